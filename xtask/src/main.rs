@@ -1,5 +1,6 @@
 //! Maintenance tasks for the zaffre repository.
 
+mod bench;
 mod catalog;
 
 use std::path::{Path, PathBuf};
@@ -9,6 +10,8 @@ use clap::Parser;
 /// Maintenance tasks for the zaffre repository.
 #[derive(Parser)]
 enum Task {
+    /// Measure zaffre, and a peer beside it, through a real API server and the emulator. Linux only.
+    Bench(bench::Options),
     /// Regenerate the catalog and docs/kinds.md from ARM type files, CAPZ's CRDs and the overlays.
     Catalog {
         /// A folder with `types.json` or `types.json.gz` files, such as a checkout of Azure/bicep-types-az.
@@ -20,6 +23,7 @@ enum Task {
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
+        Task::Bench(options) => bench::run(options),
         Task::Catalog { type_files, crd_files } => catalog::regenerate(repository(), &type_files, &crd_files),
     }
 }

@@ -24,11 +24,17 @@ pub struct Cluster {
     credentials: Credentials,
     kubeconfig: PathBuf,
     programs: Programs,
+    flags: Vec<String>,
 }
 
 impl Cluster {
     /// Starts the servers and waits until they answer.
     pub async fn start(programs: Programs) -> Result<Self, Error> {
+        Self::start_with_flags(programs, Vec::new()).await
+    }
+
+    /// The same, with more flags for kube-apiserver.
+    pub async fn start_with_flags(programs: Programs, flags: Vec<String>) -> Result<Self, Error> {
         let supervisor = Supervisor::new()?;
         let port = Port::reserve()?;
         let credentials = Credentials::generate().map_err(Error::Keys)?;
@@ -38,19 +44,32 @@ impl Cluster {
         let etcd = start_etcd(&supervisor, &programs.etcd)?;
         let socket = supervisor.folder().join(ETCD_CLIENTS.trim_start_matches("unix://"));
         etcd.ready(|| async { socket.exists() }).await?;
-        let api_server = start_api_server(&supervisor, &programs.api_server, &credentials, &port)?;
+        let api_server = start_api_server(&supervisor, &programs.api_server, &credentials, &port, &flags)?;
 
         let controllers = OnceLock::new();
-        let cluster = Self { controllers, api_server, etcd, supervisor, port, credentials, kubeconfig, programs };
-        let client = cluster.client().await?;
+        let cluster =
+            Self { controllers, api_server, etcd, supervisor, port, credentials, kubeconfig, programs, flags };
+        cluster.wait_until_served().await?;
+        Ok(cluster)
+    }
+
+    /// Kills kube-apiserver, starts it again with the same address and contents, and waits until it answers.
+    pub async fn restart_api_server(&mut self) -> Result<(), Error> {
+        self.api_server.kill();
+        self.api_server =
+            start_api_server(&self.supervisor, &self.programs.api_server, &self.credentials, &self.port, &self.flags)?;
+        self.wait_until_served().await
+    }
+
+    async fn wait_until_served(&self) -> Result<(), Error> {
+        let client = self.client().await?;
         // The default namespace is created a moment after the server calls itself ready.
         let is_ready = || async {
-            cluster.etcd.status().is_some()
+            self.etcd.status().is_some()
                 || (answers(&client, "/readyz").await && answers(&client, "/api/v1/namespaces/default").await)
         };
-        cluster.api_server.ready(is_ready).await?;
-        cluster.check()?;
-        Ok(cluster)
+        self.api_server.ready(is_ready).await?;
+        self.check()
     }
 
     /// Starts the garbage collector and the namespace controller, and says whether their program is installed.
@@ -82,7 +101,12 @@ impl Cluster {
 
     /// Fails if one of the servers has ended.
     pub fn check(&self) -> Result<(), Error> {
-        [&self.etcd, &self.api_server].into_iter().chain(self.controllers.get()).try_for_each(Process::check)
+        self.servers().try_for_each(Process::check)
+    }
+
+    /// etcd, kube-apiserver and, once started, the controllers.
+    pub fn servers(&self) -> impl Iterator<Item = &Process> {
+        [&self.etcd, &self.api_server].into_iter().chain(self.controllers.get())
     }
 
     /// The kubeconfig of an administrator.
@@ -155,6 +179,7 @@ fn start_api_server(
     program: &Path,
     credentials: &Credentials,
     port: &Port,
+    flags: &[String],
 ) -> Result<Process, Error> {
     let mut command = command_in(supervisor, program);
     // With Go's default, collecting garbage is much of the server's work once it holds large CRDs.
@@ -181,5 +206,5 @@ fn start_api_server(
         "--service-cluster-ip-range=10.96.0.0/16",
         "--disable-admission-plugins=ServiceAccount",
     ]);
-    supervisor.spawn("kube-apiserver", &mut command)
+    supervisor.spawn("kube-apiserver", command.args(flags))
 }

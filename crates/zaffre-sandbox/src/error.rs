@@ -25,7 +25,11 @@ pub enum Error {
     Checksum { url: String },
     #[error("found no free port on 127.0.0.1")]
     NoPort,
-    #[error("cannot create the API server's keys")]
+    #[error("cannot build Cluster API's core; is Go installed?")]
+    CoreBuild,
+    #[error("cannot read the manifests of Cluster API's core")]
+    CoreManifests(#[source] Box<zaffre_manifest::Error>),
+    #[error("cannot create a server's keys")]
     Keys(#[source] rcgen::Error),
     #[error("cannot use the sandbox's kubeconfig")]
     Kubeconfig(#[source] kube::config::KubeconfigError),

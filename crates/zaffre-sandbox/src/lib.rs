@@ -1,4 +1,4 @@
-//! Finds and runs etcd, kube-apiserver and the operator, for `zaffre sandbox` and for the feature tests.
+//! Finds and runs etcd, kube-apiserver and the operator, for `zaffre sandbox`, the feature tests and the benchmark.
 //!
 //! [`Programs`] start a [`Cluster`], which gives [`Objects`] to read and write and runs an [`Operator`].
 //! A cluster and its processes belong to no tokio runtime, so tests with a runtime each can share them.
@@ -14,6 +14,8 @@ mod operator;
 mod port;
 mod process;
 mod programs;
+mod real_core;
+mod webhooks;
 
 pub use cluster::Cluster;
 pub use core_stand_in::CoreStandIn;
@@ -23,3 +25,5 @@ pub use operator::Operator;
 pub use port::Port;
 pub use process::{Process, Supervisor};
 pub use programs::Programs;
+pub use real_core::RealCore;
+pub use webhooks::Webhooks;

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
 
 use kube::api::{Api, ApiResource, DynamicObject, Patch, PatchParams};
 use kube::core::GroupVersionKind;
@@ -9,6 +10,9 @@ use kube::discovery::{Scope, pinned_kind};
 use serde_json::{Value, json};
 
 use crate::Error;
+
+const POLL: Duration = Duration::from_millis(100);
+const CRD_TIMEOUT: Duration = Duration::from_mins(5);
 
 /// Reads and writes objects. Each is named by a value with its `apiVersion`, `kind` and `metadata`.
 pub struct Objects {
@@ -52,6 +56,22 @@ impl Objects {
         let namespace = json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}});
         if self.get(&namespace).await?.is_none() {
             self.apply(&namespace, "zaffre-sandbox").await?;
+        }
+        Ok(())
+    }
+
+    /// Applies a CRD, and waits until its kind is served.
+    pub async fn install_crd(&self, crd: &Value) -> Result<(), Error> {
+        self.apply(crd, "zaffre-sandbox").await?;
+        let (spec, deadline) = (&crd["spec"], Instant::now() + CRD_TIMEOUT);
+        for version in spec["versions"].as_array().into_iter().flatten().filter(|version| version["served"] == true) {
+            let api_version = format!("{}/{}", text(&spec["group"]), text(&version["name"]));
+            while let Err(error) = self.discover(&api_version, text(&spec["names"]["kind"])).await {
+                if !matches!(error, Error::UnknownKind { .. }) || Instant::now() > deadline {
+                    return Err(error);
+                }
+                tokio::time::sleep(POLL).await;
+            }
         }
         Ok(())
     }

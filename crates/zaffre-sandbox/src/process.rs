@@ -117,10 +117,24 @@ impl Process {
 
     /// Asks the program to stop, with SIGTERM.
     pub fn terminate(&self) {
+        self.signal(Signal::TERM);
+    }
+
+    /// Freezes the program, with SIGSTOP.
+    pub fn freeze(&self) {
+        self.signal(Signal::STOP);
+    }
+
+    /// Lets a frozen program go on.
+    pub fn thaw(&self) {
+        self.signal(Signal::CONT);
+    }
+
+    fn signal(&self, signal: Signal) {
         let mut child = self.child();
         // Once the child has been waited for, its id may be another process's.
         if matches!(child.try_wait(), Ok(None)) {
-            let _ = kill_process(Pid::from_child(&child), Signal::TERM);
+            let _ = kill_process(Pid::from_child(&child), signal);
         }
     }
 
@@ -155,7 +169,7 @@ impl Process {
     }
 
     /// Polls `is_ready` for as long as the program runs.
-    pub(crate) async fn ready<F: Future<Output = bool>>(&self, is_ready: impl Fn() -> F) -> Result<(), Error> {
+    pub async fn ready<F: Future<Output = bool>>(&self, is_ready: impl Fn() -> F) -> Result<(), Error> {
         let deadline = Instant::now() + START_TIMEOUT;
         while Instant::now() < deadline {
             self.check()?;

@@ -19,7 +19,6 @@ use crate::{Error, Objects};
 
 const FIELD_MANAGER: &str = "zaffre-core-stand-in";
 const VERSIONS: [&str; 2] = ["v1beta1", "v1beta2"];
-const POLL: Duration = Duration::from_millis(100);
 const RETRY: Duration = Duration::from_secs(1);
 
 /// Stands in for Cluster API's core: it owns, mirrors and deletes clusters, machines and pools, and nothing more.
@@ -42,14 +41,7 @@ impl CoreStandIn {
     /// Installs CRDs for them that take any field, and waits until they are served.
     pub async fn install(objects: &Objects) -> Result<(), Error> {
         for kind in Self::KINDS {
-            objects.apply(&definition(kind), FIELD_MANAGER).await?;
-        }
-        for (kind, version) in Self::KINDS.into_iter().flat_map(|kind| VERSIONS.map(|version| (kind, version))) {
-            let like = json!({"apiVersion": format!("{}/{version}", Self::GROUP), "kind": kind});
-            while let Err(error) = objects.api(&like).await {
-                let Error::UnknownKind { .. } = error else { return Err(error) };
-                tokio::time::sleep(POLL).await;
-            }
+            objects.install_crd(&definition(kind)).await?;
         }
         Ok(())
     }

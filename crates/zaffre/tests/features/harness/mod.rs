@@ -66,7 +66,6 @@ use std::sync::{Arc, Mutex};
 pub use azure::{Mark, NOTHING, group_id};
 pub use manifests::{Edit, config_map, group, link, record, secret, sql_server, subnet, vnet, yaml, zone};
 pub use objects::{Event, Run, name as name_of};
-use real_core::RealCore;
 pub use real_core::{PATIENCE, Workload};
 pub use serde_json::{Value, json};
 pub use setup::Setup;
@@ -74,6 +73,7 @@ pub use snapshot::assert_snapshot;
 use tokio_util::task::AbortOnDropHandle;
 pub use waiting::{Condition, DEADLINE, History};
 use zaffre_emulator::Emulator;
+use zaffre_sandbox::RealCore;
 use zaffre_sandbox::{Cluster, Objects, Operator};
 
 /// The built binary.
@@ -121,7 +121,7 @@ impl World {
             eprintln!("---- operator {} ({state}) ----\n{}", operator.id(), last_lines(&operator.log(), 60));
         }
         if let Some(core) = &self.core {
-            eprintln!("---- Cluster API's core ----\n{}", core.log_of(&self.namespace));
+            eprintln!("---- Cluster API's core ----\n{}", self.log_of_core(core));
         }
         let requests = self.requests_since(Mark::START);
         let lines: Vec<_> =

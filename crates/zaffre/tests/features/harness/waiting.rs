@@ -57,7 +57,7 @@ impl World {
                 return found;
             }
             let operator = self.operator.lock().unwrap().clone();
-            let core = self.core.as_ref().map_or(Ok(()), |core| core.check());
+            let core = self.core.as_ref().map_or(Ok(()), |core| core.process().check());
             if let Err(error) =
                 self.cluster.check().and(core).and(operator.map_or(Ok(()), |running| running.process().check()))
             {
