@@ -7,7 +7,7 @@ use bytes::Bytes;
 use http::{Method, Request};
 use jiff::Timestamp;
 
-use crate::arm::{self, Call};
+use crate::arm::Call;
 use crate::entra::{self, Endpoint, Entra};
 use crate::faults::{Faults, Occasion};
 use crate::id::{Target, guid};
@@ -44,9 +44,7 @@ impl Cloud {
     #[expect(clippy::needless_pass_by_value, reason = "a request is handled once")]
     pub fn handle(&mut self, request: Request<Bytes>, now: Timestamp) -> Reply {
         self.advance(now);
-        if request.method() == Method::GET
-            && let Some(answer) = entra::configuration(&arm::origin(&request), request.uri().path())
-        {
+        if let Some(answer) = entra::discover(&request) {
             return Reply { response: answer.into_response(), delivery: Delivery::After(Duration::ZERO) };
         }
         match Endpoint::at(request.uri().path()) {

@@ -10,7 +10,7 @@ use http::HeaderMap;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::discovery::configuration;
+pub(crate) use self::discovery::discover;
 pub(crate) use self::grant::Endpoint;
 use crate::arm::Call;
 use crate::id::{Id, guid, is_guid};

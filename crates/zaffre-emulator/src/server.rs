@@ -4,6 +4,7 @@ mod control;
 mod keeper;
 mod state_file;
 mod tls;
+mod tunnel;
 
 use std::collections::BTreeMap;
 use std::io;
@@ -17,7 +18,6 @@ use axum::extract::{DefaultBodyLimit, State};
 use axum::middleware::from_fn_with_state;
 use axum::response::{IntoResponse, Response};
 use axum_server::Handle;
-use axum_server::accept::NoDelayAcceptor;
 use axum_server::tls_rustls::RustlsAcceptor;
 use bytes::Bytes;
 use http::request::Parts;
@@ -29,6 +29,7 @@ use self::keeper::Keeper;
 pub use self::state_file::StateError;
 use self::state_file::StateFile;
 use self::tls::Certificates;
+use self::tunnel::TunnelAcceptor;
 use crate::entra::Endpoint;
 use crate::{CLIENT_ID, CLIENT_SECRET, Cloud, Delivery, IDENTITY_HEADER, SUBSCRIPTION_ID, Settings, TENANT_ID};
 
@@ -180,7 +181,7 @@ impl Emulator {
             .layer(DefaultBodyLimit::max(BODY_LIMIT))
             .with_state(cloud.clone());
         let server = Handle::new();
-        let serving = listening.acceptor(RustlsAcceptor::new(config).acceptor(NoDelayAcceptor)).handle(server.clone());
+        let serving = listening.acceptor(RustlsAcceptor::new(config).acceptor(TunnelAcceptor)).handle(server.clone());
         tokio::spawn(async move {
             if let Err(error) = serving.serve(routes.into_make_service()).await {
                 tracing::error!(%error, "the emulator stopped serving");
@@ -217,6 +218,8 @@ impl Emulator {
             ("AZURE_RESOURCE_MANAGER_ENDPOINT", self.url.clone()),
             ("AZURE_SUBSCRIPTION_ID", SUBSCRIPTION_ID.to_owned()),
             ("AZURE_TENANT_ID", TENANT_ID.to_owned()),
+            // Not `HTTPS_PROXY` itself, which would cut every other program in the shell off from the network.
+            ("EMULATOR_PROXY", self.url.replacen("https", "http", 1)),
             ("IDENTITY_ENDPOINT", format!("{}{}", self.url, Endpoint::MANAGED_IDENTITY_PATH)),
             ("IDENTITY_HEADER", IDENTITY_HEADER.to_owned()),
             ("NO_PROXY", "127.0.0.1,localhost".to_owned()),

@@ -9,6 +9,8 @@ use rcgen::{
 };
 use serde::{Deserialize, Serialize};
 
+use super::tunnel::PUBLIC_HOSTS;
+
 /// All in PEM.
 #[derive(Clone, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
@@ -25,7 +27,8 @@ impl fmt::Debug for Certificates {
 }
 
 impl Certificates {
-    /// Issues one certificate for loopback. The authority's key is then dropped, so it can vouch for nothing else.
+    /// Issues one certificate for loopback and the names that it stands in for.
+    /// The authority's key is then dropped, so it can vouch for nothing else.
     pub(super) fn issue() -> Result<Self, rcgen::Error> {
         let mut authority = CertificateParams::default();
         authority.distinguished_name.push(DnType::CommonName, "zaffre emulator CA");
@@ -33,7 +36,8 @@ impl Certificates {
         authority.key_usages = vec![KeyUsagePurpose::KeyCertSign];
         let authority = CertifiedIssuer::self_signed(authority, KeyPair::generate()?)?;
 
-        let mut leaf = CertificateParams::new(["localhost".to_owned(), "127.0.0.1".to_owned()])?;
+        let names = ["localhost", "127.0.0.1"].into_iter().chain(PUBLIC_HOSTS);
+        let mut leaf = CertificateParams::new(names.map(str::to_owned).collect::<Vec<_>>())?;
         leaf.distinguished_name.push(DnType::CommonName, "zaffre emulator");
         leaf.extended_key_usages = vec![ExtendedKeyUsagePurpose::ServerAuth];
         leaf.use_authority_key_identifier_extension = true;

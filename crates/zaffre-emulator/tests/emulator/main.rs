@@ -8,6 +8,7 @@ mod faults;
 mod network;
 mod operations;
 mod private_dns;
+mod proxy;
 mod reference;
 mod resources;
 mod scale_sets;
