@@ -1,15 +1,18 @@
 //! The requests that passes send to the API server. Each has a deadline, which the client lacks.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use http::{Method, header};
 use kube::Client;
 use kube::api::ObjectMeta;
 use serde_json::{Value, json};
+use zaffre_catalog::Kind;
 use zaffre_model::names::FIELD_MANAGER;
 use zaffre_model::{Pace, Problem};
 use zaffre_plan::reason;
 
+use crate::fresh::FreshReads;
 use crate::key::Key;
 
 const DEADLINE: Duration = Duration::from_secs(30);
@@ -18,7 +21,7 @@ const METADATA_ONLY: &str = "application/json;as=PartialObjectMetadata;g=meta.k8
 const METADATA_LIST: &str = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1";
 
 /// A request to the API server that failed.
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Debug, thiserror::Error)]
 pub(crate) enum ApiError {
     #[error("it does not exist")]
     NotFound,
@@ -50,7 +53,12 @@ pub(crate) fn path_of(key: &Key) -> String {
 
 /// The URL path at which it is created.
 pub(crate) fn collection_of(key: &Key) -> String {
-    format!("/apis/{}/namespaces/{}/{}", key.api_version(), key.namespace, key.kind.plural)
+    collection_in(&key.namespace, key.kind)
+}
+
+/// The URL path of the objects of one kind in a namespace.
+pub(crate) fn collection_in(namespace: &str, kind: &Kind) -> String {
+    format!("/apis/{}/{}/namespaces/{namespace}/{}", kind.group, kind.storage.name, kind.plural)
 }
 
 /// The URL path of a Secret, a ConfigMap or the like.
@@ -59,9 +67,16 @@ pub(crate) fn core_path(namespace: &str, plural: &str, name: &str) -> String {
 }
 
 #[derive(Clone)]
-pub(crate) struct ApiServer(pub Client);
+pub(crate) struct ApiServer {
+    client: Client,
+    metadata_reads: Arc<FreshReads<Result<Value, ApiError>>>,
+}
 
 impl ApiServer {
+    pub fn new(client: Client) -> Self {
+        Self { client, metadata_reads: Arc::default() }
+    }
+
     async fn send(
         &self,
         method: Method,
@@ -75,7 +90,7 @@ impl ApiServer {
         }
         let bytes = body.map(|(_, body)| body.to_string().into_bytes()).unwrap_or_default();
         let request = request.body(bytes).map_err(|error| ApiError::Other(error.to_string()))?;
-        match tokio::time::timeout(DEADLINE, self.0.request(request)).await {
+        match tokio::time::timeout(DEADLINE, self.client.request(request)).await {
             Ok(Ok(answer)) => Ok(answer),
             Ok(Err(kube::Error::Api(status))) => Err(match status.code {
                 404 => ApiError::NotFound,
@@ -92,7 +107,7 @@ impl ApiServer {
     }
 
     pub async fn metadata(&self, path: String) -> Result<ObjectMeta, ApiError> {
-        metadata_in(self.send(Method::GET, path, METADATA_ONLY, None).await?)
+        metadata_in(self.metadata_reads.read(&path, self.send(Method::GET, path.clone(), METADATA_ONLY, None)).await?)
     }
 
     /// The objects of a collection that have a label. `value` is a label's, and so needs no escaping.
@@ -105,7 +120,7 @@ impl ApiServer {
     pub async fn crd_metadata(&self, name: &str) -> Result<Option<ObjectMeta>, ApiError> {
         let url =
             format!("/apis/apiextensions.k8s.io/v1/customresourcedefinitions?fieldSelector=metadata.name%3D{name}");
-        let mut list = self.send(Method::GET, url, METADATA_LIST, None).await?;
+        let mut list = self.metadata_reads.read(&url, self.send(Method::GET, url.clone(), METADATA_LIST, None)).await?;
         list.pointer_mut("/items/0").map(|crd| metadata_in(crd.take())).transpose()
     }
 
@@ -154,6 +169,7 @@ pub(crate) fn metadata_in(mut object: Value) -> Result<ObjectMeta, ApiError> {
     serde_json::from_value(object["metadata"].take()).map_err(|error| ApiError::Other(error.to_string()))
 }
 
+/// Nobody reads the warnings about unknown fields, for which the server would parse each write once more.
 fn managed(path: &str) -> String {
-    format!("{path}?fieldManager={FIELD_MANAGER}")
+    format!("{path}?fieldManager={FIELD_MANAGER}&fieldValidation=Ignore")
 }

@@ -84,7 +84,7 @@ async fn start(operator: Operator, tasks: &mut JoinSet<()>, shutdown: Cancellati
         let store = store.clone();
         Brake::start(client.clone(), &settings, move || store.wake_all(|record| !record.is_ready)).await
     };
-    let api = ApiServer(client.clone());
+    let api = ApiServer::new(client.clone());
     let (events, send_events) = Events::new(api.clone());
     tasks.spawn(send_events);
     let (engine, retention) = (Engine::default(), Mutex::new(()));

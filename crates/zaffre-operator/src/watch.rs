@@ -22,7 +22,8 @@ use crate::controls::Annotations;
 use crate::core_kinds::CoreKind;
 use crate::key::Key;
 use crate::operate::Shared;
-use crate::store::{InputKind, Named, Record, Source, Stamp};
+use crate::store::{InputKind, Named, Source, Stamp};
+use crate::watched::Watched;
 
 /// Small pages keep the memory of a start near that of the steady state.
 const PAGE_SIZE: u32 = 100;
@@ -78,7 +79,7 @@ pub(crate) async fn start(shared: &Arc<Shared>, tasks: &mut JoinSet<()>) {
                 Some(name) => Api::namespaced_with(client.clone(), name, &resource),
                 None => Api::all_with(client.clone(), &resource),
             };
-            synced.push(spawn::<DynamicObject>(tasks, api, config.clone(), scope, Objects(shared.clone(), kind)));
+            synced.push(spawn::<Watched>(tasks, api, config.clone(), scope, Objects(shared.clone(), kind)));
         }
         futures::future::join_all(synced).await;
         for kind in CoreKind::ALL {
@@ -163,11 +164,9 @@ pub(crate) fn annotations_of(metadata: &ObjectMeta) -> Annotations {
 
 struct Objects(Arc<Shared>, &'static Kind);
 
-impl Sink<DynamicObject> for Objects {
-    fn put(&self, object: DynamicObject) {
-        let mut whole = object.data;
-        whole["metadata"] = serde_json::json!(object.metadata);
-        self.0.store.put(&Arc::new(Record::new(self.1, whole)), Source::Watch);
+impl Sink<Watched> for Objects {
+    fn put(&self, object: Watched) {
+        self.0.store.put(&object.record, Source::Watch);
     }
 
     fn remove(&self, (namespace, name): Named) {

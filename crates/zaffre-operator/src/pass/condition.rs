@@ -17,6 +17,11 @@ const WAITS: [&str; 5] = [
     reason::NOT_FOUND,
 ];
 
+/// Whether a reason tells of work or of a wait for another object, and of nothing that went wrong.
+pub(super) fn is_passing(reason: &str) -> bool {
+    reason == reason::RECONCILING || reason != reason::NOT_FOUND && WAITS.contains(&reason)
+}
+
 /// What the Ready condition says. It is True when it has no severity.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Ready {

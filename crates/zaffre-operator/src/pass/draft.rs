@@ -13,7 +13,8 @@ use zaffre_model::names::record;
 use zaffre_model::{ArmId, Memory, Problem, Purpose, Recipe, Rules, Secrets, Severity};
 use zaffre_plan::{Subject, reason};
 
-use super::condition::{Ready, next_status, says_the_same};
+use super::condition::{Ready, is_passing, next_status, says_the_same};
+use super::merging::HeldBack;
 use super::metadata;
 use super::tracked::Tracked;
 use crate::api::{ApiError, if_found};
@@ -39,6 +40,8 @@ pub(super) struct Findings {
 pub(super) struct Draft<'a> {
     tracked: &'a Tracked<'a>,
     findings: Mutex<Findings>,
+    is_edited: bool,
+    pub held_back: HeldBack,
 }
 
 impl<'a> Deref for Draft<'a> {
@@ -56,7 +59,8 @@ impl<'a> Draft<'a> {
             // Whoever touches the object wants to see the effect, not the rest of a back-off.
             memory.outcome.repairs = None;
         }
-        Self { tracked, findings: Mutex::new(Findings { memory, ..Findings::default() }) }
+        let findings = Mutex::new(Findings { memory, ..Findings::default() });
+        Self { tracked, findings, is_edited, held_back: HeldBack::default() }
     }
 
     pub fn subject(&self) -> Subject<'_> {
@@ -104,27 +108,56 @@ impl<'a> Draft<'a> {
     }
 
     fn metadata_changes(&self, latest: &Record) -> Map<String, Value> {
-        metadata::changes(latest, &self.findings(), &self.shared.settings.pod_namespace)
+        metadata::changes(
+            latest,
+            &self.latest_object()["metadata"],
+            &self.findings(),
+            &self.shared.settings.pod_namespace,
+        )
+    }
+
+    /// The status of `old` with the findings and the condition, if that says anything new.
+    fn new_status(&self, old: &Value, ready: Option<&Ready>) -> Option<Value> {
+        let generation = &self.object["metadata"]["generation"];
+        let condition = ready.map(|ready| ready.to_json(generation, ready_condition(old), Timestamp::now()));
+        let findings = self.findings();
+        let status = next_status(&old["status"], findings.from_azure.as_ref(), condition, &findings.memory.outcome);
+        let is_empty_still = old["status"].is_null() && status.as_object().is_some_and(Map::is_empty);
+        (!is_empty_still && !says_the_same(&status, &old["status"])).then_some(status)
     }
 
     /// Stores the condition, if there is one, and the findings that belong in the status.
     pub async fn store_status(&self, ready: Option<&Ready>) -> Result<(), ApiError> {
-        let old = self.latest().object();
-        let old_ready = ready_condition(&old);
-        let condition =
-            ready.map(|ready| ready.to_json(&self.object["metadata"]["generation"], old_ready, Timestamp::now()));
-        let status = {
-            let findings = self.findings();
-            next_status(&old["status"], findings.from_azure.as_ref(), condition, &findings.memory.outcome)
-        };
-        if says_the_same(&status, &old["status"]) {
-            return Ok(());
-        }
+        let old = self.latest_object();
+        let Some(status) = self.new_status(&old, ready) else { return Ok(()) };
         self.replace_status(status).await?;
-        if let Some(ready) = ready.filter(|ready| old_ready["reason"] != ready.reason.as_str()) {
+        if let Some(ready) = ready.filter(|ready| ready_condition(&old)["reason"] != ready.reason.as_str()) {
             self.tell_of(ready);
         }
         Ok(())
+    }
+
+    /// Whether the condition is the only news, and no more than the next wait of an object that is not yet made.
+    pub fn may_hold_back(&self, ready: &Ready) -> bool {
+        let (record, old) = (&self.record, self.latest_object());
+        let shown = ready_condition(&old);
+        let is_waiting = shown["observedGeneration"] == old["metadata"]["generation"]
+            && shown["reason"].as_str().is_some_and(is_passing);
+        !(self.is_edited || record.face.is_deleting || record.face.exists)
+            && (shown.is_null() || is_waiting)
+            && is_passing(&ready.reason)
+            && self.new_status(&old, None).is_none()
+            && self.new_status(&old, Some(ready)).is_some()
+    }
+
+    /// Stores the status, now or, if it may be held back, unless the pass has a newer one in a moment.
+    pub async fn store_status_soon(&self, ready: Ready) -> Result<(), ApiError> {
+        self.held_back.take();
+        if self.may_hold_back(&ready) {
+            self.held_back.hold(ready);
+            return Ok(());
+        }
+        self.store_status(Some(&ready)).await
     }
 
     async fn hold_credential(&self) -> Result<(), Problem> {
@@ -162,6 +195,7 @@ impl Ledger for Draft<'_> {
         if !is_deleting && self.shared.store.ancestors(notice.id).iter().any(|above| above.face.is_being_removed) {
             return Err(Problem::info(reason::RECONCILING, "A resource that this one lies in is being deleted"));
         }
+        let _writing = self.held_back.writing.lock().await;
         self.findings().memory = memory.clone();
         self.annotate(record::RESOURCE_ID, Some(notice.id));
         self.annotate(record::LATEST_GENERATION, Some(&self.object["metadata"]["generation"]));
@@ -174,8 +208,8 @@ impl Ledger for Draft<'_> {
         let progress = if is_deleting { reason::DELETING } else { reason::RECONCILING };
         let ready = self.working_on(&Problem::info(progress, format!("Asking Azure to {}", notice.summary)));
         // A condition that already says so is not worth a write of its own.
-        let is_shown = ready_condition(&self.latest().object())["reason"] == ready.reason.as_str();
-        let stored = self.store_status((!is_shown).then_some(&ready)).await;
+        let is_shown = ready_condition(&self.latest_object())["reason"] == ready.reason.as_str();
+        let stored = if is_shown { self.store_status(None).await } else { self.store_status_soon(ready).await };
         stored.map_err(|error| error.while_trying_to("store the status before writing"))?;
         self.ensure_current()?;
         self.announce(notice);

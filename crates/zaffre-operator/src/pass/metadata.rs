@@ -1,22 +1,42 @@
 //! What the operator keeps in an object's metadata, as merge patches.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
+use jiff::Timestamp;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
 use serde_json::{Map, Value, json};
+use zaffre_arm::Priority;
 use zaffre_model::names::{label, record};
 
 use super::draft::Findings;
+use crate::queue::Again;
 use crate::store::Record;
 
 const LONGEST_LABEL: usize = 63;
+/// A new object that waits gets its version annotation with its finalizer, or else at this age.
+/// Until then `managedFields` tells the same, and only a backup would miss it.
+const VERSION_NOTED_WITHIN: Duration = Duration::from_secs(30);
+
+/// When a pass must store the version annotation of a new object, if that can wait for now.
+pub(super) fn version_due(latest: &Record) -> Option<Again> {
+    latest.new_version_annotation.as_ref().filter(|_| !latest.has_finalizer && !latest.has_version_annotation)?;
+    let age = Duration::try_from(Timestamp::now().duration_since(latest.created)).unwrap_or_default();
+    Some(Again { after: VERSION_NOTED_WITHIN.checked_sub(age)?, priority: Priority::Recheck })
+}
 
 /// What `latest` lacks of the findings; empty if nothing.
-pub(super) fn changes(latest: &Record, findings: &Findings, operator_namespace: &str) -> Map<String, Value> {
-    let metadata = latest.object()["metadata"].take();
+pub(super) fn changes(
+    latest: &Record,
+    metadata: &Value,
+    findings: &Findings,
+    operator_namespace: &str,
+) -> Map<String, Value> {
     let mut annotations = findings.annotations.clone();
     annotations.insert(record::INTENT, findings.memory.intent.as_ref().map(|intent| json!(intent).to_string()));
-    annotations.extend(latest.new_version_annotation.clone().map(|text| (record::VERSION, Some(text))));
+    if findings.is_claimed || version_due(latest).is_none() {
+        annotations.extend(latest.new_version_annotation.clone().map(|text| (record::VERSION, Some(text))));
+    }
     let mut labels = BTreeMap::new();
     let mut changes = Map::new();
     if findings.is_claimed && !latest.face.is_deleting {
@@ -32,8 +52,7 @@ pub(super) fn changes(latest: &Record, findings: &Findings, operator_namespace: 
             labels.insert(label::OWNER_NAME, Some(label_value(&owner.key.name)));
             labels.insert(label::OWNER_GROUP_KIND, Some(label_value(&format!("{}.{}", kind.name, kind.group))));
             labels.insert(label::OWNER_UID, Some(owner.uid.to_string()));
-            changes
-                .extend(references_to(owner, &metadata).map(|references| ("ownerReferences".to_owned(), references)));
+            changes.extend(references_to(owner, metadata).map(|references| ("ownerReferences".to_owned(), references)));
         }
     }
     for (field, mut wanted) in [("annotations", annotations), ("labels", labels)] {

@@ -7,6 +7,7 @@ mod condition;
 mod deletion;
 mod draft;
 mod live_object;
+mod merging;
 mod metadata;
 mod neighbours;
 mod owned;
@@ -75,10 +76,10 @@ pub(crate) async fn run(shared: &Shared, key: &Key, priority: Priority) -> Optio
     let mut history = shared.store.take_history(key);
     let tracked = Tracked::new(shared, record, priority);
     let (result, again) = if key.kind.is_cluster_api() {
-        cluster_api::attend(&tracked, &mut history).await
+        Box::pin(cluster_api::attend(&tracked, &mut history)).await
     } else {
         let ending = attend(&Draft::new(&tracked, history.is_edited), &mut history).await;
-        if tracked.record.awaits_adoption { cluster_api::adopt(&tracked, ending).await } else { ending }
+        if tracked.record.awaits_adoption { Box::pin(cluster_api::adopt(&tracked, ending)).await } else { ending }
     };
     if !tracked.has_reached_azure() {
         shared.engine.leave_lanes(&key.to_string());
@@ -99,7 +100,11 @@ async fn attend(draft: &Draft<'_>, history: &mut History) -> Ending {
         draft.emit(Level::Warning, "Overlap", &message);
         return (PassResult::Success, None);
     }
-    let verdict = if draft.record.face.is_deleting { deletion::run(draft).await } else { upkeep::run(draft).await };
+    let verdict = if draft.record.face.is_deleting {
+        Box::pin(deletion::run(draft)).await
+    } else {
+        merging::during(draft, Box::pin(upkeep::run(draft))).await
+    };
     let is_at_work = draft.memory().outcome.in_flight.is_some();
     let (ready, result, again) = match verdict.unwrap_or_else(Verdict::from) {
         Verdict::Gone => return (PassResult::Success, None),
@@ -112,10 +117,15 @@ async fn attend(draft: &Draft<'_>, history: &mut History) -> Ending {
             (ready, result, schedule::retry(&setback, draft, is_at_work, history))
         }
     };
-    if let Err(problem) = draft.finish(ready.filter(|_| !draft.was_overtaken())).await {
+    let ready = ready.or(draft.held_back.take()).filter(|_| !draft.was_overtaken());
+    if let Some(next) = merging::leave_to_next_pass(draft, ready.as_ref(), history) {
+        return (result, Some(next));
+    }
+    if let Err(problem) = draft.finish(ready).await {
         tracing::warn!(object = %draft.record.key, "{problem}");
         return (PassResult::Error, schedule::retry(&problem.into(), draft, is_at_work, history));
     }
+    let again = [again, metadata::version_due(&draft.latest())].into_iter().flatten().min_by_key(|again| again.after);
     if matches!(result, PassResult::Success) {
         *history = History::default();
     }

@@ -22,6 +22,7 @@ pub(super) const TRIES_ON_CONFLICT: usize = 5;
 
 struct Progress {
     latest: Arc<Record>,
+    latest_object: Arc<Value>,
     sync_period: Option<Duration>,
     has_reached_azure: bool,
     was_overtaken: bool,
@@ -31,7 +32,7 @@ pub(super) struct Tracked<'a> {
     pub shared: &'a Shared,
     /// The object as the pass found it. Every decision is made from this one.
     pub record: Arc<Record>,
-    pub object: Value,
+    pub object: Arc<Value>,
     pub priority: Priority,
     claimant: Claimant,
     progress: Mutex<Progress>,
@@ -43,8 +44,15 @@ impl<'a> Tracked<'a> {
         let claimant =
             Claimant { name: key.to_string().into(), wake: Arc::new(move || queue.add(&key, Priority::Change)) };
         let sync_period = shared.settings.sync_period;
-        let progress = Progress { latest: record.clone(), sync_period, has_reached_azure: false, was_overtaken: false };
-        Self { shared, object: record.object(), record, priority, claimant, progress: Mutex::new(progress) }
+        let object = Arc::new(record.object());
+        let progress = Progress {
+            latest: record.clone(),
+            latest_object: object.clone(),
+            sync_period,
+            has_reached_azure: false,
+            was_overtaken: false,
+        };
+        Self { shared, object, record, priority, claimant, progress: Mutex::new(progress) }
     }
 
     fn progress(&self) -> MutexGuard<'_, Progress> {
@@ -54,6 +62,11 @@ impl<'a> Tracked<'a> {
     /// The object as it stands after our writes.
     pub fn latest(&self) -> Arc<Record> {
         self.progress().latest.clone()
+    }
+
+    /// The same as a whole.
+    pub fn latest_object(&self) -> Arc<Value> {
+        self.progress().latest_object.clone()
     }
 
     pub fn sync_period(&self) -> Option<Duration> {
@@ -102,9 +115,11 @@ impl<'a> Tracked<'a> {
 
     /// Takes in a newer state of the object.
     fn advance(&self, object: Value, source: Source) {
-        let record = Arc::new(Record::new(self.record.key.kind, object));
+        let (record, object) = Record::with_object(self.record.key.kind, object);
+        let record = Arc::new(record);
         self.shared.store.put(&record, source);
-        self.progress().latest = record;
+        let mut progress = self.progress();
+        (progress.latest, progress.latest_object) = (record, object.into());
     }
 
     /// Fails if a user has changed the object since the pass began, as far as is known.

@@ -159,9 +159,7 @@ async fn show_that_work_has_begun(draft: &Draft<'_>, rules: &Rules) -> Result<()
         return Ok(());
     }
     let ready = draft.working_on(&Problem::info(reason::RECONCILING, "Making Azure match the spec"));
-    if_found(draft.store_status(Some(&ready)).await)
-        .map(drop)
-        .map_err(|error| error.while_trying_to("store the status"))
+    if_found(draft.store_status_soon(ready).await).map(drop).map_err(|error| error.while_trying_to("store the status"))
 }
 
 /// Records what was seen, unless the resource is someone else's and the object has not taken it on.

@@ -95,9 +95,7 @@ impl Store {
 
     /// The objects that a part of an AKS cluster controls, in order.
     pub fn held_by(&self, holder: &Key) -> BTreeSet<Key> {
-        let state = self.state();
-        let held = state.objects.iter().filter(|(_, entry)| entry.record.holder.as_deref() == Some(holder));
-        held.map(|(key, _)| key.clone()).collect()
+        self.state().held.get(holder).cloned().unwrap_or_default()
     }
 
     /// The objects of one part in one cluster.

@@ -20,6 +20,7 @@ pub(crate) use self::claims::Claim;
 use self::links::Links;
 pub(crate) use self::links::{Link, Named};
 pub(crate) use self::membership::{Membership, POOL_MACHINE_FINALIZER, named_by, named_in};
+pub use self::record::is_deleting;
 pub(crate) use self::record::{Record, annotation, ready_condition};
 pub(crate) use self::surroundings::{InputKind, Stamp};
 use crate::controls::Annotations;
@@ -34,6 +35,8 @@ pub(crate) struct History {
     pub setbacks: u32,
     /// Since when checks of a healthy object have failed.
     pub unchecked_since: Option<Instant>,
+    /// Since when its condition has been held back.
+    pub unshown_since: Option<Instant>,
     /// A user has changed the object since its last pass.
     pub is_edited: bool,
 }
@@ -58,6 +61,8 @@ struct State {
     unheard: HashSet<Key>,
     links: Links,
     members: HashMap<Part, BTreeSet<Key>>,
+    /// The objects that each part of an AKS cluster embeds.
+    held: HashMap<Key, BTreeSet<Key>>,
     /// A digest of what matters in the metadata of each Cluster and Machine.
     core: HashMap<(CoreKind, Named), u64>,
     credential_users: HashMap<Named, usize>,
@@ -144,6 +149,9 @@ impl Store {
         if !is_news {
             return;
         }
+        if let Some(old) = &old {
+            state.leave_holder(old);
+        }
         state.index(record);
         self.wake_holder(record);
         if let Some(old) = &old {
@@ -192,6 +200,7 @@ impl Store {
             state.members.entry(membership.part).or_default().remove(key);
         }
         self.wake_dependants(state, &Link::Edits(key.clone()));
+        state.leave_holder(&entry.record);
         self.unindex(state, &entry.record);
         self.wake_deleting_ancestors(state, &entry.record);
         // What it used may have been refused deletion for being in use.
@@ -300,7 +309,18 @@ impl Store {
 }
 
 impl State {
+    fn leave_holder(&mut self, record: &Record) {
+        if let Some(holder) = record.holder.as_deref()
+            && self.held.get_mut(holder).is_some_and(|keys| keys.remove(&record.key) && keys.is_empty())
+        {
+            self.held.remove(holder);
+        }
+    }
+
     fn index(&mut self, record: &Record) {
+        if let Some(holder) = record.holder.as_deref() {
+            self.held.entry(holder.clone()).or_default().insert(record.key.clone());
+        }
         if let Some(membership) = &record.membership {
             self.members.entry(membership.part).or_default().insert(record.key.clone());
         }

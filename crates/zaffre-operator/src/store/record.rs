@@ -15,9 +15,8 @@ use super::Membership;
 use crate::controls::{Annotations, Controls};
 use crate::key::Key;
 use crate::settings::Settings;
-use crate::version;
+use crate::version::{self, LAST_APPLIED};
 
-const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 /// With these reasons the resource works, and only differs from the spec.
 const USABLE_DESPITE: [&str; 5] =
     [reason::DRIFTED, reason::DRIFT_CONFLICT, reason::OTHER_INSTALLATION, reason::FROZEN, reason::READ_ONLY];
@@ -58,6 +57,7 @@ pub(crate) struct Record {
     pub is_ready: bool,
     pub has_finalizer: bool,
     pub has_intent: bool,
+    pub has_version_annotation: bool,
     /// Its copy in another management cluster has taken over.
     pub has_moved: bool,
     /// The credential Secret in use.
@@ -77,6 +77,11 @@ pub(crate) fn annotation<'a>(object: &'a Value, name: &str) -> Option<&'a str> {
     object["metadata"]["annotations"][name].as_str()
 }
 
+/// Whether Kubernetes has been asked to delete the object.
+pub fn is_deleting(object: &Value) -> bool {
+    !object["metadata"]["deletionTimestamp"].is_null()
+}
+
 pub(crate) fn ready_condition(object: &Value) -> &Value {
     let mut conditions = object["status"]["conditions"].as_array().into_iter().flatten();
     conditions.find(|condition| condition["type"] == "Ready").unwrap_or(&Value::Null)
@@ -88,7 +93,12 @@ fn finalizer_of(membership: Option<&Membership>) -> &'static str {
 
 impl Record {
     /// Takes an object as the API server gives it, with its `managedFields`.
-    pub fn new(kind: &'static Kind, mut object: Value) -> Self {
+    pub fn new(kind: &'static Kind, object: Value) -> Self {
+        Self::with_object(kind, object).0
+    }
+
+    /// Also returns what [`Self::object`] would.
+    pub fn with_object(kind: &'static Kind, mut object: Value) -> (Self, Value) {
         let chosen = version::choose(kind, &object);
         if let Some(metadata) = object["metadata"].as_object_mut() {
             metadata.remove("managedFields");
@@ -99,7 +109,7 @@ impl Record {
         let id_in = |name| annotation(&object, name).and_then(|id| id.parse().ok());
         let annotations = Annotations::of(&object);
         let exists = status["id"].is_string();
-        let is_deleting = !metadata["deletionTimestamp"].is_null();
+        let is_deleting = is_deleting(&object);
         let is_at_work = status["zaffre"]["inFlight"]["operation"].is_object();
         let works = ready["status"] == "True" || USABLE_DESPITE.iter().any(|word| ready["reason"] == *word);
         let face = Face {
@@ -126,7 +136,7 @@ impl Record {
         let awaits_adoption = holder.is_none() && annotation(&object, aks::ADOPT) == Some("true");
         (&holder, awaits_adoption).hash(&mut trigger);
         let finalizer = finalizer_of(membership.as_deref());
-        Self {
+        let record = Self {
             key: Key { kind, namespace: text("namespace").into(), name: text("name").into() },
             uid: text("uid").into(),
             resource_version: text("resourceVersion").parse().unwrap_or_default(),
@@ -142,14 +152,16 @@ impl Record {
                 .as_array()
                 .is_some_and(|all| all.iter().any(|name| name == finalizer)),
             has_intent: annotation(&object, record::INTENT).is_some(),
+            has_version_annotation: annotation(&object, record::VERSION).is_some(),
             has_moved,
             credential: annotation(&object, record::CREDENTIAL).map(Box::from),
             operator: annotation(&object, record::OPERATOR_NAMESPACE).filter(|name| !name.is_empty()).map(Box::from),
             membership,
             holder,
             awaits_adoption,
-            json: object.to_string().into(),
-        }
+            json: serde_json::to_string(&object).expect("a value is JSON").into(),
+        };
+        (record, object)
     }
 
     /// The name of our finalizer on an object of this kind.

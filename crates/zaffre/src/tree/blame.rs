@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 use zaffre_capi::contract;
+use zaffre_operator::is_deleting;
 use zaffre_plan::reason;
 
 use super::graph::{Graph, Id, Nature, Node, WAITING_FOR_BOOTSTRAP};
-use super::state::{Health, PAUSED, is_deleting};
+use super::state::{Health, PAUSED};
 
 const WAITING_FOR_INFRASTRUCTURE: &str = "WaitingForClusterInfrastructure";
 const CONTROL_PLANE: &str = "cluster.x-k8s.io/control-plane";

@@ -6,8 +6,9 @@ use serde::Deserialize;
 use serde_json::Value;
 use zaffre_capi::zone::{self, LINK_READY, RECORD_READY, ZONE_READY};
 use zaffre_model::{ArmId, Outcome};
+use zaffre_operator::is_deleting;
 
-use super::state::{Health, State, is_deleting};
+use super::state::{Health, State};
 
 const ZONE: &str = "Microsoft.Network/privateDnsZones";
 const LINK: &str = "Microsoft.Network/privateDnsZones/virtualNetworkLinks";

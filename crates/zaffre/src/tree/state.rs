@@ -3,6 +3,7 @@
 use serde_json::Value;
 use zaffre_capi::contract;
 use zaffre_model::{Outcome, Purpose, Severity};
+use zaffre_operator::is_deleting;
 use zaffre_plan::reason;
 
 use super::links::{Key, text};
@@ -106,10 +107,6 @@ impl State {
             (None, None) => Self::silent(),
         }
     }
-}
-
-pub(super) fn is_deleting(object: &Value) -> bool {
-    !object["metadata"]["deletionTimestamp"].is_null()
 }
 
 fn is_true(condition: &Value) -> bool {

@@ -11,7 +11,7 @@ use crate::api::{core_path, if_found};
 use crate::core_kinds::CoreKind;
 use crate::key::Key;
 use crate::pass::tracked::Tracked;
-use crate::store::{Link, Named, named_by, named_in};
+use crate::store::{Link, Named, is_deleting, named_by, named_in};
 
 /// CAPZ's reason for a machine whose cluster is not provisioned.
 pub(super) const WAITING_FOR_CLUSTER: &str = "WaitingForClusterInfrastructure";
@@ -37,7 +37,7 @@ impl Family {
         };
         let cluster = read_owner(tracked, CoreKind::Cluster, cluster_name.as_deref()).await?;
         let azure_cluster = match part {
-            Part::Cluster => object.clone(),
+            Part::Cluster => Value::clone(object),
             _ if contract::is_paused(&cluster) => Value::Null,
             _ => find_azure_cluster(tracked, &cluster, cluster_name.as_deref().unwrap_or_default())?,
         };
@@ -50,7 +50,7 @@ impl Family {
 
     /// Whether the cluster is being deleted, so that nothing of it is to be made again.
     pub fn is_going(&self) -> bool {
-        !self.cluster["metadata"]["deletionTimestamp"].is_null()
+        is_deleting(&self.cluster)
     }
 
     pub fn context<'a>(&'a self, tracked: &Tracked<'_>, subscription: &'a str) -> Context<'a> {

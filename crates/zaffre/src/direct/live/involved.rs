@@ -51,8 +51,7 @@ impl Objects {
                 || object.live.is_some() && is_changed(&core_name("Namespace", "", &name.0))
                 || infrastructure_of(name, &object.value).is_some() && has_changed_cluster(name, &object.value)
         });
-        let is_leaving =
-            |name: &Name| self.is_going(name) || !self.all[name].value["metadata"]["deletionTimestamp"].is_null();
+        let is_leaving = |name: &Name| self.is_going(name) || zaffre_operator::is_deleting(&self.all[name].value);
         let mut next: Vec<_> = first.map(|(name, _)| name.clone()).collect();
         // What waits for one of them may then be created too.
         let mut waiting = HashMap::<_, Vec<_>>::new();

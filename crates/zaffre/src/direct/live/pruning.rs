@@ -16,7 +16,7 @@ use crate::offline::{Absent, Batch, Findings, Resource, Source};
 impl Objects {
     /// Finds what is pruned or being deleted, and all that Kubernetes and Cluster API delete after it.
     pub fn mark_going(&mut self, prunes: bool, findings: &mut Findings) {
-        let is_deleting = |object: &Object| !object.value["metadata"]["deletionTimestamp"].is_null();
+        let is_deleting = |object: &Object| zaffre_operator::is_deleting(&object.value);
         let first = self
             .all
             .iter()

@@ -17,7 +17,7 @@ use crate::api::{ApiError, collection_of, if_found};
 use crate::core_kinds::CoreKind;
 use crate::pass::Ending;
 use crate::pass::tracked::Tracked;
-use crate::store::{Link, Record};
+use crate::store::{Link, Record, is_deleting};
 
 const RETRY: Duration = Duration::from_secs(30);
 
@@ -76,7 +76,7 @@ async fn create_all(tracked: &Tracked<'_>, of_core: &str, manifests: Vec<Value>)
         let spec = found.pointer("/spec/template/spec").unwrap_or(&found["spec"]);
         let reference = &spec["infrastructureRef"];
         let is_for_this = Part::of_holder(reference).is_some() && reference["name"] == **name;
-        if !is_for_this || !found["metadata"]["deletionTimestamp"].is_null() {
+        if !is_for_this || is_deleting(&found) {
             let kind = manifests[0]["kind"].as_str().unwrap_or_default();
             return Err(refusal(&format!("another {kind} is named {name} already")));
         }

@@ -33,7 +33,7 @@ use crate::pass::deletion::is_crd_being_removed;
 use crate::pass::tracked::Tracked;
 use crate::pass::upkeep::refuse_mistakes;
 use crate::queue::Again;
-use crate::store::{History, Link, named_in};
+use crate::store::{History, Link, is_deleting, named_in};
 
 /// What a pass has found.
 #[derive(Default)]
@@ -73,7 +73,7 @@ impl Owners {
     }
 
     fn is_going(&self) -> bool {
-        !self.cluster["metadata"]["deletionTimestamp"].is_null()
+        is_deleting(&self.cluster)
     }
 
     /// The Cluster's infrastructure or its control plane, which must be the one of AKS.

@@ -7,7 +7,7 @@ use zaffre_model::{Policy, Problem, Rules, Secrets};
 use zaffre_plan::reason;
 
 use super::member_policy;
-use super::members::{delete_machine, is_deleting};
+use super::members::delete_machine;
 use crate::api::{if_found, path_of};
 use crate::events::Level;
 use crate::key::Key;
@@ -19,7 +19,7 @@ use crate::pass::cluster_api::teardown::{Guard, finish, let_go};
 use crate::pass::cluster_api::{Verdict, is_served};
 use crate::pass::deletion::{is_crd_being_removed, refuse_if_protected};
 use crate::pass::tracked::Tracked;
-use crate::store::{Link, Record, named_by};
+use crate::store::{Link, Record, is_deleting, named_by};
 
 /// The reasons of a Machine's `Deleting` condition once its node has no more work. An error says nothing of that.
 const AFTER_DRAIN: [&str; 4] =

@@ -9,7 +9,7 @@ use zaffre_capi::pool::{self, Census, Departure, POOL_LABEL, Seen};
 use zaffre_model::{ArmId, Problem};
 
 use super::{Nodes, member_policy, member_status};
-use crate::api::{ApiError, if_found, path_of};
+use crate::api::{ApiError, collection_in, if_found, path_of};
 use crate::core_kinds::CoreKind;
 use crate::events::Level;
 use crate::key::Key;
@@ -18,7 +18,7 @@ use crate::pass::condition::says_the_same;
 use crate::pass::deletion::is_crd_being_removed;
 use crate::pass::metadata::reference_to;
 use crate::pass::tracked::Tracked;
-use crate::store::{Link, POOL_MACHINE_FINALIZER};
+use crate::store::{Link, POOL_MACHINE_FINALIZER, is_deleting};
 
 struct Member {
     key: Key,
@@ -33,10 +33,6 @@ pub(super) struct Members<'a> {
     all: Vec<Member>,
 }
 
-pub(super) fn is_deleting(object: &Value) -> bool {
-    !object["metadata"]["deletionTimestamp"].is_null()
-}
-
 pub(super) fn is_picked(object: &Value) -> bool {
     object["metadata"]["annotations"].get(DELETE_MACHINE).is_some()
 }
@@ -46,8 +42,7 @@ fn in_metadata<'a>(object: &'a Value, field: &str) -> &'a str {
 }
 
 fn collection(namespace: &str) -> String {
-    let kind = Part::PoolMachine.kind();
-    format!("/apis/{}/{}/namespaces/{namespace}/{}", kind.group, kind.storage.name, kind.plural)
+    collection_in(namespace, Part::PoolMachine.kind())
 }
 
 impl<'a> Members<'a> {
