@@ -28,7 +28,7 @@ pub use credential::{Assertion, Credential, Host, IdentityEndpoint, SignInMethod
 pub use error::{ArmError, SettingError};
 pub use http::Method;
 pub use operation::Progress;
-pub use request::{Guard, Request, Response};
+pub use request::{Guard, Page, Request, Response};
 pub use session::{Arm, Observer, Session};
 pub use sign_in::{Certificate, ask_azure_cli};
 pub use transport::{HttpTransport, Transport, TransportError};

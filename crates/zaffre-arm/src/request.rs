@@ -55,6 +55,14 @@ impl Request {
     }
 }
 
+/// One page of a list.
+pub struct Page {
+    /// Its items.
+    pub items: Vec<Value>,
+    /// The URL of the next page, unless this is the last.
+    pub next_link: Option<String>,
+}
+
 /// An answer that is no error.
 #[derive(Clone, PartialEq)]
 pub struct Response {

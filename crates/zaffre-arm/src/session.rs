@@ -19,8 +19,8 @@ use crate::budget::Budgets;
 use crate::sign_in::{self, Tokens};
 use crate::target::Target;
 use crate::{
-    ArmError, Bucket, Cloud, Credential, Permit, Priority, Progress, Request, Response, Transport, TransportError,
-    operation,
+    ArmError, Bucket, Cloud, Credential, Page, Permit, Priority, Progress, Request, Response, Transport,
+    TransportError, operation,
 };
 
 const MAX_PAGES: usize = 1000;
@@ -138,22 +138,29 @@ impl Session {
 
     /// The items of all pages of a list. Later pages are asked for with the same method and body.
     pub async fn list(&self, request: Request, mut priority: Priority) -> Result<Vec<Value>, ArmError> {
-        let mut url = request.url(self.cloud())?;
-        let (mut items, mut visited) = (Vec::new(), HashSet::new());
-        while visited.insert(url.clone()) {
+        let (mut items, mut visited, mut link) = (Vec::new(), HashSet::new(), None);
+        while visited.insert(link.clone()) {
             if visited.len() > MAX_PAGES || items.len() > MAX_ITEMS {
                 return Err(ArmError::unusable(format!("the list exceeds {MAX_PAGES} pages or {MAX_ITEMS} items")));
             }
-            let mut page = successful(self.exchange(&request, &url, priority, None).await?)?.body;
-            items.append(&mut take_items(&mut page)?);
-            match page["nextLink"].as_str().filter(|link| !link.is_empty()) {
-                Some(link) => url = self.cloud().own_url(link)?,
-                None => return Ok(items),
+            let mut page = self.page(&request, link.as_deref(), priority).await?;
+            items.append(&mut page.items);
+            link = page.next_link;
+            if link.is_none() {
+                return Ok(items);
             }
             // Giving up half way would waste the pages that are already paid for.
             priority = Priority::Change;
         }
         Err(ArmError::unusable("the pages of the list lead in a circle"))
+    }
+
+    /// The first page of a list, or the one that an earlier page has given the `link` to.
+    pub async fn page(&self, request: &Request, link: Option<&str>, priority: Priority) -> Result<Page, ArmError> {
+        let url = link.map_or_else(|| request.url(self.cloud()), |link| self.cloud().own_url(link))?;
+        let mut body = successful(self.exchange(request, &url, priority, None).await?)?.body;
+        let next_link = body["nextLink"].as_str().filter(|link| !link.is_empty()).map(str::to_owned);
+        Ok(Page { items: take_items(&mut body)?, next_link })
     }
 
     fn cloud(&self) -> &Cloud {

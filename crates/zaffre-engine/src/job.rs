@@ -6,7 +6,7 @@ use serde_json::Value;
 use zaffre_arm::{ArmError, Method, Priority, Request, Response, Session};
 use zaffre_model::{Action, Answer, ArmId, Memory, Problem, Purpose, Query, QueryKind, Rules, Secrets};
 
-use crate::{Claimant, Recent};
+use crate::{Claimant, Peers, Recent};
 
 /// Where the memory of resources is kept.
 pub trait Ledger: Sync {
@@ -15,6 +15,11 @@ pub trait Ledger: Sync {
 
     /// Stores `memory` durably, provided that what the pass was made from is still current. An error stops the write.
     fn before_write(&self, notice: &Notice<'_>, memory: &Memory) -> impl Future<Output = Result<(), Problem>> + Send;
+
+    /// The others that a settled resource may be rechecked along with.
+    fn peers(&self) -> Option<&dyn Peers> {
+        None
+    }
 }
 
 /// A write that is about to be sent.

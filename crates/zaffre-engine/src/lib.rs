@@ -9,9 +9,11 @@
 //!
 //! This crate is a part of the `zaffre` binary and is not offered as a library.
 
+mod batch;
 mod job;
 mod lanes;
 mod operation;
+mod parent;
 mod pass;
 mod present;
 mod recent;
@@ -20,6 +22,7 @@ mod resource;
 mod setback;
 mod shared_answers;
 
+pub use batch::{Peers, Reader};
 pub use job::{Delegate, Job, Ledger, Notice};
 pub use lanes::Claimant;
 pub use pass::{Engine, Pass};

@@ -9,15 +9,17 @@ use zaffre_arm::Priority;
 use zaffre_model::{Action, ArmId, Desired, Expectation, Facts, Policy, Query, Recipe, Removal, Wants};
 use zaffre_plan::{decide, reason};
 
+use crate::batch::Batches;
 use crate::lanes::Lanes;
 use crate::recent::Wish;
 use crate::resource::Resource;
 use crate::shared_answers::SharedAnswers;
-use crate::{End, Job, Ledger, Setback, Sight, Standing};
+use crate::{End, Job, Ledger, Reader, Setback, Sight, Standing};
 
 /// Runs recipes. All passes of a process share one, since it holds the lanes.
 pub struct Engine {
     pub(crate) lanes: Lanes,
+    pub(crate) batches: Batches,
     answers: SharedAnswers,
     clock: Arc<dyn Fn() -> Timestamp + Send + Sync>,
 }
@@ -42,7 +44,8 @@ impl Default for Engine {
 impl Engine {
     /// An engine that takes the time from `clock`.
     pub fn with_clock(clock: impl Fn() -> Timestamp + Send + Sync + 'static) -> Self {
-        Self { lanes: Lanes::default(), answers: SharedAnswers::default(), clock: Arc::new(clock) }
+        let (lanes, batches, answers) = Default::default();
+        Self { lanes, batches, answers, clock: Arc::new(clock) }
     }
 
     pub(crate) fn now(&self) -> Timestamp {
@@ -52,6 +55,11 @@ impl Engine {
     /// Gives up the lanes of a claimant that will run no pass for now.
     pub fn leave_lanes(&self, claimant: &str) {
         self.lanes.leave(claimant, |_| false);
+    }
+
+    /// A number that the resources share which one read can answer for, and which should so be due together.
+    pub fn batch_of(&self, id: &ArmId, reader: Reader<'_>) -> Option<u64> {
+        self.batches.number(id, reader)
     }
 
     /// Fulfils the recipe's wants side by side, and asks again until nothing is new.

@@ -7,11 +7,11 @@ use zaffre_arm::{Bucket, Method, Permit, Priority, Request};
 use zaffre_catalog::quirks;
 use zaffre_model::{Action, Desired, Expectation, Policy, Purpose};
 use zaffre_plan::compare;
-use zaffre_plan::decide::{self, Situation, Step, Write, aftermath};
+use zaffre_plan::decide::{self, Decision, Situation, Step, Write, aftermath};
 
 use crate::lanes::lane_of;
 use crate::resource::Resource;
-use crate::{End, Ledger, Setback, Sight};
+use crate::{End, Ledger, Reader, Setback, Sight};
 
 impl<L: Ledger> Resource<'_, L> {
     /// Sends at most one PUT.
@@ -26,12 +26,18 @@ impl<L: Ledger> Resource<'_, L> {
         }
         let is_due = decide::expects_write(desired, &self.memory, rules);
         let is_reading_back = self.memory.outcome.in_flight.is_some();
+        if !is_due && !is_reading_back && self.is_unchanged_in_batch(desired).await? {
+            return Ok(End::Settled);
+        }
         let takes_turn_first = is_due && !is_reading_back && rules.hold.is_none();
         let permit = if takes_turn_first { Some(self.take_turn(Bucket::Write).await?) } else { None };
 
         let mut etag = None;
         let is_seen_by_poll = self.sight != Sight::Unread;
-        if !is_seen_by_poll {
+        let parent = if takes_turn_first { self.read_parent_first().await? } else { None };
+        if parent.as_ref().is_some_and(|parent| parent.lacks(self.id)) {
+            self.sight = Sight::Absent;
+        } else if !is_seen_by_poll {
             let priority = if is_due { Priority::Change } else { self.job.priority };
             etag = self.look(desired.has_get, priority).await.map_err(|error| {
                 let setback = self.setback(&error);
@@ -67,13 +73,32 @@ impl<L: Ledger> Resource<'_, L> {
         if let Some(error) = self.missing_parent.as_ref().filter(|_| write.is_repair) {
             return Err(self.setback(error));
         }
-        self.wait_for_parent().await?;
+        let parent = if let Some(parent) = parent { parent } else { self.read_parent().await? };
+        parent.ensure_idle(self.progress)?;
         if let Some(action) = desired.on_create.action.as_ref().filter(|_| write.purpose == Purpose::Create) {
             return Err(self.act(action, Some(permit)).await);
         }
         self.put(desired, &write, etag, permit).await?;
         let step = self.decide(desired);
         self.end(step)
+    }
+
+    /// Whether a batch shows the resource so that there is nothing to write, to remember or to tell.
+    async fn is_unchanged_in_batch(&mut self, desired: &Desired) -> Result<bool, Setback> {
+        let job = self.job;
+        let is_recheck = job.priority == Priority::Recheck && desired.has_get;
+        let Some(peers) = job.ledger.peers().filter(|_| is_recheck) else { return Ok(false) };
+        let reader =
+            Reader { session: self.session, api_version: self.api_version, sync_period: job.rules.sync_period };
+        let found = self.engine.batches.find(self.id, reader, peers).await;
+        self.is_batched = found.is_err();
+        let Some(live) = found.map_err(|wait| self.setback(&wait).while_checking(&wait))? else { return Ok(false) };
+        let situation = Situation { desired, live: Some(&live), rules: job.rules, now: self.engine.now() };
+        let Decision { step, memory } = decide::converge(situation, self.memory.clone());
+        if step == Step::Settled && memory == self.memory && peers.is_shown_already(self.id, &live, job.secrets) {
+            (self.sight, self.is_batched) = (Sight::Present(live), true);
+        }
+        Ok(self.is_batched)
     }
 
     fn decide(&mut self, desired: &Desired) -> Step {

@@ -60,7 +60,7 @@ impl<L: Ledger> Resource<'_, L> {
                 "zaffre did not create it, and installation {owner:?} manages its parent"
             )));
         }
-        self.wait_for_parent().await?;
+        self.read_parent().await?.ensure_idle(self.progress)?;
         if let Some(action) = &removal.first {
             return Err(self.act(action, None).await);
         }

@@ -4,7 +4,6 @@ use std::time::Duration;
 
 use serde_json::Value;
 use zaffre_arm::{ArmError, Bucket, Permit, Priority, Response, Session};
-use zaffre_catalog::quirks;
 use zaffre_model::{Action, ArmId, Failure, InFlight, Intent, Memory, Problem, Purpose};
 use zaffre_plan::decide;
 use zaffre_plan::decide::aftermath::{self, Effect};
@@ -70,6 +69,8 @@ pub(crate) struct Resource<'a, L> {
     pub(crate) sight: Sight,
     /// The last read's answer, if it said that what the resource would lie in does not exist.
     pub(crate) missing_parent: Option<ArmError>,
+    /// The pass has left the read to a batch.
+    pub(crate) is_batched: bool,
     is_queued: bool,
 }
 
@@ -94,11 +95,15 @@ impl<'a, L: Ledger> Resource<'a, L> {
             memory,
             sight: Sight::Unread,
             missing_parent: None,
+            is_batched: false,
             is_queued: false,
         }
     }
 
     pub(crate) fn finish(self, result: Result<End, Setback>) -> Standing {
+        if !self.is_batched {
+            self.engine.batches.forget(self.id);
+        }
         let is_running = self.memory.outcome.in_flight.as_ref().is_some_and(|written| written.operation.is_some());
         let needs_lane = self.is_queued || is_running && result.is_err();
         Standing {
@@ -158,21 +163,6 @@ impl<'a, L: Ledger> Resource<'a, L> {
             return Err(Setback::progress(self.progress, message, LANE_RECHECK));
         }
         self.session.reserve(bucket, Priority::Change).await.map_err(|error| self.setback(&error))
-    }
-
-    /// Lanes know only of our own writes, and only of those since the start.
-    pub(crate) async fn wait_for_parent(&self) -> Result<(), Setback> {
-        let Some(parent) = self.id.parent().filter(|_| quirks::waits_for_parent(&self.arm_type)) else { return Ok(()) };
-        let live = match self.job.read(&parent, self.api_version, true, Priority::Change).await {
-            Err(error @ ArmError::Throttled { .. }) => return Err(self.setback(&error)),
-            // One may have rights on a child alone, and at worst Azure refuses the write.
-            Err(_) | Ok(None) => return Ok(()),
-            Ok(Some(response)) => response.body,
-        };
-        quirks::busy_state(&parent.arm_type(), &live).map_or(Ok(()), |state| {
-            let message = format!("Waiting for an operation in Azure to end: the parent {} is {state}", parent.name());
-            Err(Problem::info(self.progress, message).into())
-        })
     }
 
     pub(crate) async fn announce(

@@ -7,6 +7,8 @@ use tokio::time::Instant;
 use super::Priority;
 use super::line::{Line, MAX_WAIT_IN_PLACE, Turn};
 
+/// The share of a bucket that nobody takes. Requests overtake each other, so ARM's counts can be a little too high.
+const MARGIN: f64 = 0.05;
 /// The share of a bucket that rechecks leave for changes.
 const HEADROOM: f64 = 0.2;
 /// How many seconds of refill make a batch.
@@ -80,8 +82,9 @@ impl TokenBucket {
     pub fn take(&mut self, priority: Priority, now: Instant) -> Turn {
         self.refill(now);
         let floor = match priority {
-            Priority::Change => 0.0,
-            Priority::Recheck => (self.size * HEADROOM).floor(),
+            Priority::Change => (self.size * MARGIN).floor(),
+            // Those who wait in place take their tokens in advance, which must not reach into what changes need.
+            Priority::Recheck => (self.size * HEADROOM).max(2.0 * self.rate * MAX_WAIT_IN_PLACE.as_secs_f64()).floor(),
         };
         let time_to = |level: f64| Duration::from_secs_f64((level.min(self.size) - self.tokens).max(0.0) / self.rate);
         let next_token = time_to(floor + 1.0);

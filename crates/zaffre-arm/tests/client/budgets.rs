@@ -92,7 +92,7 @@ async fn a_crowd_is_served_at_the_rate_of_the_real_bucket() {
         let refusals = refusals.load(Ordering::Relaxed);
         let ideal = (f64::from(passes) * f64::from(reads) - size) / rate;
         assert!(
-            seconds < ideal * 1.25 && tries <= 10 && refusals <= allowed_refusals,
+            seconds < ideal * 1.3 && tries <= 10 && refusals <= allowed_refusals,
             "{size} at {rate}/s, {passes} passes: {seconds} s for an ideal {ideal}, {tries} tries, {refusals} refused"
         );
     }
@@ -107,10 +107,10 @@ async fn rechecks_leave_room_for_changes_and_unused_permits_come_back() {
     assert!(rechecks.iter().any(Result::is_err));
 
     let started = Instant::now();
-    let changes = join_all((0..45).map(|_| session.reserve(Bucket::Read, Priority::Change))).await;
+    let changes = join_all((0..35).map(|_| session.reserve(Bucket::Read, Priority::Change))).await;
     assert!(changes.iter().all(Result::is_ok));
     drop((rechecks, changes));
-    let again = join_all((0..250).map(|_| session.reserve(Bucket::Read, Priority::Change))).await;
+    let again = join_all((0..235).map(|_| session.reserve(Bucket::Read, Priority::Change))).await;
     assert!(again.iter().all(Result::is_ok));
     assert_eq!(started.elapsed(), Duration::ZERO);
 }

@@ -4,6 +4,7 @@
 
 mod clusters;
 mod endless_operations;
+mod fleets;
 mod fresh_deletions;
 mod machines;
 mod many_resources;

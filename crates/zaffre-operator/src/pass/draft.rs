@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 use zaffre_arm::Session;
-use zaffre_engine::{Ledger, Notice, Pass};
+use zaffre_engine::{Ledger, Notice, Pass, Peers};
 use zaffre_model::names::record;
 use zaffre_model::{ArmId, Memory, Problem, Purpose, Recipe, Rules, Secrets, Severity};
 use zaffre_plan::{Subject, reason};
@@ -35,6 +35,8 @@ pub(super) struct Findings {
     pub owner: Option<Arc<Record>>,
     /// Why no write may be sent, should the engine come to one.
     pub veto: Option<Problem>,
+    /// The batch that its next recheck belongs to.
+    pub batch: Option<u64>,
 }
 
 pub(super) struct Draft<'a> {
@@ -185,6 +187,10 @@ impl<'a> Draft<'a> {
 impl Ledger for Draft<'_> {
     fn recall(&self, _: &ArmId) -> Memory {
         self.memory()
+    }
+
+    fn peers(&self) -> Option<&dyn Peers> {
+        self.record.is_ready.then_some(self)
     }
 
     async fn before_write(&self, notice: &Notice<'_>, memory: &Memory) -> Result<(), Problem> {

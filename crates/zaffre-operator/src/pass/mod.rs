@@ -11,6 +11,7 @@ mod merging;
 mod metadata;
 mod neighbours;
 mod owned;
+mod peers;
 mod reading;
 mod replaced;
 mod schedule;
@@ -109,7 +110,8 @@ async fn attend(draft: &Draft<'_>, history: &mut History) -> Ending {
     let (ready, result, again) = match verdict.unwrap_or_else(Verdict::from) {
         Verdict::Gone => return (PassResult::Success, None),
         Verdict::Ready => {
-            (Some(Ready::succeeded(&draft.memory().outcome)), PassResult::Success, schedule::recheck(draft))
+            let again = schedule::recheck_in(draft.findings().batch, draft);
+            (Some(Ready::succeeded(&draft.memory().outcome)), PassResult::Success, again)
         }
         Verdict::NotReady(setback) => {
             let result = if setback.nature == Nature::Progress { PassResult::RequeueAfter } else { PassResult::Error };

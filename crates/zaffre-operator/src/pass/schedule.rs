@@ -14,18 +14,24 @@ use crate::queue::Again;
 use crate::store::History;
 
 pub(super) fn recheck(tracked: &Tracked<'_>) -> Option<Again> {
+    recheck_in(None, tracked)
+}
+
+/// The objects of a batch are due together, so that one read answers for all.
+pub(super) fn recheck_in(batch: Option<u64>, tracked: &Tracked<'_>) -> Option<Again> {
+    let owner = batch.ok_or(&tracked.record.key);
     Some(Again {
-        after: until_own_moment(&tracked.record.key, tracked.sync_period()?, Timestamp::now()),
+        after: until_own_moment(&owner, tracked.sync_period()?, Timestamp::now()),
         priority: Priority::Recheck,
     })
 }
 
-/// Each object has its own fixed moment in the period, so that those made together are not checked together.
-fn until_own_moment(object: &impl Hash, period: Duration, now: Timestamp) -> Duration {
+/// Each batch, and each object without one, has its own fixed moment in the period, which spreads the rechecks over it.
+fn until_own_moment(owner: &impl Hash, period: Duration, now: Timestamp) -> Duration {
     // A little short of the period, so that the repair too falls within it.
     let cycle = (period.as_millis() * 9 / 10).max(1);
     let mut moment = DefaultHasher::new();
-    object.hash(&mut moment);
+    owner.hash(&mut moment);
     let into_cycle = (u128::from(now.as_millisecond().unsigned_abs()) + u128::from(moment.finish())) % cycle;
     Duration::from_millis(u64::try_from(cycle - into_cycle).unwrap_or(u64::MAX))
 }

@@ -3,7 +3,7 @@
 use serde_json::Map;
 use zaffre_arm::Session;
 use zaffre_catalog::Mistake;
-use zaffre_engine::{End, Pass, Sight, Standing};
+use zaffre_engine::{End, Pass, Reader, Sight, Standing};
 use zaffre_model::names::record;
 use zaffre_model::{ArmId, Memory, Policy, Problem, Rules, Secrets};
 use zaffre_plan::{Mode, ObjectRecipe, Report, locate, read_back, reason};
@@ -74,6 +74,8 @@ pub(super) async fn run(draft: &Draft<'_>) -> Result<Verdict, Problem> {
         // Reads can be dropped, so a slow Azure need not hold up an edit, such as a switch to `manage`.
         problem = draft.overtaken(), if mode == Mode::Observe => return Err(problem),
     };
+    let reader = Reader { session: &session, api_version: subject.api_version(), sync_period: rules.sync_period };
+    draft.findings().batch = shared.engine.batch_of(&id, reader);
     let is_seen =
         pass.resources.first().is_some_and(|standing| note(draft, standing, &pass.report, mode, recipe.secrets()));
     if !is_seen && !draft.record.face.exists && draft.memory().intent.is_none() {

@@ -39,7 +39,7 @@ async fn after_a_restart_a_new_object_overtakes_the_rechecks() {
     world.apply_ready(&old).await;
     world.stop_operator().await;
     let mark = world.mark();
-    world.cloud().inject(Fault::new("GET", "/resourceGroups/old-*", Effect::HoldAnswer));
+    world.cloud().inject(Fault::new("GET", "/resourceGroups", Effect::HoldAnswer));
     world.start_operator().await;
     world.wait_request(mark, "GET", "").await;
 
@@ -49,20 +49,41 @@ async fn after_a_restart_a_new_object_overtakes_the_rechecks() {
 }
 
 #[tokio::test]
-async fn objects_that_start_together_are_rechecked_apart() {
+async fn one_list_answers_for_a_zones_records_and_each_zone_has_its_own_moment() {
     let world = World::start().await;
-    let names: Vec<_> = (0..12).map(|number| format!("rg-{number}")).collect();
-    world.apply_ready(&names.iter().map(|name| group(name)).collect::<Vec<_>>()).await;
+    let zones: Vec<_> = (0..12).map(|number| format!("zone{number}")).collect();
+    let mut objects = vec![group("rg"), vnet("net", "rg"), subnet("a", "net", 1), subnet("b", "net", 2)];
+    for name in &zones {
+        objects.push(zone(name, "rg"));
+        objects.extend((1..3).map(|host| record(&format!("{name}-{host}"), name, &format!("10.0.0.{host}"))));
+    }
+    world.apply_ready(&objects).await;
+    world.restart_operator().await;
+    world.wait_passes(objects.len()).await;
+    let counted = world.get(&zone("zone0", "rg")).await;
+    assert_eq!(counted["status"]["numberOfRecordSets"], 3, "what has changed in a list reaches the status");
+
+    let mark = world.mark();
+    world.restart_operator().await;
+    world.wait_passes(objects.len()).await;
+    let requests = world.requests_since(mark);
+    assert_eq!(requests.len(), 3 + zones.len(), "the group, the network, the zones, their records: {requests:#?}");
+
     world.stop_operator().await;
     let mark = world.mark();
     world.set("AZURE_SYNC_PERIOD", "4s");
     world.start_operator().await;
-
-    let second_read = |name: &String| {
-        let mut reads = world.requests_since(mark).into_iter().filter(|request| request.is("GET", &group_id(name)));
-        reads.nth(1).map(|request| request.time)
+    let second_list = |name: &String| {
+        let end = format!("/{name}.internal/ALL");
+        let mut lists = world.requests_since(mark).into_iter().filter(|request| request.path.ends_with(&end));
+        lists.nth(1).map(|request| request.time)
     };
-    let times: Vec<_> = world.eventually("a recheck of each", async || names.iter().map(second_read).collect()).await;
+    let times: Vec<_> = world.eventually("a recheck of each", async || zones.iter().map(second_list).collect()).await;
     let spread = times.iter().max().unwrap().duration_since(*times.iter().min().unwrap());
     assert!(spread.as_secs() >= 1, "{times:?}");
+
+    let id = world.id(&record("zone0-1", "zone0", "10.0.0.1")).await;
+    world.cloud().patch(&id, json!({"properties": {"ttl": 5}})).unwrap();
+    world.wait_azure("a repair", |cloud| cloud.get(&id).unwrap()["properties"]["ttl"] == 300).await;
+    assert_eq!(world.writes_since(mark), [format!("PUT {id}")]);
 }

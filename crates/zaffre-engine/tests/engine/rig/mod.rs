@@ -70,13 +70,13 @@ impl Rig {
     }
 
     /// The usual circumstances of a pass.
-    pub fn job<'a>(
+    pub fn job<'a, L>(
         &'a self,
         rules: &'a Rules,
-        ledger: &'a Notebook,
+        ledger: &'a L,
         claimant: &'a Claimant,
         recent: Option<&'a Recent>,
-    ) -> Job<'a, Notebook> {
+    ) -> Job<'a, L> {
         let (session, secrets, may_write) = (&self.session, &self.secrets, Arc::new(|| true));
         Job { session, rules, priority: Priority::Change, secrets, ledger, claimant, may_write, delegate: None, recent }
     }
