@@ -20,9 +20,10 @@ mod session;
 mod settings;
 mod sign_in;
 mod target;
+mod trace;
 mod transport;
 
-pub use budget::{Bucket, Permit, Priority};
+pub use budget::{Bucket, Level, Permit, Priority};
 pub use cloud::Cloud;
 pub use credential::{Assertion, Credential, Host, IdentityEndpoint, SignInMethod, Source};
 pub use error::{ArmError, SettingError};
@@ -31,4 +32,5 @@ pub use operation::Progress;
 pub use request::{Guard, Page, Request, Response};
 pub use session::{Arm, Observer, Session};
 pub use sign_in::{Certificate, ask_azure_cli};
+pub use trace::TRACES;
 pub use transport::{HttpTransport, Transport, TransportError};

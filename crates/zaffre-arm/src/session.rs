@@ -19,8 +19,8 @@ use crate::budget::Budgets;
 use crate::sign_in::{self, Tokens};
 use crate::target::Target;
 use crate::{
-    ArmError, Bucket, Cloud, Credential, Page, Permit, Priority, Progress, Request, Response, Transport,
-    TransportError, operation,
+    ArmError, Bucket, Cloud, Credential, Level, Page, Permit, Priority, Progress, Request, Response, Transport,
+    TransportError, operation, trace,
 };
 
 const MAX_PAGES: usize = 1000;
@@ -51,6 +51,11 @@ impl Arm {
     /// Reports the requests of sessions that are made from now on.
     pub fn with_observer(self, observer: Arc<dyn Observer>) -> Self {
         Self { observer: Some(observer), ..self }
+    }
+
+    /// The state of every request budget.
+    pub fn levels(&self) -> Vec<Level> {
+        self.budgets.levels()
     }
 
     /// A session with tokens of its own. Its budgets are those of every session of the same principal.
@@ -188,7 +193,9 @@ impl Session {
         }
         let receipt = permit.spend();
         let started = Instant::now();
+        let span = trace::of_request(method, &target.arm_type, url);
         let result = arm.transport.exchange(message).await;
+        trace::end(span, result.as_ref().ok());
 
         let status = result.as_ref().ok().map(|response| response.status().as_u16());
         tracing::debug!(%method, path = url.path(), status, "request to ARM");

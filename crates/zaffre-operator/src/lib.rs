@@ -26,6 +26,7 @@ mod serve;
 pub mod settings;
 mod start;
 mod store;
+mod trace;
 mod version;
 mod watch;
 mod watched;

@@ -11,6 +11,7 @@ use tokio::task::JoinSet;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
+use tracing::Instrument as _;
 use zaffre_arm::Priority;
 use zaffre_catalog::Kind;
 use zaffre_engine::Engine;
@@ -19,13 +20,14 @@ use crate::api::ApiServer;
 use crate::brake::Brake;
 use crate::core_kinds::CoreKinds;
 use crate::credentials::Credentials;
+use crate::election::Term;
 use crate::events::Events;
 use crate::key::Key;
 use crate::metrics::Metrics;
 use crate::queue::{Again, Queue};
 use crate::settings::Settings;
 use crate::store::Store;
-use crate::{pass, retention, watch};
+use crate::{pass, retention, trace, watch};
 
 /// Within Kubernetes' default grace period. A pass that is cut off loses nothing, but may cost a second read.
 const SHUTDOWN_GRACE: Duration = Duration::from_secs(10);
@@ -38,6 +40,7 @@ pub(crate) struct Operator {
     pub kinds: Vec<&'static Kind>,
     pub credentials: Credentials,
     pub metrics: Metrics,
+    pub term: Option<Term>,
 }
 
 /// What every task and pass shares.
@@ -48,6 +51,8 @@ pub(crate) struct Shared {
     pub kinds: Vec<&'static Kind>,
     pub credentials: Credentials,
     pub metrics: Metrics,
+    /// None without an election.
+    pub term: Option<Term>,
     pub brake: Brake,
     pub store: Arc<Store>,
     pub queue: Arc<Queue<Key>>,
@@ -66,6 +71,7 @@ pub(crate) async fn operate(operator: Operator, ready: impl FnOnce(), shutdown: 
     let Some(shared) = shutdown.run_until_cancelled(start(operator, &mut tasks, shutdown.clone())).await else {
         return;
     };
+    shared.metrics.describe(&shared);
     ready();
     let passes = TaskTracker::new();
     shutdown.run_until_cancelled(dispatch(&shared, &passes)).await;
@@ -76,7 +82,7 @@ pub(crate) async fn operate(operator: Operator, ready: impl FnOnce(), shutdown: 
 }
 
 async fn start(operator: Operator, tasks: &mut JoinSet<()>, shutdown: CancellationToken) -> Arc<Shared> {
-    let Operator { client, settings, kinds, credentials, metrics } = operator;
+    let Operator { client, settings, kinds, credentials, metrics, term } = operator;
     let queue = Arc::new(Queue::new(settings.max_concurrent));
     let (report_unused, unused_credentials) = mpsc::unbounded_channel();
     let store = Arc::new(Store::new(queue.clone(), report_unused));
@@ -95,6 +101,7 @@ async fn start(operator: Operator, tasks: &mut JoinSet<()>, shutdown: Cancellati
         kinds,
         credentials,
         metrics,
+        term,
         brake,
         store,
         queue,
@@ -117,12 +124,13 @@ async fn dispatch(shared: &Arc<Shared>, passes: &TaskTracker) {
         if let Some(rate) = &mut rate {
             rate.wait().await;
         }
-        shared.metrics.set_queue_depth(shared.queue.depth());
         let (key, priority) = shared.queue.next().await;
         let shared = shared.clone();
         passes.spawn(async move {
             // A bug that one object meets must not cost it its place in the queue, nor stop the others.
-            let again = AssertUnwindSafe(pass::run(&shared, &key, priority)).catch_unwind().await;
+            let again = AssertUnwindSafe(pass::run(&shared, &key, priority).instrument(trace::of_pass(&key, priority)))
+                .catch_unwind()
+                .await;
             shared.queue.done(&key, again.unwrap_or(Some(AFTER_PANIC)));
         });
     }

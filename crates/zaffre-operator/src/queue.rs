@@ -27,11 +27,17 @@ struct Slot {
     timer: Option<(Instant, Priority)>,
 }
 
+impl Slot {
+    fn waits_as(&self, priority: Priority) -> bool {
+        self.due == Some(priority) && self.running.is_none()
+    }
+}
+
 struct State<K> {
     slots: HashMap<K, Slot>,
     /// An entry counts only while its slot is due with that priority, so that overtaking needs no search.
-    changes: VecDeque<K>,
-    rechecks: VecDeque<K>,
+    changes: VecDeque<(K, Instant)>,
+    rechecks: VecDeque<(K, Instant)>,
     timers: BTreeSet<(Instant, K)>,
     running: usize,
     running_rechecks: usize,
@@ -54,11 +60,11 @@ impl<K: Clone + Ord + Hash> State<K> {
         }
         slot.due = Some(priority);
         if slot.running.is_none() {
-            self.line(priority).push_back(key.clone());
+            self.line(priority).push_back((key.clone(), Instant::now()));
         }
     }
 
-    fn line(&mut self, priority: Priority) -> &mut VecDeque<K> {
+    fn line(&mut self, priority: Priority) -> &mut VecDeque<(K, Instant)> {
         match priority {
             Priority::Change => &mut self.changes,
             Priority::Recheck => &mut self.rechecks,
@@ -66,10 +72,8 @@ impl<K: Clone + Ord + Hash> State<K> {
     }
 
     fn start(&mut self, priority: Priority) -> Option<(K, Priority)> {
-        while let Some(key) = self.line(priority).pop_front() {
-            if let Some(slot) =
-                self.slots.get_mut(&key).filter(|slot| slot.due == Some(priority) && slot.running.is_none())
-            {
+        while let Some((key, _)) = self.line(priority).pop_front() {
+            if let Some(slot) = self.slots.get_mut(&key).filter(|slot| slot.waits_as(priority)) {
                 slot.running = slot.due.take();
                 self.running += 1;
                 self.running_rechecks += usize::from(priority == Priority::Recheck);
@@ -118,10 +122,13 @@ impl<K: Clone + Ord + Hash> Queue<K> {
         }
     }
 
-    /// How many objects are due.
-    pub fn depth(&self) -> usize {
+    /// How many objects wait for their pass to start, and how long the first of them has.
+    pub fn backlog(&self, priority: Priority) -> (usize, Duration) {
         let state = self.state();
-        state.changes.len() + state.rechecks.len()
+        let mut line = if priority == Priority::Change { state.changes.iter() } else { state.rechecks.iter() };
+        let first = line.find(|(key, _)| state.slots.get(key).is_some_and(|slot| slot.waits_as(priority)));
+        let Some((_, since)) = first else { return (0, Duration::ZERO) };
+        (state.slots.values().filter(|slot| slot.waits_as(priority)).count(), since.elapsed())
     }
 
     /// Waits for the next pass to run, which must be ended with [`Self::done`].
@@ -183,6 +190,20 @@ mod tests {
         assert_eq!(queue.next().now_or_never(), None);
         queue.add(&50, Change);
         assert_eq!(queue.next().await, (50, Change));
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn the_backlog_leaves_out_what_runs_or_has_overtaken() {
+        let queue = Queue::new(4);
+        for key in 0..3 {
+            queue.add(&key, Recheck);
+            tokio::time::advance(Duration::from_secs(1)).await;
+        }
+        queue.add(&0, Change);
+        assert_eq!(queue.backlog(Recheck), (2, Duration::from_secs(2)));
+        assert_eq!(queue.backlog(Change), (1, Duration::ZERO));
+        queue.next().await;
+        assert_eq!(queue.backlog(Change), (0, Duration::ZERO));
     }
 
     #[tokio::test(start_paused = true)]

@@ -96,7 +96,7 @@ pub async fn run(mut options: Options, shutdown: CancellationToken) -> Result<()
     let client = Client::try_from(config).map_err(|error| StartError::Client(error.into()))?;
     let metrics = Metrics::default();
     let host = options.variables.get("HOSTNAME").map_or("zaffre", String::as_str);
-    let candidate = options.election.map(|times| Candidate::new(client.clone(), &settings.pod_namespace, host, times));
+    let candidate = options.election.map(|times| Candidate::new(client.clone(), &settings, host, times));
     let transport: Arc<dyn Transport> = Arc::new(HttpTransport::from_settings(&options.variables)?);
     let (acting_client, transport) = match candidate.as_ref().map(Candidate::term) {
         Some(term) => (term.guard_client(client.clone()), term.guard_transport(transport)),
@@ -125,27 +125,42 @@ pub async fn run(mut options: Options, shutdown: CancellationToken) -> Result<()
     let Some(kinds) = shutdown.run_until_cancelled(install(&client, &options.crds)).await.transpose()? else {
         return Ok(());
     };
-    let count = kinds.len();
-    let ready = || {
-        is_ready.store(true, Ordering::Relaxed);
-        tracing::info!(kinds = count, "ready");
+    let term = candidate.as_ref().map(|candidate| candidate.term().clone());
+    let mut operator = Operator { client: acting_client, settings, kinds, credentials, metrics, term };
+    let work = async |operator: Operator| {
+        let count = operator.kinds.len();
+        let ready = || {
+            is_ready.store(true, Ordering::Relaxed);
+            tracing::info!(kinds = count, "ready");
+        };
+        operate(operator, ready, shutdown.clone()).await;
     };
-    let operator = Operator { client: acting_client, settings, kinds, credentials, metrics };
-    let work = operate(operator, ready, shutdown.clone());
     let Some(mut candidate) = candidate else {
-        work.await;
+        work(operator).await;
         return Ok(());
     };
     // A rolling update stops the old leader only once its replacement is ready.
     let standing_by = || is_ready.store(true, Ordering::Relaxed);
-    if shutdown.run_until_cancelled(candidate.win(standing_by)).await.is_some() {
-        tokio::select! {
-            biased;
-            deposed = candidate.lead() => return Err(deposed.into()),
-            () = work => candidate.resign().await,
-        }
+    if shutdown.run_until_cancelled(candidate.win(standing_by)).await.is_none() {
+        return Ok(());
     }
-    Ok(())
+    let lead = async {
+        // CRDs may have come and gone while this replica stood by, and the list of one that is gone would never end.
+        if is_ready.load(Ordering::Relaxed) {
+            let installed = shutdown.run_until_cancelled(install(&operator.client, &options.crds)).await;
+            let Some(kinds) = installed.transpose()? else { return Ok(()) };
+            operator.kinds = kinds;
+        }
+        work(operator).await;
+        Ok(())
+    };
+    let result = tokio::select! {
+        biased;
+        deposed = candidate.lead() => return Err(deposed.into()),
+        result = lead => result,
+    };
+    candidate.resign().await;
+    result
 }
 
 fn settings(options: &Options) -> Result<Settings, SettingError> {

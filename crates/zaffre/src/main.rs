@@ -6,6 +6,7 @@ mod kubernetes;
 mod offline;
 mod runtime;
 mod sign_in;
+mod telemetry;
 mod terminal;
 mod tree;
 

@@ -21,6 +21,8 @@ const RATE_WINDOW: Duration = Duration::from_secs(2);
 const MAX_SLOWDOWN: f64 = 3.0;
 /// The lowest rate that Azure documents: 1,200 writes an hour.
 const MIN_RATE: f64 = 1.0 / 3.0;
+/// How long after its last count a bucket is still shown: two of the default sync periods.
+const SHOWN_FOR: Duration = Duration::from_hours(2);
 
 /// A request's place among those sent, by which the count in its answer is dated.
 #[derive(Clone, Copy, Debug)]
@@ -105,6 +107,13 @@ impl TokenBucket {
     /// The turn of one who holds a token already, and so has only a pause to wait for.
     pub fn turn_of_holder(&mut self, priority: Priority, now: Instant) -> Turn {
         self.turn(priority, self.as_of, now)
+    }
+
+    /// The tokens that are left, and the size.
+    pub fn level(&self, now: Instant) -> Option<(f64, f64)> {
+        self.newest_count.filter(|count| now - count.after.at < SHOWN_FOR)?;
+        let left = if now < self.as_of { 0.0 } else { self.tokens + self.rate * (now - self.as_of).as_secs_f64() };
+        Some((left.clamp(0.0, self.size), self.size))
     }
 
     pub fn refund(&mut self) {

@@ -3,6 +3,7 @@
 //! A bucket binds only once ARM has shown that it counts, so an endpoint without limits is never slowed.
 
 mod bucket;
+mod level;
 mod line;
 
 use std::collections::HashMap;
@@ -13,6 +14,7 @@ use http::{Method, StatusCode};
 use tokio::time::Instant;
 
 use self::bucket::{Departure, TokenBucket};
+pub use self::level::Level;
 use self::line::{Line, Turn};
 use crate::answer::Answer;
 use crate::target::Target;
@@ -35,6 +37,9 @@ pub enum Bucket {
 }
 
 impl Bucket {
+    /// Each of them.
+    pub const ALL: [Self; 3] = [Self::Read, Self::Write, Self::Delete];
+
     pub(crate) fn of(method: &Method) -> Self {
         match *method {
             Method::GET | Method::HEAD => Self::Read,
@@ -64,6 +69,16 @@ pub enum Priority {
     Recheck,
 }
 
+impl Priority {
+    /// Its name in metrics and traces.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Change => "change",
+            Self::Recheck => "recheck",
+        }
+    }
+}
+
 /// The budgets of a process. They are kept by principal, so that they outlive a rotated secret.
 #[derive(Default)]
 pub(crate) struct Budgets(Mutex<HashMap<[String; 4], Budget>>);
@@ -84,6 +99,8 @@ pub(crate) struct Budget(Arc<Mutex<State>>);
 struct State {
     buckets: [TokenBucket; 3],
     provider_pauses: HashMap<ProviderLimit, (Instant, Line)>,
+    /// How many requests were throttled, by bucket and limiter.
+    throttled: [[u64; 2]; 3],
 }
 
 #[derive(Debug, PartialEq, Eq, Hash)]
@@ -104,7 +121,7 @@ impl Budget {
         // ARM's documented sizes and rates, until its answers show others.
         let limits = [(250.0, 25.0), (200.0, 10.0), (200.0, 10.0)];
         let buckets = limits.map(|(size, rate)| TokenBucket::new(size, rate, Instant::now()));
-        Self(Arc::new(Mutex::new(State { buckets, provider_pauses: HashMap::new() })))
+        Self(Arc::new(Mutex::new(State { buckets, provider_pauses: HashMap::new(), throttled: [[0; 2]; 3] })))
     }
 
     pub async fn reserve(&self, bucket: Bucket, priority: Priority) -> Result<Permit, ArmError> {
@@ -147,6 +164,7 @@ impl Budget {
             state.buckets[bucket as usize].correct(remaining, departure, now);
         }
         let Some(limiter) = Limiter::of(answer, remaining) else { return };
+        state.throttled[bucket as usize][limiter as usize] += 1;
         let pause = answer.retry_after().unwrap_or(DEFAULT_PAUSE);
         tracing::info!(?limiter, ?bucket, arm_type = target.arm_type, ?pause, "Azure is throttling requests");
         match limiter {

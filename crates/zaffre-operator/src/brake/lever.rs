@@ -6,7 +6,7 @@ use kube::api::{ListParams, Patch, PatchParams};
 use kube::{Api, Client, ResourceExt as _};
 use serde_json::json;
 
-use super::{CONFIG_MAP, Freezes, GLOBAL_KEY, LABEL, NAMESPACE_KEY_PREFIX, TARGETS};
+use super::{CONFIG_MAP, Freezes, GLOBAL_KEY, LABEL, NAMESPACE_KEY_PREFIX, serves};
 
 /// The state of one installation's brake.
 #[derive(Clone, Debug)]
@@ -117,9 +117,4 @@ impl Lever {
             Err(error) => Err(LeverError::Change { namespace, source: error.into() }),
         }
     }
-}
-
-fn serves(brake: &ConfigMap, namespace: &str) -> bool {
-    let targets = brake.annotations().get(TARGETS);
-    targets.is_none_or(|targets| targets.is_empty() || targets.split(',').any(|target| target == namespace))
 }

@@ -86,6 +86,7 @@ impl Brake {
     pub async fn start(client: Client, settings: &Settings, on_change: impl Fn() + Send + 'static) -> Self {
         let (sender, mut freezes) = watch::channel(None);
         let api = Api::namespaced(client, &settings.pod_namespace);
+        // What an earlier start announced is dropped. An installation that still runs here adds its own again.
         let targets = settings.target_namespaces.join(",");
         if let Err(error) = announce(&api, &targets).await {
             let namespace = &settings.pod_namespace;
@@ -111,11 +112,13 @@ async fn follow(api: Api<ConfigMap>, targets: String, state: watch::Sender<Optio
     let mut events = pin!(watcher(api.clone(), config).default_backoff());
     let mut retry = tokio::time::interval(ANNOUNCE_RETRY);
     retry.set_missed_tick_behavior(MissedTickBehavior::Delay);
-    let (mut listed, mut is_announced) = (None, true);
+    let (mut listed, mut unannounced) = (None, None::<String>);
     loop {
         let event = tokio::select! {
-            _ = retry.tick(), if !is_announced => {
-                is_announced = announce(&api, &targets).await.is_ok();
+            _ = retry.tick(), if unannounced.is_some() => {
+                if announce(&api, unannounced.as_deref().unwrap_or_default()).await.is_ok() {
+                    unannounced = None;
+                }
                 continue;
             }
             Some(event) = events.next() => event,
@@ -137,7 +140,8 @@ async fn follow(api: Api<ConfigMap>, targets: String, state: watch::Sender<Optio
                 continue;
             }
         };
-        is_announced = current.as_ref().is_some_and(|config_map| config_map.labels().contains_key(LABEL));
+        let announced = current.as_ref().filter(|config_map| config_map.labels().contains_key(LABEL));
+        unannounced = announced.map_or(Some(targets.clone()), |config_map| widened(config_map, &targets));
         let freezes = current.as_ref().map(Freezes::of).unwrap_or_default();
         let before = state.send_replace(Some(freezes.clone()));
         if before.as_ref().map_or(freezes != Freezes::default(), |before| *before != freezes) {
@@ -147,6 +151,20 @@ async fn follow(api: Api<ConfigMap>, targets: String, state: watch::Sender<Optio
             }
         }
     }
+}
+
+/// Whether the ConfigMap is the brake of this namespace.
+fn serves(brake: &ConfigMap, namespace: &str) -> bool {
+    let targets = brake.annotations().get(TARGETS);
+    targets.is_none_or(|targets| targets.is_empty() || targets.split(',').any(|target| target == namespace))
+}
+
+/// The announced targets with ours added, if another installation in our namespace has left them out.
+fn widened(brake: &ConfigMap, own: &str) -> Option<String> {
+    let missing: Vec<_> = own.split(',').filter(|namespace| !serves(brake, namespace)).collect();
+    let announced = brake.annotations().get(TARGETS).filter(|_| !missing.is_empty())?;
+    tracing::warn!(serves = announced, "another installation has the same POD_NAMESPACE, and so the same freeze");
+    Some(if own.is_empty() { String::new() } else { format!("{announced},{}", missing.join(",")) })
 }
 
 /// Creates or labels the ConfigMap, and leaves its data alone.

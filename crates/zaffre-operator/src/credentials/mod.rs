@@ -95,6 +95,10 @@ impl Credentials {
         Self { arm, client, global, options, secrets: Mutex::default(), identities: Mutex::default() }
     }
 
+    pub(crate) fn arm(&self) -> &Arm {
+        &self.arm
+    }
+
     /// Finds an object's credential. `versions` gives the `resourceVersion` of a Secret of the namespace, if it exists.
     pub async fn resolve(
         &self,

@@ -10,13 +10,18 @@ use std::time::Duration;
 use k8s_openapi::api::coordination::v1::Lease;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::MicroTime;
 use kube::api::PostParams;
-use kube::{Api, Client};
+use kube::{Api, Client, ResourceExt as _};
 use tokio::time::{Instant, sleep, timeout, timeout_at};
 use zaffre_model::names::FIELD_MANAGER;
 
 pub(crate) use term::Term;
 
+use crate::settings::Settings;
+
+/// One name whatever is served, or a rolling update that changes the namespaces would have two leaders.
 const LEASE: &str = "zaffre";
+/// What the holder serves, by which a standby notices that it is no replica of it.
+const SCOPE: &str = "zaffre.dev/serves";
 
 /// The pace of an election.
 #[derive(Clone, Copy, Debug)]
@@ -52,6 +57,7 @@ pub enum Deposed {
 pub(crate) struct Candidate {
     leases: Api<Lease>,
     identity: String,
+    scope: String,
     times: LeaseTimes,
     term: Term,
     rival: Option<Rival>,
@@ -66,9 +72,10 @@ struct Rival {
 }
 
 impl Candidate {
-    pub fn new(client: Client, namespace: &str, host: &str, times: LeaseTimes) -> Self {
+    pub fn new(client: Client, settings: &Settings, host: &str, times: LeaseTimes) -> Self {
         let identity = format!("{host}_{:016x}", fastrand::u64(..));
-        Self { leases: Api::namespaced(client, namespace), identity, times, term: Term::default(), rival: None }
+        let leases = Api::namespaced(client, &settings.pod_namespace);
+        Self { leases, identity, scope: scope(settings), times, term: Term::default(), rival: None }
     }
 
     pub fn term(&self) -> &Term {
@@ -132,7 +139,7 @@ impl Candidate {
             let duration = match &lease {
                 Some(lease) => holder(lease).filter(|holder| **holder != self.identity).map(|holder| {
                     if self.rival.is_none() {
-                        tracing::info!(leader = holder, "standing by");
+                        self.tell_of_standing_by(holder, lease);
                     }
                     duration_of(lease).unwrap_or(self.times.lease)
                 }),
@@ -144,6 +151,18 @@ impl Candidate {
             return Ok(false);
         }
         self.hold(lease).await.map(|()| true)
+    }
+
+    fn tell_of_standing_by(&self, leader: &str, lease: &Lease) {
+        match lease.annotations().get(SCOPE).filter(|scope| **scope != self.scope) {
+            None => tracing::info!(leader, "standing by"),
+            Some(other) => tracing::warn!(
+                leader,
+                "standing by for a leader that serves {other}, so nobody may be serving {}; unless this replica is to \
+                 replace it, give each installation a POD_NAMESPACE of its own",
+                self.scope
+            ),
+        }
     }
 
     /// Gives the holder, if that is another one.
@@ -158,6 +177,7 @@ impl Candidate {
     async fn hold(&self, lease: Option<Lease>) -> kube::Result<()> {
         let (mut lease, now) = (lease.unwrap_or_default(), MicroTime(jiff::Timestamp::now()));
         lease.metadata.name = Some(LEASE.to_owned());
+        lease.annotations_mut().insert(SCOPE.to_owned(), self.scope.clone());
         let spec = lease.spec.get_or_insert_default();
         if spec.holder_identity.replace(self.identity.clone()).as_ref() != Some(&self.identity) {
             spec.acquire_time = Some(now.clone());
@@ -177,6 +197,16 @@ impl Candidate {
             Some(_) => self.leases.replace(LEASE, &params, &lease).await,
             None => self.leases.create(&params, &lease).await,
         }
+    }
+}
+
+fn scope(settings: &Settings) -> String {
+    let mut namespaces = settings.target_namespaces.clone();
+    namespaces.sort();
+    let namespaces = if namespaces.is_empty() { "all namespaces".to_owned() } else { namespaces.join(",") };
+    match &settings.watch_filter {
+        Some(filter) => format!("{namespaces} with --watch-filter {filter}"),
+        None => namespaces,
     }
 }
 

@@ -1,6 +1,9 @@
 //! The time in which a leader may send requests.
 
+use std::future::poll_fn;
+use std::pin::pin;
 use std::sync::Arc;
+use std::task::Poll;
 
 use async_trait::async_trait;
 use bytes::Bytes;
@@ -31,18 +34,26 @@ impl Term {
     }
 
     /// A request waits rather than fails, so that no pass takes the end of the term for a fault of its object.
-    async fn running(&self) {
-        self.0.subscribe().wait_for(|end| Instant::now() < *end).await.expect("the term holds the sender");
+    ///
+    /// Every step of it is held back, not only the first: it may still be connecting, or pausing before a retry.
+    async fn within<T>(&self, request: impl Future<Output = T>) -> T {
+        let mut request = pin!(request);
+        loop {
+            let step = poll_fn(|context| {
+                if Instant::now() < self.end() { request.as_mut().poll(context).map(Some) } else { Poll::Ready(None) }
+            });
+            if let Some(answer) = step.await {
+                return answer;
+            }
+            self.0.subscribe().wait_for(|end| Instant::now() < *end).await.expect("the term holds the sender");
+        }
     }
 
     pub fn guard_client(&self, client: Client) -> Client {
         let (term, namespace) = (self.clone(), client.default_namespace().to_owned());
         let send = move |request| {
             let (term, client) = (term.clone(), client.clone());
-            async move {
-                term.running().await;
-                client.send(request).await
-            }
+            async move { term.within(client.send(request)).await }
         };
         Client::new(tower::service_fn(send), namespace)
     }
@@ -60,16 +71,18 @@ struct Guarded {
 #[async_trait]
 impl Transport for Guarded {
     async fn exchange(&self, request: http::Request<Bytes>) -> Result<http::Response<Bytes>, TransportError> {
-        self.term.running().await;
-        self.transport.exchange(request).await
+        self.term.within(self.transport.exchange(request)).await
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use std::sync::atomic::{AtomicUsize, Ordering};
     use std::time::Duration;
 
     use futures::FutureExt as _;
+    use kube::client::Body;
+    use kube::client::retry::RetryPolicy;
 
     use super::*;
 
@@ -92,5 +105,23 @@ mod tests {
         assert!(is_sent());
         tokio::time::advance(Duration::from_secs(10)).await;
         assert!(!is_sent());
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_request_that_the_client_would_try_again_after_the_term_is_not() {
+        let tries = Arc::new(AtomicUsize::new(0));
+        let counted = tries.clone();
+        let busy = tower::service_fn(move |_| {
+            counted.fetch_add(1, Ordering::Relaxed);
+            std::future::ready(http::Response::builder().status(429).header("Retry-After", 4).body(Body::empty()))
+        });
+        let retrying = tower::ServiceBuilder::new().map_err(tower::BoxError::from).service(busy);
+        let client = Client::new(tower::retry::Retry::new(RetryPolicy::server_retry(), retrying), "default");
+        let term = Term::default();
+        term.end_at(Instant::now() + Duration::from_secs(10));
+        let client = term.guard_client(client);
+        let request = client.send(http::Request::new(Body::empty()));
+        assert!(tokio::time::timeout(Duration::from_mins(1), request).await.is_err());
+        assert_eq!(tries.load(Ordering::Relaxed), 3);
     }
 }

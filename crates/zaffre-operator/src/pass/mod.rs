@@ -25,7 +25,6 @@ use std::time::Duration;
 use tokio::time::Instant;
 use zaffre_arm::Priority;
 use zaffre_engine::{Nature, Setback};
-use zaffre_model::names::record;
 use zaffre_model::{Problem, Severity};
 
 pub(crate) use self::cluster_api::Carryover;
@@ -38,7 +37,7 @@ use crate::key::Key;
 use crate::metrics::PassResult;
 use crate::operate::Shared;
 use crate::queue::Again;
-use crate::store::{History, Record, annotation};
+use crate::store::{History, Record};
 
 /// The bounds of how long checks may fail before the object shows it. Within them, it is three periods.
 const PATIENCE: (Duration, Duration) = (Duration::from_secs(15), Duration::from_mins(10));
@@ -87,14 +86,13 @@ pub(crate) async fn run(shared: &Shared, key: &Key, priority: Priority) -> Optio
     }
     shared.store.keep_history(key, history);
     shared.metrics.pass_ended(key.kind, result, started.elapsed());
+    crate::trace::pass_ended(result, &tracked.latest());
     again
 }
 
 async fn attend(draft: &Draft<'_>, history: &mut History) -> Ending {
     let own = &draft.shared.settings.pod_namespace;
-    if let Some(other) =
-        annotation(&draft.object, record::OPERATOR_NAMESPACE).filter(|other| !other.is_empty() && other != own)
-    {
+    if let Some(other) = draft.record.other_operator(&draft.shared.settings) {
         let message = format!(
             "The operator in namespace {other:?} looks after this object, so the one in {own:?} leaves it alone"
         );

@@ -159,6 +159,11 @@ impl<'a> Tracked<'a> {
             if latest.uid != self.record.uid {
                 return Err(ApiError::NotFound);
             }
+            // Two installations can find a new object at once. To the one that came second, it is as good as gone.
+            if latest.other_operator(&self.shared.settings).is_some() {
+                self.shared.queue.repeat_if_running(&latest.key);
+                return Err(ApiError::NotFound);
+            }
             let changes = changes(&latest);
             if changes.is_empty() {
                 return Ok(());

@@ -26,6 +26,7 @@ pub(crate) struct Membership {
     /// The Secret of an identity.
     pub secret: Option<Named>,
     pub is_externally_managed: bool,
+    pub watch_filter: Option<Box<str>>,
 }
 
 impl Membership {
@@ -39,6 +40,7 @@ impl Membership {
             identities: named_in(&spec["identityRef"], namespace).into_iter().chain(of_zone).collect(),
             secret: named_in(&spec["clientSecret"], namespace),
             is_externally_managed: contract::is_externally_managed(object),
+            watch_filter: metadata["labels"][contract::WATCH_FILTER].as_str().map(Box::from),
         }
     }
 
@@ -59,8 +61,8 @@ impl Membership {
     pub fn hash_trigger(&self, object: &Value, trigger: &mut impl Hasher) {
         let metadata = &object["metadata"];
         let owners = ["Cluster", "Machine", "MachinePool"].map(|kind| contract::owner(object, kind));
-        let filter = metadata["labels"][contract::WATCH_FILTER].as_str();
-        (owners, &self.cluster, filter, contract::is_paused(object), self.is_externally_managed).hash(trigger);
+        (owners, &self.cluster, &self.watch_filter, contract::is_paused(object), self.is_externally_managed)
+            .hash(trigger);
         let of_pools = [contract::DELETE_MACHINE, "runtime", "windowsServerVersion"];
         of_pools.map(|name| metadata["annotations"][name].as_str()).hash(trigger);
     }

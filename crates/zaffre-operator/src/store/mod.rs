@@ -4,6 +4,7 @@ mod claims;
 mod links;
 mod membership;
 mod record;
+mod summary;
 mod surroundings;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};

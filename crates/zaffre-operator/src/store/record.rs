@@ -12,6 +12,7 @@ use zaffre_model::{ArmId, Problem};
 use zaffre_plan::reason;
 
 use super::Membership;
+use super::summary::Summary;
 use crate::controls::{Annotations, Controls};
 use crate::key::Key;
 use crate::settings::Settings;
@@ -70,6 +71,7 @@ pub(crate) struct Record {
     pub holder: Option<Box<Key>>,
     /// It has no holder, and asks for one.
     pub awaits_adoption: bool,
+    pub summary: Summary,
     json: Box<str>,
 }
 
@@ -159,6 +161,7 @@ impl Record {
             membership,
             holder,
             awaits_adoption,
+            summary: Summary::of(kind, &object),
             json: serde_json::to_string(&object).expect("a value is JSON").into(),
         };
         (record, object)
@@ -167,6 +170,11 @@ impl Record {
     /// The name of our finalizer on an object of this kind.
     pub fn finalizer(&self) -> &'static str {
         finalizer_of(self.membership.as_deref())
+    }
+
+    /// The namespace of the operator that has claimed the object, if that is not this one.
+    pub fn other_operator(&self, settings: &Settings) -> Option<&str> {
+        self.operator.as_deref().filter(|other| *other != settings.pod_namespace && !self.key.kind.is_cluster_api())
     }
 
     /// What governs the object, given its Namespace's annotations.

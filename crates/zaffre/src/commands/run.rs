@@ -1,22 +1,18 @@
 //! `zaffre run`: the operator.
 
 use std::collections::BTreeMap;
-use std::io;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
 use clap::ArgAction;
 use tokio_util::sync::CancellationToken;
-use tracing::Level;
-use tracing_subscriber::filter::Targets;
-use tracing_subscriber::layer::SubscriberExt as _;
-use tracing_subscriber::util::SubscriberInitExt as _;
 use zaffre_catalog::{Contract, Pattern};
 use zaffre_operator::settings::{parse_bool, parse_namespace, parse_period};
 use zaffre_operator::{Address, CrdOptions, FeatureGates, LeaseTimes, MetricsOptions, Options, parse_crd_labels};
 
 use crate::runtime;
+use crate::telemetry::{self, Traces};
 
 const CLUSTER_API: &str = "Cluster API";
 const REPLICAS: &str = "Several replicas";
@@ -62,6 +58,9 @@ pub struct Args {
     /// Log JSON lines
     #[arg(long)]
     json_logging: bool,
+    /// Refuse to start unless OTEL_EXPORTER_OTLP_ENDPOINT names a collector, which alone turns traces on
+    #[arg(long)]
+    enable_tracing: bool,
     /// Serve only this namespace [default: those in the environment, or all]
     #[arg(long)]
     namespace: Option<String>,
@@ -117,8 +116,9 @@ fn parse_duration(text: &str) -> Result<Duration, &'static str> {
 }
 
 pub fn run(args: Args) -> ExitCode {
-    start_logging(args.verbosity, args.json_logging);
-    match operate(args) {
+    let traces = Traces::from_environment(args.enable_tracing);
+    telemetry::start(args.verbosity, args.json_logging, traces.as_ref().ok().and_then(Option::as_ref));
+    match traces.and_then(|_flushed_when_dropped| operate(args)) {
         Ok(()) => ExitCode::SUCCESS,
         // Logged rather than returned, so that a log of JSON lines stays one.
         Err(error) => {
@@ -180,20 +180,4 @@ fn operate(args: Args) -> anyhow::Result<()> {
         });
         Ok(Box::pin(zaffre_operator::run(options, shutdown)).await?)
     })
-}
-
-fn start_logging(verbosity: u8, as_json: bool) {
-    let level = match verbosity {
-        0..=2 => Level::INFO,
-        3 | 4 => Level::DEBUG,
-        _ => Level::TRACE,
-    };
-    // Libraries stay silent at every level: kube, for one, warns with the whole body of an answer it cannot parse.
-    let logs = tracing_subscriber::registry().with(Targets::new().with_target("zaffre", level));
-    let lines = tracing_subscriber::fmt::layer().with_writer(io::stderr).with_ansi(false).with_target(false);
-    if as_json {
-        logs.with(lines.json().flatten_event(true).with_span_list(false)).init();
-    } else {
-        logs.with(lines).init();
-    }
 }

@@ -28,7 +28,11 @@ pub(super) async fn client(tracked: &Tracked<'_>, cluster: &str) -> Result<Optio
     let Some(text) = secret.and_then(|secret| secret.data?.remove("value")) else { return Ok(None) };
     let unusable = |why| Problem::error(UNREACHABLE, format!("The kubeconfig in Secret {name} {why}"));
     let config = config_in(&text.0).map_err(unusable)?;
-    Client::try_from(config).map(Some).map_err(|_| unusable("has a certificate or a key that cannot be used"))
+    let client = Client::try_from(config).map_err(|_| unusable("has a certificate or a key that cannot be used"))?;
+    Ok(Some(match &tracked.shared.term {
+        Some(term) => term.guard_client(client),
+        None => client,
+    }))
 }
 
 /// The Nodes that match a label selector, which may be empty; none while the cluster has no kubeconfig.

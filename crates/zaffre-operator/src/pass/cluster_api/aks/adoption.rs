@@ -24,6 +24,9 @@ const RETRY: Duration = Duration::from_secs(30);
 /// Follows the object's own pass. Ready is about Azure, so an event tells of a problem.
 pub(in crate::pass) async fn adopt(tracked: &Tracked<'_>, ending: Ending) -> Ending {
     let record = tracked.latest();
+    if record.other_operator(&tracked.shared.settings).is_some() {
+        return ending;
+    }
     // Until Azure has it, a cluster still needs the pools in its own spec.
     if !record.face.is_usable || record.face.is_deleting || !record.awaits_adoption {
         return ending;

@@ -1,19 +1,32 @@
-//! Prometheus metrics, under the names that dashboards made for ASO expect.
+//! Prometheus metrics. Those that ASO has too go by its names.
 
-use std::sync::Arc;
+mod objects;
+mod process;
+mod snapshot;
+
+use std::collections::HashSet;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
 use std::time::Duration;
 
+use jiff::Timestamp;
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
-use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::metrics::histogram::Histogram;
 use prometheus_client::registry::Registry;
 use zaffre_arm::{Method, Observer};
 use zaffre_catalog::Kind;
 
+use self::snapshot::Snapshot;
+use crate::operate::Shared;
+
+/// Stands for the values of a label that are past its bound.
+const OTHER: &str = "Other";
+/// A type is read off a URL, and those of operations are the provider's to choose.
+const MOST_TYPES: usize = 500;
 const BUCKETS: [f64; 13] = [0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0, 30.0, 60.0];
 
 type Labels<const N: usize> = [(&'static str, String); N];
+type Subject = Arc<OnceLock<Weak<Shared>>>;
 type Timings<const N: usize> = Family<Labels<N>, Histogram, fn() -> Histogram>;
 
 /// How a pass ended, as controller-runtime counts it.
@@ -25,6 +38,16 @@ pub enum PassResult {
     Error,
     /// It waits for something.
     RequeueAfter,
+}
+
+impl PassResult {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Success => "success",
+            Self::Error => "error",
+            Self::RequeueAfter => "requeue_after",
+        }
+    }
 }
 
 /// The operator's metrics. Clones share them.
@@ -39,7 +62,8 @@ struct Series {
     request_time: Timings<2>,
     passes: Family<Labels<2>, Counter>,
     pass_time: Timings<1>,
-    queue_depth: Gauge,
+    subject: Subject,
+    arm_types: Mutex<HashSet<String>>,
     drift_repairs: Family<Labels<1>, Counter>,
 }
 
@@ -52,7 +76,8 @@ impl Default for Metrics {
             request_time: Family::new_with_constructor(|| Histogram::new(BUCKETS)),
             passes: Family::default(),
             pass_time: Family::new_with_constructor(|| Histogram::new(BUCKETS)),
-            queue_depth: Gauge::default(),
+            subject: Subject::default(),
+            arm_types: Mutex::default(),
             drift_repairs: Family::default(),
         };
         let registry = &mut series.registry;
@@ -62,12 +87,7 @@ impl Default for Metrics {
         registry.register("controller_runtime_reconcile", "Passes over objects", series.passes.clone());
         registry.register("controller_runtime_reconcile_time_seconds", "Time of passes", series.pass_time.clone());
         registry.register("zaffre_drift_repairs", "Writes that undid an outside change", series.drift_repairs.clone());
-        let queue = [("name".into(), "zaffre".into()), ("controller".into(), "zaffre".into())];
-        registry.sub_registry_with_labels(queue.into_iter()).register(
-            "workqueue_depth",
-            "Objects that are due for a pass",
-            series.queue_depth.clone(),
-        );
+        registry.register_collector(Box::new(Snapshot { subject: series.subject.clone(), started: Timestamp::now() }));
         Self(Arc::new(series))
     }
 }
@@ -75,23 +95,30 @@ impl Default for Metrics {
 impl Metrics {
     /// Counts one pass over an object.
     pub fn pass_ended(&self, kind: &Kind, result: PassResult, duration: Duration) {
-        let result = match result {
-            PassResult::Success => "success",
-            PassResult::Error => "error",
-            PassResult::RequeueAfter => "requeue_after",
-        };
-        self.0.passes.get_or_create_owned(&[controller(kind), ("result", result.to_owned())]).inc();
-        self.0.pass_time.get_or_create_owned(&[controller(kind)]).observe(duration.as_secs_f64());
+        let controller = controller(kind);
+        self.0.passes.get_or_create_owned(&[controller.clone(), ("result", result.name().to_owned())]).inc();
+        self.0.pass_time.get_or_create_owned(&[controller]).observe(duration.as_secs_f64());
     }
 
-    /// Records how many objects are due for a pass.
-    pub fn set_queue_depth(&self, depth: usize) {
-        self.0.queue_depth.set(i64::try_from(depth).unwrap_or(i64::MAX));
+    /// From now on, scrapes tell of this operator's objects, queue and budgets.
+    pub(crate) fn describe(&self, shared: &Arc<Shared>) {
+        self.0.subject.get_or_init(|| Arc::downgrade(shared));
+    }
+
+    /// Starts the kind's count at zero, since `increase` does not see the first value of a series.
+    fn expect_repairs(&self, kind: &Kind) {
+        self.0.drift_repairs.get_or_create_owned(&[controller(kind)]);
     }
 
     /// Counts one write that undid a change made outside.
     pub fn drift_repaired(&self, kind: &Kind) {
         self.0.drift_repairs.get_or_create_owned(&[controller(kind)]).inc();
+    }
+
+    fn bounded<'a>(&self, arm_type: &'a str) -> &'a str {
+        let mut known = self.0.arm_types.lock().unwrap_or_else(PoisonError::into_inner);
+        let has_place = known.contains(arm_type) || known.len() < MOST_TYPES && known.insert(arm_type.to_owned());
+        if has_place { arm_type } else { OTHER }
     }
 
     /// Everything, as OpenMetrics text.
@@ -104,7 +131,7 @@ impl Metrics {
 
 impl Observer for Metrics {
     fn observe(&self, arm_type: &str, method: &Method, status: Option<u16>, duration: Duration) {
-        let labels = [("resource", arm_type.to_owned()), ("requestType", method.to_string())];
+        let labels = [("resource", self.bounded(arm_type).to_owned()), ("requestType", method.to_string())];
         self.0.request_time.get_or_create_owned(&labels).observe(duration.as_secs_f64());
         if let Some(status) = status {
             let [resource, verb] = labels;
