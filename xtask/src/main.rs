@@ -2,6 +2,7 @@
 
 mod bench;
 mod catalog;
+mod release;
 
 use std::path::{Path, PathBuf};
 
@@ -19,12 +20,15 @@ enum Task {
         /// The folder of CAPZ's CRD files, which is `config/crd/bases` in its repository.
         crd_files: PathBuf,
     },
+    /// Write the files that clusterctl takes from a release, and checksums.
+    Release(release::Args),
 }
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Bench(options) => bench::run(options),
         Task::Catalog { type_files, crd_files } => catalog::regenerate(repository(), &type_files, &crd_files),
+        Task::Release(args) => release::write(repository(), &args),
     }
 }
 

@@ -10,6 +10,8 @@ use globset::{GlobBuilder, GlobSet};
 use zaffre_capi::{Contract, Gates};
 use zaffre_model::Policy;
 
+use crate::credentials::is_object_name;
+
 /// Where the operator is installed unless `POD_NAMESPACE` says otherwise.
 pub const DEFAULT_NAMESPACE: &str = "azureserviceoperator-system";
 
@@ -55,6 +57,8 @@ pub struct Settings {
     pub strict_credentials: bool,
     /// Whether a credential Secret may name its own cloud.
     pub allow_multi_env: bool,
+    /// The service account that AzureClusterIdentities sign in as, if not the pod's: its namespace, if given, and name.
+    pub cluster_account: Option<(Option<String>, String)>,
     /// The provider contract of Cluster API. Set by a flag, as are the next two.
     pub contract: Contract,
     /// CAPZ's feature gates.
@@ -70,7 +74,7 @@ pub struct Settings {
 pub enum Mode {
     /// `both` or `watchers`: reconcile.
     Watchers,
-    /// `webhooks`: there are none, so only answer probes.
+    /// `webhooks`: there are none, so only keep the CRDs.
     Webhooks,
 }
 
@@ -147,6 +151,7 @@ impl Settings {
             variables.get("RATE_LIMIT_BUCKET_SIZE", parse_count)?.unwrap_or(100),
         );
         let workers = variables.get("MAX_CONCURRENT_RECONCILES", parse_count)?;
+        let is_strict = variables.is_on("ZAFFRE_STRICT_CREDENTIALS")?;
         Ok(Self {
             pod_namespace: variables.get("POD_NAMESPACE", parse_namespace)?.unwrap_or_else(|| DEFAULT_NAMESPACE.into()),
             target_namespaces: variables.get("AZURE_TARGET_NAMESPACES", parse_namespaces)?.unwrap_or_default(),
@@ -162,8 +167,9 @@ impl Settings {
             deletion_protection: variables.is_on("ZAFFRE_DEFAULT_DELETION_PROTECTION")?,
             allow_other_subscriptions: variables.is_on("ZAFFRE_ALLOW_OTHER_SUBSCRIPTIONS")?,
             arm_resource_types: variables.get("ZAFFRE_ARM_RESOURCE_TYPES", ArmTypes::parse)?.unwrap_or_default(),
-            strict_credentials: variables.is_on("ZAFFRE_STRICT_CREDENTIALS")?,
+            strict_credentials: is_strict,
             allow_multi_env: variables.is_on("ALLOW_MULTI_ENV_MANAGEMENT")?,
+            cluster_account: variables.get("ZAFFRE_CLUSTER_SERVICE_ACCOUNT", |text| parse_account(text, is_strict))?,
             contract: Contract::default(),
             gates: Gates::default(),
             watch_filter: None,
@@ -240,6 +246,17 @@ fn parse_namespaces(text: &str) -> Result<Vec<String>, String> {
     namespaces.sort();
     namespaces.dedup();
     Ok(namespaces)
+}
+
+fn parse_account(text: &str, is_strict: bool) -> Result<(Option<String>, String), String> {
+    let (namespace, name) = text.split_once('/').map_or((None, text), |(namespace, name)| (Some(namespace), name));
+    if is_strict {
+        Err("in strict mode an identity signs in as a service account of its own namespace".to_owned())
+    } else if is_object_name(name) {
+        Ok((namespace.map(parse_namespace).transpose()?, name.to_owned()))
+    } else {
+        Err("expected a service account's NAME or NAMESPACE/NAME".to_owned())
+    }
 }
 
 fn items<'a>(text: &'a str, separators: &'a [char]) -> impl Iterator<Item = &'a str> {
@@ -333,6 +350,7 @@ mod tests {
             ("AZURE_OPERATOR_MODE", "none"),
             ("ZAFFRE_DEFAULT_ADOPTION", "deny"),
             ("ZAFFRE_STRICT_CREDENTIALS", "yes"),
+            ("ZAFFRE_CLUSTER_SERVICE_ACCOUNT", "a/b/c"),
             ("ZAFFRE_ARM_RESOURCE_TYPES", "Microsoft.[Maps"),
         ];
         for (variable, value) in cases {

@@ -116,15 +116,15 @@ pub async fn run(mut options: Options, shutdown: CancellationToken) -> Result<()
         .await
         .map_err(|source| StartError::Serve { flag: "--metrics-addr", source })?;
 
+    let Some(kinds) = shutdown.run_until_cancelled(install(&client, &options.crds)).await.transpose()? else {
+        return Ok(());
+    };
     if settings.mode == Mode::Webhooks {
-        tracing::warn!("AZURE_OPERATOR_MODE is webhooks, and zaffre has none, so this process only answers probes");
+        tracing::info!("AZURE_OPERATOR_MODE is webhooks, and zaffre has none, so this process only keeps the CRDs");
         is_ready.store(true, Ordering::Relaxed);
         shutdown.cancelled().await;
         return Ok(());
     }
-    let Some(kinds) = shutdown.run_until_cancelled(install(&client, &options.crds)).await.transpose()? else {
-        return Ok(());
-    };
     let term = candidate.as_ref().map(|candidate| candidate.term().clone());
     let mut operator = Operator { client: acting_client, settings, kinds, credentials, metrics, term };
     let work = async |operator: Operator| {
@@ -193,6 +193,8 @@ fn credentials(
         host: Host::from_settings(variables)?,
         strict: settings.strict_credentials,
         allow_multi_env: settings.allow_multi_env,
+        cluster_account: (settings.cluster_account.clone())
+            .map(|(namespace, name)| (namespace.unwrap_or_else(|| settings.pod_namespace.clone()), name)),
     };
     Ok(Credentials::new(arm, client.clone(), Credential::global(variables)?, options))
 }

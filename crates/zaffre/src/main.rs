@@ -1,5 +1,6 @@
 //! Makes Azure match Kubernetes manifests.
 
+mod chart;
 mod commands;
 mod direct;
 mod kubernetes;

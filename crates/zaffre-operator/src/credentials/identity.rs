@@ -1,7 +1,7 @@
 //! From an AzureClusterIdentity to a session.
 
 use std::collections::BTreeMap;
-use std::sync::PoisonError;
+use std::sync::{Arc, PoisonError};
 
 use k8s_openapi::ByteString;
 use serde_json::Value;
@@ -9,6 +9,7 @@ use zaffre_arm::{Cloud, Session, SignInMethod};
 
 use super::Credentials;
 use super::scoped::{self, Data, ScopedError};
+use super::service_account::ServiceAccountToken;
 use crate::store::Named;
 
 const DEFAULT_CLOUD: &str = "AzurePublicCloud";
@@ -138,6 +139,13 @@ impl Credentials {
             scoped::credential(&makings.data, namespace, &self.client, &options).map_err(|error| error.to_string())?;
         if let Some(path) = &makings.certificate_path {
             credential.method = SignInMethod::CertificateFile { path: path.into(), password: "".into() };
+        }
+        if let (SignInMethod::WorkloadIdentity(_), Some((namespace, name))) =
+            (&credential.method, &options.cluster_account)
+        {
+            let audience = credential.cloud.federation_audience();
+            let token = ServiceAccountToken::new(self.client.clone(), namespace, name, audience);
+            credential.method = SignInMethod::Assertion(Arc::new(token));
         }
         Ok(self.arm.session(credential))
     }

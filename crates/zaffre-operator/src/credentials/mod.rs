@@ -34,6 +34,8 @@ pub struct Options {
     pub strict: bool,
     /// `ALLOW_MULTI_ENV_MANAGEMENT`.
     pub allow_multi_env: bool,
+    /// `ZAFFRE_CLUSTER_SERVICE_ACCOUNT`, as its namespace and name.
+    pub cluster_account: Option<(String, String)>,
 }
 
 /// What an object says about its credential.

@@ -1,4 +1,4 @@
-//! Workload identity as a service account of the object's own namespace.
+//! Workload identity as another service account than the pod's.
 
 use std::fmt;
 
@@ -43,9 +43,9 @@ impl Assertion for ServiceAccountToken {
                 let token = granted.status.map(|status| status.token);
                 token.map(SecretString::from).ok_or_else(|| format!("Kubernetes gave no token for {self:?}"))
             }
-            Err(kube::Error::Api(status)) if status.code == 404 => Err(format!(
-                "{self:?} does not exist; create it, or name another in AZURE_WORKLOAD_IDENTITY_SERVICE_ACCOUNT"
-            )),
+            Err(kube::Error::Api(status)) if status.code == 404 => {
+                Err(format!("{self:?} does not exist; create it, or name another"))
+            }
             Err(kube::Error::Api(status)) => Err(format!("cannot get a token for {self:?}: {}", status.message)),
             Err(error) => Err(format!("cannot get a token for {self:?}: {error}")),
         }

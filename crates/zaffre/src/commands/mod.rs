@@ -1,11 +1,13 @@
 //! One module a command. Each has an `Args` and a `run` that returns the exit code.
 
 mod apply;
+mod capz_flags;
 mod completions;
 mod crds;
 mod emulator;
 mod freeze;
 mod import;
+mod manifests;
 mod plan;
 mod render;
 mod run;
@@ -18,7 +20,7 @@ use std::process::ExitCode;
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Run the operator
-    Run(run::Args),
+    Run(Box<run::Args>),
     /// Find every mistake in manifests, without a cluster or Azure
     Validate(validate::Args),
     /// Print the ARM requests that manifests stand for, without contacting Azure
@@ -37,6 +39,8 @@ pub enum Command {
     Tree(tree::Args),
     /// Print CRDs as YAML, or their JSON Schema
     Crds(crds::Args),
+    /// Print what the Helm chart installs, as plain YAML
+    Manifests(manifests::Args),
     /// Try manifests on a throwaway API server and an emulated Azure
     Sandbox(sandbox::Args),
     /// Serve an emulated Azure on loopback
@@ -54,7 +58,7 @@ pub enum Command {
 impl Command {
     pub fn run(self) -> anyhow::Result<ExitCode> {
         match self {
-            Self::Run(args) => Ok(run::run(args)),
+            Self::Run(args) => Ok(run::run(*args)),
             Self::Validate(args) => validate::run(&args),
             Self::Render(args) => render::run(&args),
             Self::Import(args) => import::run(&args),
@@ -63,6 +67,7 @@ impl Command {
             Self::Delete(args) => apply::delete(args),
             Self::Tree(args) => tree::run(args),
             Self::Crds(args) => crds::run(&args),
+            Self::Manifests(args) => manifests::run(&args),
             Self::Sandbox(args) => sandbox::run(&args),
             Self::Emulator(args) => emulator::run(&args),
             Self::Freeze(args) => freeze::freeze(args),

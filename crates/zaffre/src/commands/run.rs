@@ -11,6 +11,7 @@ use zaffre_catalog::{Contract, Pattern};
 use zaffre_operator::settings::{parse_bool, parse_namespace, parse_period};
 use zaffre_operator::{Address, CrdOptions, FeatureGates, LeaseTimes, MetricsOptions, Options, parse_crd_labels};
 
+use super::capz_flags::CapzFlags;
 use crate::runtime;
 use crate::telemetry::{self, Traces};
 
@@ -94,6 +95,8 @@ pub struct Args {
     /// No effect
     #[arg(long, value_name = "FOLDER", help_heading = FROM_ASO)]
     webhook_cert_dir: Option<String>,
+    #[command(flatten)]
+    capz: CapzFlags,
 }
 
 /// Lets a switch take a value, as in `--secure-metrics=false`, which is how charts for Go programs write them.
@@ -148,7 +151,7 @@ fn operate(args: Args) -> anyhow::Result<()> {
 
     // clusterctl's templates leave a flag empty when its variable is unset.
     let namespace = args.namespace.as_deref().filter(|namespace| !namespace.is_empty()).map(parse_namespace);
-    let options = Options {
+    let mut options = Options {
         variables: std::env::vars_os()
             .map(|(name, value)| (name.to_string_lossy().into_owned(), value.to_string_lossy().into_owned()))
             .collect(),
@@ -170,6 +173,7 @@ fn operate(args: Args) -> anyhow::Result<()> {
         feature_gates: args.feature_gates.unwrap_or_default(),
         watch_filter: args.watch_filter.filter(|value| !value.is_empty()),
     };
+    args.capz.apply(&mut options.variables, &mut options.metrics);
     runtime::block_on(async {
         let (interrupted, shutdown) = (runtime::interrupted()?, CancellationToken::new());
         let stop = shutdown.clone();

@@ -171,10 +171,18 @@ async fn an_operator_that_is_still_starting_is_alive_but_not_ready() {
 }
 
 #[tokio::test]
-async fn the_webhooks_mode_only_answers_probes() {
-    let world = World::setup().setting("AZURE_OPERATOR_MODE", "webhooks").crds("batch.azure.com/*").start().await;
-    assert!(world.stop_operator().await.success());
-    assert!(world.log().contains("only answers probes") && !world.log().contains("installed a CRD"));
+async fn the_flags_of_capz_take_effect_or_are_noted_or_refused() {
+    let world = World::setup().without_operator().start().await;
+    let flags = "--diagnostics-address=0 --insecure-diagnostics=false --sync-period=1s --azuremachine-concurrency 10 \
+        --enable-tracing --tls-min-version=VersionTLS12 --disable-controllers-or-webhooks=DisableASOSecretController";
+    let _operator = world.second_operator(&[], &flags.split(' ').collect::<Vec<_>>()).await;
+    world.apply_ready([&group("rg")]).await;
+    world.wait_reads([group_id("rg")], 2).await;
+    assert!(["--azuremachine-concurrency has no", "--enable-tracing has no"].iter().all(|it| world.log().contains(it)));
+    for flag in ["--tls-min-version=VersionTLS13", "--tls-cipher-suites=A", "--disable-controllers-or-webhooks=B"] {
+        let run = world.zaffre(&["run", flag]).await;
+        assert!(run.code == Some(1) && run.stderr.contains("zaffre"), "{run:?}");
+    }
 }
 
 #[tokio::test]

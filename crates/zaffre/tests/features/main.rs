@@ -30,6 +30,7 @@ mod import;
 mod inputs;
 mod install;
 mod installations;
+mod installing;
 mod json_schema;
 mod lanes;
 mod leader_election;

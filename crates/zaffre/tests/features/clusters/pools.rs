@@ -11,18 +11,18 @@ use crate::harness::*;
 const DELETE_MACHINE: &str = "cluster.x-k8s.io/delete-machine";
 const HOOK: &str = "pre-drain.delete.hook.machine.cluster.x-k8s.io/test";
 
-fn azure_pool(name: &str) -> Value {
+pub fn azure_pool(name: &str) -> Value {
     let template = json!({"vmSize": "Standard_D2s_v3", "osDisk": {"osType": "Linux"}});
     infrastructure("AzureMachinePool", name, json!({"location": "westeurope", "template": template}))
 }
 
-fn machine_pool(name: &str, cluster: &str, replicas: usize) -> Value {
+pub fn machine_pool(name: &str, cluster: &str, replicas: usize) -> Value {
     let mut owner = machine(name, cluster).with("/spec/infrastructureRef/kind", "AzureMachinePool");
     let spec = json!({"clusterName": cluster, "replicas": replicas, "template": {"spec": owner["spec"].take()}});
     owner.with("/kind", "MachinePool").with("/spec", spec)
 }
 
-fn member(name: &str) -> Value {
+pub fn member(name: &str) -> Value {
     infrastructure("AzureMachinePoolMachine", name, Value::Null)
 }
 
@@ -31,7 +31,7 @@ fn set_id(group: &str, name: &str) -> String {
 }
 
 /// Waits until the pool is Ready with just these instances, each with its member and its Machine.
-async fn wait_instances(world: &World, pool: &str, numbers: &[u32]) {
+pub async fn wait_instances(world: &World, pool: &str, numbers: &[u32]) {
     let names: Vec<_> = numbers.iter().map(|number| format!("{pool}-{number}")).collect();
     for like in [member(""), machine("", "")] {
         let are_there = async || {

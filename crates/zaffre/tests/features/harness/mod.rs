@@ -135,7 +135,7 @@ impl World {
     }
 
     /// A program that sees the test's API server and nothing of the developer's.
-    fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
+    pub fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = Command::new(program);
         // kubectl caches the kinds under HOME, and would not see those that were added since.
         let home = self.cluster.supervisor().folder().join(&self.namespace);

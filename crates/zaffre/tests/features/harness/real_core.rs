@@ -1,6 +1,7 @@
 //! Cluster API's own core controller, with its CRDs and webhooks, and clusterctl.
 
 use std::path::Path;
+use std::process::Command;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -60,11 +61,17 @@ impl World {
         self.workload.as_ref().expect("the world was set up with real_core")
     }
 
-    /// Runs `clusterctl move` on the test's namespace. It must succeed.
-    pub async fn clusterctl_move(&self, target: &Self) {
+    /// The real clusterctl, which sees the test's API server.
+    pub fn clusterctl(&self) -> Command {
         let mut command = self.command(self.core.as_ref().expect("the world was set up with real_core").clusterctl());
         // The check would ask GitHub.
         command.env("CLUSTERCTL_DISABLE_VERSIONCHECK", "true");
+        command
+    }
+
+    /// Runs `clusterctl move` on the test's namespace. It must succeed.
+    pub async fn clusterctl_move(&self, target: &Self) {
+        let mut command = self.clusterctl();
         command.args(["move", "--namespace", &self.namespace, "--to-kubeconfig"]).arg(target.cluster.kubeconfig());
         let clusterctl = self.cluster.supervisor().spawn("clusterctl", &mut command).unwrap();
         let status = tokio::time::timeout(PATIENCE, clusterctl.ended()).await;

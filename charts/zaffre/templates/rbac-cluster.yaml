@@ -1,0 +1,58 @@
+{{- /* Rights to what lies in no namespace. */}}
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ include "zaffre.prefix" . }}:cluster
+  labels: {{ include "zaffre.labels" . }}
+rules:
+  # To find the kinds to serve, and to delete nothing in Azure when a CRD is deleted.
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    verbs: [get, list]
+  {{- if include "zaffre.installsCrds" . }}
+  # Kubernetes cannot limit a create to names.
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    verbs: [create]
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    verbs: [patch]
+    resourceNames:
+      {{- range $group, $plurals := .Files.Get "files/kinds.json" | fromJson }}
+      {{- range $plurals }}
+      - {{ . }}.{{ $group }}
+      {{- end }}
+      {{- end }}
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [validatingadmissionpolicies, validatingadmissionpolicybindings]
+    resourceNames: [azuremachinetemplates.infrastructure.cluster.x-k8s.io]
+    verbs: [get, create, patch]
+  {{- end }}
+  {{- if include "zaffre.reconciles" . }}
+  # For their policy annotations. No Role can allow a watch of them.
+  - apiGroups: [""]
+    resources: [namespaces]
+    {{- with .Values.azureTargetNamespaces }}
+    resourceNames: {{ toJson . }}
+    {{- end }}
+    verbs: [get, list, watch]
+  {{- end }}
+  {{- if and .Values.metrics.enable .Values.metrics.secure }}
+  - apiGroups: [authentication.k8s.io]
+    resources: [tokenreviews]
+    verbs: [create]
+  - apiGroups: [authorization.k8s.io]
+    resources: [subjectaccessreviews]
+    verbs: [create]
+  {{- end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: {{ include "zaffre.prefix" . }}:cluster
+  labels: {{ include "zaffre.labels" . }}
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: {{ include "zaffre.prefix" . }}:cluster
+subjects: {{ include "zaffre.subjects" . }}

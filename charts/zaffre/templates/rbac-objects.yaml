@@ -1,0 +1,105 @@
+{{- /* Rights in the served namespaces, and in the operator's own. */}}
+{{- if include "zaffre.reconciles" . }}
+{{- $role := print (include "zaffre.prefix" .) ":objects" }}
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ $role }}
+  labels: {{ include "zaffre.labels" . }}
+rules:
+  # The kinds of AKS create, update and delete the objects that they embed.
+  - apiGroups: {{ include "zaffre.ownGroups" . }}
+    resources: ["*"]
+    verbs: [get, list, watch, create, update, patch, delete]
+  - apiGroups: [infrastructure.cluster.x-k8s.io]
+    resources: {{ include "zaffre.providerKinds" . }}
+    verbs: [get, list, watch, patch]
+  - apiGroups: [infrastructure.cluster.x-k8s.io]
+    resources:
+      {{- range include "zaffre.providerKinds" . | fromJsonArray }}
+      - {{ . }}/status
+      {{- end }}
+    verbs: [patch]
+  - apiGroups: [""]
+    resources: [secrets]
+    verbs: [get, list, watch, create, update, patch]
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [get, list, watch, create, update]
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create]
+  {{- with .Values.workloadServiceAccounts }}
+  - apiGroups: [""]
+    resources: [serviceaccounts/token]
+    resourceNames: {{ toJson . }}
+    verbs: [create]
+  {{- end }}
+  {{- if .Values.rbac.clusterApi }}
+  - apiGroups: [cluster.x-k8s.io]
+    resources: [clusters, machines, machinepools]
+    verbs: [get, list, watch]
+  # A pool follows its autoscaler, keeps an object for each instance, and retires one by deleting its Machine.
+  - apiGroups: [cluster.x-k8s.io]
+    resources: [machinepools]
+    verbs: [patch]
+  - apiGroups: [cluster.x-k8s.io]
+    resources: [machines]
+    verbs: [delete]
+  - apiGroups: [infrastructure.cluster.x-k8s.io]
+    resources: [azuremachinepoolmachines]
+    verbs: [create, delete]
+  # To adopt an AKS cluster.
+  - apiGroups: [cluster.x-k8s.io]
+    resources: [clusters, machinepools]
+    verbs: [create]
+  - apiGroups: [infrastructure.cluster.x-k8s.io]
+    resources: [azureasomanagedclusters, azureasomanagedcontrolplanes, azureasomanagedmachinepools]
+    verbs: [create]
+  {{- end }}
+
+{{- /* With no namespace listed, one binding without a namespace covers all. */}}
+{{- range default (list "") (uniq .Values.azureTargetNamespaces) }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ if . }}RoleBinding{{ else }}ClusterRoleBinding{{ end }}
+metadata:
+  name: {{ $role }}
+  {{- with . }}
+  namespace: {{ toJson . }}
+  {{- end }}
+  labels: {{ include "zaffre.labels" $ }}
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: {{ $role }}
+subjects: {{ include "zaffre.subjects" $ }}
+{{- end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  {{- include "zaffre.metadata" . | nindent 2 }}
+rules:
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [create]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [zaffre]
+    verbs: [get, update]
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [zaffre-freeze]
+    verbs: [list, watch, create, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  {{- include "zaffre.metadata" . | nindent 2 }}
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: zaffre
+subjects: {{ include "zaffre.subjects" . }}
+{{- end }}

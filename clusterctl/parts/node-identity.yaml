@@ -1,0 +1,3 @@
+identity: UserAssigned
+userAssignedIdentities:
+  - providerID: azure://${AZURE_NODE_IDENTITY_ID}

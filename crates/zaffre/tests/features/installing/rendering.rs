@@ -1,0 +1,94 @@
+//! What the chart renders and refuses, under Helm and under `zaffre manifests`.
+
+use std::collections::BTreeMap;
+use std::process::Command;
+
+use super::{IMAGE, repository, with_path};
+use crate::harness::*;
+
+/// An assignment, and a word of its refusal.
+const REFUSED: [(&str, &str); 17] = [
+    ("image.repositoryBase=", "image.repositoryBase is required"),
+    ("image.repositoryBase=mirror.example/k8s/azureserviceoperator", "name zaffre's"),
+    ("webhook.port=9443,go.memLimit=400MiB", "no webhooks; remove it\n- go: "),
+    ("aadPodIdentity.enable=true", "useWorkloadIdentityAuth"),
+    ("metrics.profiling=true", "no Go profiler"),
+    ("networkPolicies.sqlCIDR=10.0.0.0/8", "no database"),
+    ("createAzureOperatorSecret=false,azureSubscriptionID=a", "your own Secret"),
+    ("azureClientSecret=hidden", "azureSubscriptionID is empty"),
+    ("strictCredentials=true,azureSubscriptionID=a", "strictCredentials allows"),
+    ("installCRDs=false,crdPattern=*", "installs no CRDs"),
+    ("multitenant.enable=true", "needs azureOperatorMode"),
+    ("multitenant.enable=true,azureOperatorMode=watchers", "needs azureTargetNamespaces"),
+    ("metrics.enable=false,metrics.serviceMonitor.enable=true", "needs metrics.enable"),
+    ("metrics.secure=false,metrics.certificateSecret=a", "metrics.secure"),
+    ("crdPatern=*", "crdPatern"),
+    ("azureTargetNamespaces={Team}", "azureTargetNamespaces"),
+    ("replicaCount=two", "replicaCount"),
+];
+
+async fn render(mut command: Command, arguments: &[&str]) -> Run {
+    command.args(["--namespace=home", &format!("--set=image.repositoryBase={IMAGE}")]).args(arguments);
+    Run::of(command, "").await
+}
+
+async fn zaffre(arguments: &[&str]) -> Run {
+    let mut command = Command::new(ZAFFRE);
+    command.env_clear().arg("manifests");
+    render(command, arguments).await
+}
+
+async fn helm(arguments: &[&str]) -> Run {
+    let (home, mut command) = (tempfile::tempdir().unwrap(), Command::new("helm"));
+    command.env_clear().env("HOME", home.path()).env("KUBECONFIG", home.path().join("none"));
+    command.args(["template", "--kube-version=1.34.0"]).arg(repository().join("charts/zaffre"));
+    render(with_path(command), arguments).await
+}
+
+fn assert_refused(run: &Run, words: &str) {
+    let is_clear = run.stderr.contains(words) && !run.stderr.contains("hidden");
+    assert!(run.code == Some(1) && run.stdout.is_empty() && is_clear, "{words}: {run:?}");
+}
+
+fn by_name(run: Run) -> BTreeMap<String, Value> {
+    let place = |one: &Value| format!("{} {} {}", one["kind"], one["metadata"]["namespace"], name_of(one));
+    yaml(&run.ok()).into_iter().map(|object| (place(&object), object)).collect()
+}
+
+#[tokio::test]
+#[ignore = "needs Helm"]
+async fn zaffre_manifests_prints_and_refuses_what_helm_does() {
+    let every_value = concat!("--values=", env!("CARGO_MANIFEST_DIR"), "/tests/features/installing/every-value.yaml");
+    let of_clusterctl = format!("--values={}", repository().join("clusterctl/values.yaml").display());
+    let sets: [&[&str]; 7] = [
+        &[],
+        &[every_value],
+        &[&of_clusterctl],
+        &[every_value, "--set=rateLimit.qps=2.5,nodeSelector=null", r"--set-string=podLabels.a\.b/c=1"],
+        &["--set=multitenant.enable=true,azureOperatorMode=webhooks,crdPattern=*/*,metrics.enable=false"],
+        &[
+            "--set=multitenant.enable=true,azureOperatorMode=watchers,azureTargetNamespaces={a,b},strictCredentials=true",
+        ],
+        &["--set=createAzureOperatorSecret=false,serviceAccount.create=false,replicaCount=1,rbac.clusterApi=false"],
+    ];
+    for arguments in sets {
+        let (ours, helms) = (by_name(zaffre(arguments).await), by_name(helm(arguments).await));
+        assert!(ours.keys().eq(helms.keys()) && !ours.is_empty(), "{arguments:?}");
+        for (name, object) in &ours {
+            assert_eq!(*object, helms[name], "{arguments:?}");
+        }
+    }
+    for (assignment, words) in REFUSED {
+        assert_refused(&helm(&["--set", assignment]).await, words);
+        assert_refused(&zaffre(&["--set", assignment]).await, words);
+    }
+}
+
+#[test]
+fn the_chart_gives_rights_to_every_kind() {
+    let mut plurals = BTreeMap::<_, Vec<_>>::new();
+    for kind in zaffre_catalog::kind_names() {
+        plurals.entry(kind.group).or_default().push(kind.plural);
+    }
+    assert_snapshot("../../chart/files/kinds.json", &format!("{:#}\n", json!(plurals)));
+}
