@@ -1,11 +1,14 @@
 //! Installs and upgrades CRDs, and finds out which kinds to serve.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::time::Duration;
+mod admission;
+mod present;
+mod served;
+
+use std::collections::{BTreeMap, HashMap};
 
 use futures::{StreamExt as _, TryStreamExt as _, stream};
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
-use kube::api::{ListParams, ObjectMeta, Patch, PatchParams, PostParams};
+use kube::api::{ListParams, Patch, PatchParams, PostParams};
 use kube::core::Request;
 use kube::{Api, Client, Resource as _};
 use serde::de::IgnoredAny;
@@ -13,14 +16,14 @@ use serde_json::Value;
 use zaffre_catalog::{CLUSTER_API_GROUP, Contract, Kind, KindName, Pattern, crd, kind_names};
 use zaffre_model::names::FIELD_MANAGER;
 
+use self::present::Present;
+
 /// CRDs written at once. Each is held in memory meanwhile.
 const WRITES_AT_ONCE: usize = 4;
 /// Metadata can hold a whole CRD, in kubectl's last-applied annotation.
 const PAGE_SIZE: u32 = 50;
-/// Tries for one CRD, which other operators may be writing too.
+/// Tries for one CRD or policy, which other operators may be writing too.
 const TRIES: u32 = 5;
-const POLL: Duration = Duration::from_millis(100);
-const ESTABLISH_TIMEOUT: Duration = Duration::from_mins(5);
 
 /// What to do about CRDs.
 #[derive(Clone, Debug, Default)]
@@ -44,7 +47,8 @@ pub enum InstallError {
     Unmanaged,
     #[error(
         "CRD {0} was not installed by zaffre, most likely by Azure Service Operator or CAPZ, and replacing it would \
-         make its objects unreadable; use another cluster, or leave the kind out of --crd-pattern"
+         make its objects unreadable; take the installation over with `zaffre migrate`, or leave the kind out of \
+         --crd-pattern"
     )]
     Foreign(String),
     #[error("CRD {0} declares another contract than --provider-contract, and --crd-management is none; change either")]
@@ -59,30 +63,6 @@ pub enum InstallError {
     NotEstablished(String),
 }
 
-/// What matters of a CRD that is in the cluster.
-#[derive(Debug)]
-struct Present {
-    resource_version: Option<String>,
-    labels: BTreeMap<String, String>,
-    /// None unless zaffre made it.
-    digest: Option<String>,
-    release: String,
-    is_terminating: bool,
-}
-
-impl From<ObjectMeta> for Present {
-    fn from(metadata: ObjectMeta) -> Self {
-        let mut annotations = metadata.annotations.unwrap_or_default();
-        Self {
-            resource_version: metadata.resource_version,
-            labels: metadata.labels.unwrap_or_default(),
-            digest: annotations.remove(crd::DIGEST),
-            release: annotations.remove(crd::RELEASE).unwrap_or_default(),
-            is_terminating: metadata.deletion_timestamp.is_some(),
-        }
-    }
-}
-
 /// Brings the CRDs up to date, and returns the kinds to serve once the API server serves them.
 pub(crate) async fn install(client: &Client, options: &CrdOptions) -> Result<Vec<&'static Kind>, InstallError> {
     for glob in options.pattern.unmatched() {
@@ -91,15 +71,30 @@ pub(crate) async fn install(client: &Client, options: &CrdOptions) -> Result<Vec
     let present = list(client).await.map_err(|error| InstallError::List(error.into()))?;
     let chosen = choose(options, present)?;
     let kinds: Vec<_> = chosen.iter().map(|(kind, _)| *kind).collect();
+    warn_of_newer(&chosen, options.contract);
     if options.is_managed {
-        crate::admission::install(client, &kinds).await?;
+        admission::install(client, &kinds).await?;
         let writes = stream::iter(chosen).map(Ok);
         writes
             .try_for_each_concurrent(WRITES_AT_ONCE, |(kind, present)| update(client, kind, present, options))
             .await?;
     }
-    await_established(client, &kinds).await?;
-    Ok(kinds)
+    served::among(client, kinds).await
+}
+
+fn warn_of_newer(chosen: &[(&Kind, Option<Present>)], contract: Contract) {
+    let newer = || chosen.iter().filter_map(|(kind, found)| Some((kind, found.as_ref().filter(|it| it.is_newer())?)));
+    if let Some((kind, Present { release, .. })) = newer().next() {
+        let (count, example) = (newer().count(), crd_name(kind));
+        tracing::warn!(count, example, release, "keeping CRDs that a newer zaffre installed");
+    }
+    if let Some((kind, _)) = newer().find(|(kind, found)| kind.is_cluster_api() && !found.declares(contract)) {
+        let example = crd_name(kind);
+        tracing::warn!(
+            example,
+            "they declare another contract, so a status may be refused; change --provider-contract"
+        );
+    }
 }
 
 async fn list(client: &Client) -> kube::Result<HashMap<String, Present>> {
@@ -133,7 +128,8 @@ fn choose(
             (Some(present), _)
                 if kind.group == CLUSTER_API_GROUP
                     && !options.is_managed
-                    && !present.labels.contains_key(options.contract.label()) =>
+                    && !present.is_newer()
+                    && !present.declares(options.contract) =>
             {
                 return Err(InstallError::OtherContract(name));
             }
@@ -143,7 +139,11 @@ fn choose(
         }
     }
     if let Some(example) = foreign.first() {
-        tracing::warn!(count = foreign.len(), example, "leaving alone CRDs that zaffre did not install");
+        tracing::warn!(
+            count = foreign.len(),
+            example,
+            "leaving alone CRDs that zaffre did not install; see `zaffre migrate`"
+        );
     }
     if let Some(example) = missing.first() {
         tracing::warn!(count = missing.len(), example, "not installing CRDs, since --crd-management is none");
@@ -171,12 +171,10 @@ async fn update(
         }
         match &present {
             Some(Present { digest: None, .. }) => return Err(InstallError::Foreign(name)),
-            Some(Present { release, .. }) if is_newer(release, env!("CARGO_PKG_VERSION")) => {
-                tracing::warn!(crd = name, release, "keeping a CRD that a newer zaffre installed");
+            // The objects of one that is being removed still need their finalizers taken off, so the kind is served.
+            Some(present) if present.is_newer() || present.is_terminating || present.is_current(&wanted) => {
                 return Ok(());
             }
-            // Its objects still need their finalizers removed, so the kind is served.
-            Some(present) if present.is_terminating || is_current(present, &wanted) => return Ok(()),
             _ => {}
         }
         tries += 1;
@@ -196,24 +194,6 @@ async fn update(
 
 fn crd_name(kind: &Kind) -> String {
     format!("{}.{}", kind.plural, kind.group)
-}
-
-fn is_current(present: &Present, wanted: &Value) -> bool {
-    let metadata = &wanted["metadata"];
-    let mut labels = metadata["labels"].as_object().into_iter().flatten();
-    present.digest.as_deref() == metadata["annotations"][crd::DIGEST].as_str()
-        && labels.all(|(key, value)| present.labels.get(key).is_some_and(|label| value == label))
-}
-
-/// Compares releases such as `1.2.3`. A pre-release comes before its release.
-pub(crate) fn is_newer(release: &str, than: &str) -> bool {
-    let rank = |release: &str| {
-        let (numbers, pre_release) =
-            release.split_once('-').map_or((release, None), |(left, right)| (left, Some(right)));
-        let parse = |text: &str| text.split('.').map(|part| part.parse().ok()).collect::<Vec<Option<u64>>>();
-        (parse(numbers), pre_release.is_none(), pre_release.map(parse))
-    };
-    rank(release) > rank(than)
 }
 
 /// Writes only over the CRD that was looked at, so a newer one that came meanwhile is never replaced.
@@ -237,27 +217,6 @@ async fn write(client: &Client, name: &str, mut wanted: Value, present: Option<&
     client.request::<IgnoredAny>(request.map_err(kube::Error::BuildRequest)?).await.map(drop)
 }
 
-/// Discovery lists a CRD once it is Established, and is far smaller than the CRDs themselves.
-async fn await_established(client: &Client, kinds: &[&'static Kind]) -> Result<(), InstallError> {
-    let deadline = tokio::time::Instant::now() + ESTABLISH_TIMEOUT;
-    let mut served = BTreeSet::new();
-    for kind in kinds {
-        let api_version = format!("{}/{}", kind.group, kind.storage.name);
-        while !served.contains(&(kind.group, kind.plural.to_owned())) {
-            if tokio::time::Instant::now() > deadline {
-                return Err(InstallError::NotEstablished(crd_name(kind)));
-            }
-            // Any failure is tried again: the group itself is not found at first.
-            let listed = client.list_api_group_resources(&api_version).await.unwrap_or_default();
-            if !listed.resources.iter().any(|resource| resource.name == kind.plural) {
-                tokio::time::sleep(POLL).await;
-            }
-            served.extend(listed.resources.into_iter().map(|resource| (kind.group, resource.name)));
-        }
-    }
-    Ok(())
-}
-
 /// Reads `--crd-labels`: `key=value` pairs, separated by commas or semicolons.
 pub fn parse_crd_labels(text: &str) -> Result<BTreeMap<String, String>, String> {
     let pairs = text.split([',', ';']).map(str::trim).filter(|pair| !pair.is_empty());
@@ -273,16 +232,6 @@ pub fn parse_crd_labels(text: &str) -> Result<BTreeMap<String, String>, String> 
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn releases_compare_by_number() {
-        let ascending = ["", "0.1.0", "0.9.0", "0.10.0-rc.2", "0.10.0-rc.10", "0.10.0", "1.0.0"];
-        for (left, older) in ascending.iter().enumerate() {
-            for (right, newer) in ascending.iter().enumerate() {
-                assert_eq!(is_newer(newer, older), right > left, "{newer} against {older}");
-            }
-        }
-    }
 
     #[test]
     fn labels_are_pairs_and_never_our_own() {

@@ -2,7 +2,6 @@
 //!
 //! This crate is a part of the `zaffre` binary and is not offered as a library.
 
-mod admission;
 pub mod annotation;
 mod api;
 pub mod applying;

@@ -69,26 +69,23 @@ pub(crate) fn choose(kind: &'static Kind, object: &Value) -> Chosen {
     let recorded = kind.version(&record.version);
 
     let is_news = |manager: &str, applied: &Applied| match (recorded, &record.applied_by) {
-        (None, _) => true,
+        (None, None) => true,
         (Some(_), None) => false,
-        (Some(_), Some(seen)) => {
-            !applied.is_export && seen.get(manager).is_none_or(|seen| seen != applied.version.name)
-        }
+        (_, Some(seen)) => !applied.is_export && seen.get(manager).is_none_or(|seen| seen != applied.version.name),
     };
-    let wanted = appliers
+    let newly_applied = appliers
         .iter()
         .filter(|(manager, applied)| is_news(manager, applied))
         .map(|(_, applied)| applied.version)
-        .max_by_key(|version| version.api_version)
-        .or(recorded)
-        .or_else(|| replacer(&writers))
-        .or_else(|| author(&writers))
-        .unwrap_or(kind.storage);
+        .max_by_key(|version| version.api_version);
+    let is_of_another_release = newly_applied.or(recorded).is_none() && record.applied_by.is_some();
+    let wanted =
+        newly_applied.or(recorded).or_else(|| replacer(&writers)).or_else(|| author(&writers)).unwrap_or(kind.storage);
     let version = fit(kind, wanted, &writers, &object["spec"]);
 
     // An annotation that is part of a manifest would be put back by the next apply, so it is not touched needlessly.
     let is_in_manifest = appliers.values().any(|applied| applied.is_export);
-    let annotation = if is_in_manifest && version.name == record.version {
+    let annotation = if is_of_another_release || is_in_manifest && version.name == record.version {
         stored.to_owned()
     } else {
         let seen = appliers.iter().map(|(manager, applied)| ((*manager).to_owned(), applied.version.name.to_owned()));
@@ -96,6 +93,12 @@ pub(crate) fn choose(kind: &'static Kind, object: &Value) -> Chosen {
         serde_json::to_string(&record).expect("a record holds only strings")
     };
     Chosen { version, annotation }
+}
+
+/// The version that another release has recorded for the object, if this one lacks it.
+pub(crate) fn unknown_version(kind: &Kind, object: &Value) -> Option<String> {
+    let record: Record = serde_json::from_str(object["metadata"]["annotations"][record::VERSION].as_str()?).ok()?;
+    Some(record.version).filter(|name| record.applied_by.is_some() && kind.version(name).is_none())
 }
 
 fn version_of(kind: &Kind, holder: &Value) -> Option<&'static Version> {

@@ -42,7 +42,7 @@ impl Cluster {
             supervisor.write("kubeconfig", credentials.kubeconfig(port.address, &credentials.admin_token))?;
 
         let etcd = start_etcd(&supervisor, &programs.etcd)?;
-        let socket = supervisor.folder().join(ETCD_CLIENTS.trim_start_matches("unix://"));
+        let socket = etcd_socket(&supervisor);
         etcd.ready(|| async { socket.exists() }).await?;
         let api_server = start_api_server(&supervisor, &programs.api_server, &credentials, &port, &flags)?;
 
@@ -119,6 +119,11 @@ impl Cluster {
         self.credentials.kubeconfig(self.port.address, token)
     }
 
+    /// Where etcd listens.
+    pub fn etcd_socket(&self) -> PathBuf {
+        etcd_socket(&self.supervisor)
+    }
+
     /// The kubectl that was found with the servers.
     pub fn kubectl(&self) -> Option<&Path> {
         self.programs.kubectl.as_deref()
@@ -154,6 +159,10 @@ fn command_in(supervisor: &Supervisor, program: &Path) -> Command {
     let mut command = Command::new(program);
     command.env_clear().current_dir(supervisor.folder());
     command
+}
+
+fn etcd_socket(supervisor: &Supervisor) -> PathBuf {
+    supervisor.folder().join(ETCD_CLIENTS.trim_start_matches("unix://"))
 }
 
 fn start_etcd(supervisor: &Supervisor, program: &Path) -> Result<Process, Error> {

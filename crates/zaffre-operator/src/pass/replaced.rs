@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use serde_json::{Map, json};
-use zaffre_model::names::{FINALIZER, record};
+use zaffre_capi::{pool, zone};
+use zaffre_model::names::record;
 
 use crate::api::{ApiError, path_of};
 use crate::key::Key;
@@ -11,7 +12,7 @@ use crate::operate::Shared;
 use crate::store::{Record, Source, annotation};
 
 /// Not the version, which a replacement rightly chooses anew.
-const RECORDS: [&str; 7] = [
+const RECORDS: [&str; 8] = [
     record::INTENT,
     record::RESOURCE_ID,
     record::CREDENTIAL,
@@ -19,19 +20,22 @@ const RECORDS: [&str; 7] = [
     record::AZURE_NAME_FROM_CONFIG,
     record::CHILD_ID_OVERRIDE,
     record::OPERATOR_NAMESPACE,
+    pool::HELD_SIZE,
 ];
 
 /// Gives the object back its finalizer and our annotations, if it has lost them.
 pub(super) async fn restore(shared: &Shared, key: &Key) -> Result<(), ApiError> {
     let (Some(before), Some(now)) = (shared.store.before_wipe(key), shared.store.get(key)) else { return Ok(()) };
     let (old, new) = (before.object(), now.object());
-    let is_ours = annotation(&old, record::OPERATOR_NAMESPACE) == Some(&shared.settings.pod_namespace);
-    let lost: Map<_, _> = (RECORDS.into_iter().filter(|name| annotation(&new, name).is_none()))
+    // The kinds of Cluster API do not name their operator. A move takes the annotations off on purpose.
+    let is_claimed = annotation(&old, record::OPERATOR_NAMESPACE) == Some(&shared.settings.pod_namespace);
+    let is_ours = (is_claimed || key.kind.is_cluster_api()) && !now.has_moved;
+    let lost: Map<_, _> = (RECORDS.into_iter().chain(zone::RECORDS).filter(|name| annotation(&new, name).is_none()))
         .filter_map(|name| Some((name.to_owned(), annotation(&old, name)?.into())))
         .collect();
     if is_ours && before.uid == now.uid && !lost.is_empty() {
         let mut finalizers = new["metadata"]["finalizers"].as_array().cloned().unwrap_or_default();
-        finalizers.extend((!now.has_finalizer && !now.face.is_deleting).then(|| FINALIZER.into()));
+        finalizers.extend((!now.has_finalizer && !now.face.is_deleting).then(|| now.finalizer().into()));
         let changes = json!({ "annotations": lost, "finalizers": finalizers });
         let mended = shared.api.patch_metadata(&path_of(key), &now.resource_version.to_string(), changes).await?;
         shared.store.put(&Arc::new(Record::new(key.kind, mended)), Source::Write);

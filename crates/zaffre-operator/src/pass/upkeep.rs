@@ -15,8 +15,8 @@ use super::draft::Draft;
 use super::metadata;
 use super::neighbours::Neighbours;
 use crate::api::if_found;
-use crate::exports;
 use crate::store::{Claim, InputKind};
+use crate::{exports, version};
 
 /// Reasons that have lost their cause by the time a pass gets as far as Azure, unless a hold still gives them.
 const LEFT_BEHIND: [&str; 9] = [
@@ -92,6 +92,16 @@ pub(super) async fn run(draft: &Draft<'_>) -> Result<Verdict, Problem> {
 
 fn check_spec(draft: &Draft<'_>) -> Result<(), Problem> {
     let version = draft.record.version;
+    // At another api-version, a write could reset the fields that only the object's own has.
+    if draft.record.new_version_annotation.is_none()
+        && let Some(unknown) = version::unknown_version(draft.record.key.kind, &draft.object)
+    {
+        let message = format!(
+            "The object is at version {unknown:?}, which this release of zaffre lacks. Upgrade zaffre, or apply the \
+             manifest at another version"
+        );
+        return Err(Problem::error(reason::INVALID_SPEC, message));
+    }
     refuse_mistakes(
         &format!("At version {}: ", version.name),
         &zaffre_catalog::validate(version, &draft.object["spec"]),

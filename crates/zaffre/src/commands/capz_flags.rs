@@ -9,7 +9,7 @@ const HEADING: &str = "Accepted for the sake of CAPZ's deployments";
 const SYNC_PERIOD: &str = "AZURE_SYNC_PERIOD";
 
 /// Those that mean nothing here, by the reason.
-const WITHOUT_MEANING: [(&[&str], &str); 6] = [
+const WITHOUT_MEANING: [(&[&str], &str); 5] = [
     (
         &[
             "azurecluster-concurrency",
@@ -22,7 +22,6 @@ const WITHOUT_MEANING: [(&[&str], &str); 6] = [
     (&["debouncing-timer", "reconciler-requeue"], "an object is woken by what it waits for"),
     (&["api-call-timeout", "reconcile-timeout", "service-reconcile-timeout"], "each request has its own deadline"),
     (&["bootstrap-config-gvk"], "bootstrap data is read from its Secret"),
-    (&["enable-tracing"], "set OTEL_EXPORTER_OTLP_ENDPOINT instead"),
     (&["profiler-address"], "zaffre has no Go profiler"),
 ];
 

@@ -5,6 +5,7 @@ mod capz_flags;
 mod completions;
 mod crds;
 mod emulator;
+mod example;
 mod freeze;
 mod import;
 mod manifests;
@@ -43,6 +44,8 @@ pub enum Command {
     Manifests(manifests::Args),
     /// Try manifests on a throwaway API server and an emulated Azure
     Sandbox(sandbox::Args),
+    /// Print the manifests of an example
+    Example(example::Args),
     /// Serve an emulated Azure on loopback
     Emulator(emulator::Args),
     /// Stop the operator's writes to Azure, everywhere or for one namespace
@@ -69,6 +72,7 @@ impl Command {
             Self::Crds(args) => crds::run(&args),
             Self::Manifests(args) => manifests::run(&args),
             Self::Sandbox(args) => sandbox::run(&args),
+            Self::Example(args) => example::run(&args),
             Self::Emulator(args) => emulator::run(&args),
             Self::Freeze(args) => freeze::freeze(args),
             Self::Thaw(target) => freeze::thaw(target),

@@ -1,10 +1,12 @@
 //! Starting `zaffre run`: CRDs, flags, probes and metrics.
 
 use zaffre_catalog::crd::{DIGEST, RELEASE};
+use zaffre_model::names::record::VERSION;
 
 use crate::harness::*;
 
 const GROUPS: &str = "resourcegroups.resources.azure.com";
+const TEMPLATES: &str = "azuremachinetemplates.infrastructure.cluster.x-k8s.io";
 const ZONES: &str = "privatednszones.network.azure.com";
 
 fn crd(name: &str) -> Value {
@@ -77,17 +79,46 @@ async fn a_crd_is_upgraded_but_never_downgraded_nor_taken_from_aso() {
     assert_eq!(world.get(&crd(GROUPS)).await["metadata"]["labels"]["team"], "platform");
 
     let newer = world.patch(&crd(ZONES), made_by(json!("999.0.0"), json!("newer"))).await;
-    world.restart_operator().await;
-    assert!(world.log().contains("keeping a CRD that a newer zaffre installed"));
-    world.apply_ready([&group("rg"), &zone("zone", "rg")]).await;
+    roll_back(&world).await;
 
     world.patch(&crd(ZONES), made_by(Value::Null, Value::Null)).await;
     let log = refusal(&world, &[], &["--crd-pattern=network.azure.com/*"]).await;
     assert!(log.contains(&format!("CRD {ZONES} was not installed by zaffre")), "{log}");
+    assert!(log.contains("`zaffre migrate`"), "{log}");
     world.restart_operator().await;
     assert!(world.log().contains("leaving alone CRDs that zaffre did not install"));
-    assert_eq!(installed(&world).await, [ZONES, GROUPS]);
+    assert_eq!(installed(&world).await, [TEMPLATES, ZONES, GROUPS]);
     assert_eq!(world.get(&crd(ZONES)).await["spec"], newer["spec"]);
+}
+
+/// Starts the operator on what a later release may leave: other rules, a withdrawn version and a new one.
+async fn roll_back(world: &World) {
+    let printed = world.zaffre(&["crds", "--crd-pattern=*/AzureMachineTemplate", "--admission-policies"]).await.ok();
+    let mut newer = Vec::new();
+    for object in yaml(&printed) {
+        let mut object = object.annotated(RELEASE, "999.0.0").annotated(DIGEST, "newer");
+        if let Some(name) = object.pointer_mut("/spec/versions/0/name") {
+            *name = "v9".into();
+        }
+        newer.push(world.apply(&object).await);
+    }
+    world.restart_operator().await;
+    for words in ["keeping CRDs that a newer", "keeping an admission policy that a newer", "no longer serves"] {
+        assert!(world.log().contains(words), "{words}");
+    }
+    for object in newer {
+        let now = world.get(&object).await;
+        assert_eq!((&now["spec"], &now["metadata"]["annotations"][DIGEST]), (&object["spec"], &json!("newer")));
+    }
+
+    let (zone, record) = (zone("zone", "rg"), r#"{"version":"v29990101","appliedBy":{"test":"v1api20240601"}}"#);
+    world.apply_ready([&group("rg"), &zone]).await;
+    let mark = world.mark();
+    world.patch(&zone, json!({"metadata": {"annotations": {VERSION: record}}, "spec": {"tags": {"a": "b"}}})).await;
+    assert!(world.wait_reason(&zone, "InvalidSpec").await.message.contains("v29990101"));
+    assert_eq!(world.get(&zone).await["metadata"]["annotations"][VERSION], record);
+    assert_eq!(world.writes_since(mark), NOTHING);
+    world.apply_ready([&zone.with("/apiVersion", "network.azure.com/v1api20180901")]).await;
 }
 
 #[tokio::test]
@@ -174,11 +205,13 @@ async fn an_operator_that_is_still_starting_is_alive_but_not_ready() {
 async fn the_flags_of_capz_take_effect_or_are_noted_or_refused() {
     let world = World::setup().without_operator().start().await;
     let flags = "--diagnostics-address=0 --insecure-diagnostics=false --sync-period=1s --azuremachine-concurrency 10 \
-        --enable-tracing --tls-min-version=VersionTLS12 --disable-controllers-or-webhooks=DisableASOSecretController";
+        --profiler-address=:6060 --tls-min-version=VersionTLS12 --disable-controllers-or-webhooks=DisableASOSecretController";
     let _operator = world.second_operator(&[], &flags.split(' ').collect::<Vec<_>>()).await;
     world.apply_ready([&group("rg")]).await;
     world.wait_reads([group_id("rg")], 2).await;
-    assert!(["--azuremachine-concurrency has no", "--enable-tracing has no"].iter().all(|it| world.log().contains(it)));
+    assert!(
+        ["--azuremachine-concurrency has no", "--profiler-address has no"].iter().all(|it| world.log().contains(it))
+    );
     for flag in ["--tls-min-version=VersionTLS13", "--tls-cipher-suites=A", "--disable-controllers-or-webhooks=B"] {
         let run = world.zaffre(&["run", flag]).await;
         assert!(run.code == Some(1) && run.stderr.contains("zaffre"), "{run:?}");

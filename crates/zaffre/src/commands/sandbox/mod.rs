@@ -46,7 +46,7 @@ const INHERITED: [&str; 10] = [
 
 const EXAMPLES: &str = "\
 Examples:
-  zaffre sandbox -f examples/private-dns.yaml --once
+  zaffre example private-dns | zaffre sandbox -f - --once
   zaffre sandbox --crd-pattern 'storage.azure.com/*'";
 
 #[derive(clap::Args)]

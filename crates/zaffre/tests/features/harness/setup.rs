@@ -28,7 +28,9 @@ pub struct Setup {
     flags: Vec<String>,
     crds: String,
     namespaces: usize,
+    namespace: Option<String>,
     emulator: Settings,
+    azure: Option<Arc<Emulator>>,
     private: bool,
     operator: bool,
     core: Core,
@@ -54,7 +56,9 @@ impl World {
             flags: Vec::new(),
             crds: DEFAULT_CRDS.to_owned(),
             namespaces: 1,
+            namespace: None,
             emulator: Settings::instant(),
+            azure: None,
             private: false,
             operator: true,
             core: Core::None,
@@ -155,6 +159,16 @@ impl Setup {
         Self { namespaces: count, ..self }
     }
 
+    /// A fixed name for the one namespace, on a private API server.
+    pub fn namespace(self, name: &str) -> Self {
+        Self { namespace: Some(name.to_owned()), ..self }
+    }
+
+    /// An emulator that is running already, such as another world's.
+    pub fn azure(self, emulator: Arc<Emulator>) -> Self {
+        Self { azure: Some(emulator), ..self }
+    }
+
     /// How the emulator behaves, where the default is [`Settings::instant`].
     pub fn emulator(self, settings: Settings) -> Self {
         Self { emulator: settings, ..self }
@@ -190,9 +204,12 @@ impl Setup {
 
     async fn start_on(self, cluster: Arc<Cluster>) -> World {
         let number = WORLDS.fetch_add(1, Ordering::Relaxed);
-        let namespaces: Vec<_> =
-            ('a'..='z').take(self.namespaces).map(|letter| format!("test-{number}{letter}")).collect();
-        let emulator = Emulator::start(Options { settings: self.emulator, ..Options::default() }).await.unwrap();
+        let numbered = || ('a'..='z').take(self.namespaces).map(|letter| format!("test-{number}{letter}")).collect();
+        let namespaces = self.namespace.map_or_else(numbered, |name| vec![name]);
+        let emulator = match self.azure {
+            Some(running) => running,
+            None => Arc::new(Emulator::start(Options { settings: self.emulator, ..Options::default() }).await.unwrap()),
+        };
 
         let mut settings: BTreeMap<_, _> =
             emulator.environment().into_iter().map(|(name, value)| (name.to_owned(), value)).collect();
@@ -203,7 +220,7 @@ impl Setup {
         settings.extend(self.settings);
         let flags = [format!("--crd-pattern={}", self.crds)].into_iter().chain(self.flags).collect();
 
-        let world = World::new(cluster, namespaces, Arc::new(emulator), settings, flags).await;
+        let world = World::new(cluster, namespaces, emulator, settings, flags).await;
         if self.core == Core::StandIn && !world.cluster.has_controllers() {
             CoreStandIn::install(&world.objects).await.unwrap();
         }

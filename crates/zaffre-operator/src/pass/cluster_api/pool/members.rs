@@ -121,7 +121,7 @@ impl<'a> Members<'a> {
         let mut result = Ok(());
         for instance in &census.instances {
             result = result.and(match self.of(instance) {
-                Some(member) => self.update(member, instance, nodes).await,
+                Some(member) => self.own(member).await.and(self.update(member, instance, nodes).await),
                 None if instance.state == "Deleting" => Ok(()),
                 None => self.create(instance, family, cluster).await,
             });
@@ -134,10 +134,28 @@ impl<'a> Members<'a> {
         result
     }
 
+    fn owner(&self) -> Value {
+        let mut owner = json!(reference_to(&self.tracked.record));
+        owner["blockOwnerDeletion"] = true.into();
+        owner
+    }
+
+    /// A restore from a backup takes the owner references off.
+    async fn own(&self, Member { key, object, .. }: &Member) -> Result<(), Problem> {
+        let mut owners = object["metadata"]["ownerReferences"].as_array().cloned().unwrap_or_default();
+        let is_owned = owners.iter().any(|owner| owner["uid"] == *self.tracked.record.uid);
+        if is_owned || is_deleting(object) || contract::is_paused(object) {
+            return Ok(());
+        }
+        owners.push(self.owner());
+        let (api, changes) = (&self.tracked.shared.api, json!({ "ownerReferences": owners }));
+        let owned = api.patch_metadata(&path_of(key), in_metadata(object, "resourceVersion"), changes).await;
+        if_found(owned).map(drop).map_err(|error| error.while_trying_to(&format!("become the owner of {key}")))
+    }
+
     async fn create(&self, instance: &Seen, family: &Family, cluster: &str) -> Result<(), Problem> {
         let (tracked, pool) = (self.tracked, &self.tracked.record.key);
-        let (name, mut owner) = (instance.member_name(&pool.name), reference_to(&tracked.record));
-        owner.block_owner_deletion = Some(true);
+        let name = instance.member_name(&pool.name);
         let key = Key { kind: Part::PoolMachine.kind(), namespace: pool.namespace.clone(), name: name.as_str().into() };
         // Its appearance wakes the pool, which then gives it a status.
         tracked.shared.store.add_link(pool, Link::Edits(key.clone()));
@@ -148,7 +166,7 @@ impl<'a> Members<'a> {
                 "name": name,
                 "labels": pool::member_labels(cluster, &family.machine, &tracked.object),
                 "finalizers": [POOL_MACHINE_FINALIZER],
-                "ownerReferences": [owner],
+                "ownerReferences": [self.owner()],
             },
             "spec": { "providerID": instance.provider_id, "instanceID": instance.id.name() },
         });
