@@ -96,6 +96,11 @@ impl Session {
         Arc::ptr_eq(&self.0, &other.0)
     }
 
+    /// Proves that the credential can sign in, with no request to ARM.
+    pub async fn sign_in(&self) -> Result<(), ArmError> {
+        self.0.tokens.authorize(self.credential(), &*self.0.arm.transport).await.map(drop)
+    }
+
     /// Signs in for another service than ARM. Gives the token, which is not kept, and how long it may be used.
     pub async fn token_for(&self, audience: &str) -> Result<(SecretString, Duration), ArmError> {
         sign_in::token_for(audience, self.credential(), &*self.0.arm.transport).await

@@ -4,6 +4,7 @@ mod chart;
 mod commands;
 mod direct;
 mod kubernetes;
+mod migrate;
 mod offline;
 mod runtime;
 mod sign_in;

@@ -26,10 +26,7 @@ type Settings = BTreeMap<String, String>;
 
 /// A session in this subscription; by default in the environment's, or else in the Azure CLI's current one.
 pub fn session(subscription: Option<&str>) -> anyhow::Result<Session> {
-    let mut settings: Settings = std::env::vars_os()
-        .filter_map(|(key, value)| Some((key.into_string().ok()?, value.into_string().ok()?)))
-        .filter(|(_, value)| !value.trim().is_empty())
-        .collect();
+    let mut settings = environment();
     settings.extend(subscription.map(|id| (SUBSCRIPTION.to_owned(), id.to_owned())));
     let credential = if names_a_proof(&settings) {
         Credential::from_settings(&settings, Source::Environment)?
@@ -40,6 +37,14 @@ pub fn session(subscription: Option<&str>) -> anyhow::Result<Session> {
             .context("the environment holds no credential; set AZURE_CLIENT_SECRET and its ids, or run `az login`")?
     };
     Ok(Arm::new(Arc::new(HttpTransport::from_settings(&settings)?)).session(credential))
+}
+
+/// The variables that have a value.
+pub fn environment() -> Settings {
+    std::env::vars_os()
+        .filter_map(|(key, value)| Some((key.into_string().ok()?, value.into_string().ok()?)))
+        .filter(|(_, value)| !value.trim().is_empty())
+        .collect()
 }
 
 fn names_a_proof(settings: &Settings) -> bool {

@@ -10,14 +10,16 @@ use std::time::Duration;
 
 use k8s_openapi::api::core::v1::Secret;
 use kube::{Api, Client};
-use zaffre_arm::{Arm, Credential, Host, Session};
+use serde_json::Value;
+use zaffre_arm::{Arm, Credential, Host, Session, SignInMethod};
 use zaffre_model::names::setting::{CREDENTIAL_FROM, USE_GLOBAL_CREDENTIAL};
 use zaffre_model::{Pace, Problem};
 use zaffre_plan::reason;
 
 pub(crate) use self::identity::{Identity, needs_secret};
 pub(crate) use self::scoped::Data;
-use crate::store::Named;
+use self::service_account::ServiceAccountToken;
+use crate::store::{Named, named_in};
 
 /// The Secret that serves a whole namespace.
 pub const NAMESPACE_SECRET: &str = "aso-credential";
@@ -129,6 +131,28 @@ impl Credentials {
             }
         }
         self.without_secret(namespace, choice)
+    }
+
+    /// The session of an AzureCluster's AzureClusterIdentity, whose Secret is read here. For commands.
+    pub async fn of_cluster(&self, cluster: &Value, identity: &Value, subscription: &str) -> Result<Session, String> {
+        let (spec, namespace) = (&identity["spec"], identity["metadata"]["namespace"].as_str().unwrap_or_default());
+        let name = (namespace.into(), identity["metadata"]["name"].as_str().unwrap_or_default().into());
+        let mut secret = None;
+        if let Some((namespace, name)) = named_in(&spec["clientSecret"], namespace).filter(|_| needs_secret(spec)) {
+            let read = Api::<Secret>::namespaced(self.client.clone(), &namespace).get_opt(&name).await;
+            let found = read.map_err(|error| format!("cannot read Secret {namespace}/{name}: {error}"))?;
+            secret = found.ok_or_else(|| format!("Secret {namespace}/{name} does not exist"))?.data;
+        }
+        let cloud = cluster["spec"]["azureEnvironment"].as_str();
+        self.of_identity(&Identity { name: &name, spec, secret: secret.as_ref(), subscription, cloud })
+    }
+
+    /// The same identity, proved by a token of this service account. For commands, which run outside its pod.
+    pub fn as_service_account(&self, session: &Session, namespace: &str, name: &str) -> Session {
+        let credential = session.credential().clone();
+        let token =
+            ServiceAccountToken::new(self.client.clone(), namespace, name, credential.cloud.federation_audience());
+        self.arm.session(Credential { method: SignInMethod::Assertion(Arc::new(token)), ..credential })
     }
 
     /// Drops what is kept of a Secret that is gone.

@@ -1,8 +1,11 @@
 //! What each answer to a write does to the memory.
 
+use std::collections::BTreeSet;
+
 use jiff::Timestamp;
 use serde_json::Value;
-use zaffre_model::{Desired, Difference, Failure, Fingerprint, InFlight, Intent, Memory, Operation, Purpose};
+use zaffre_catalog::quirks;
+use zaffre_model::{Desired, Difference, Failure, Fingerprint, InFlight, Intent, Memory, Operation, Outcome, Purpose};
 
 use super::Write;
 use crate::compare;
@@ -71,6 +74,17 @@ pub fn failed(memory: &mut Memory, purpose: Purpose, failure: Option<Failure>, e
         }
         _ => {}
     }
+}
+
+/// The memory of a resource to which someone else has written this very body. None if that write has failed.
+pub fn inherit(desired: &Desired, live: &Value) -> Option<Memory> {
+    let desired = desired.maintained();
+    let fingerprint = compare::fingerprint(&desired);
+    let mut leftovers = if desired.has_get { compare::differences(&desired, live) } else { Vec::new() };
+    leftovers.truncate(MOST_REMEMBERED);
+    let outcome = Outcome { confirmed: Some(fingerprint.digest.clone()), leftovers, ..Outcome::default() };
+    let intent = Intent { fingerprint, unsent: BTreeSet::new(), created: None };
+    (!quirks::has_failed(live)).then_some(Memory { intent: Some(intent), outcome })
 }
 
 /// Learns from the first sight of a resource after a write of ours has succeeded.

@@ -9,6 +9,7 @@ mod example;
 mod freeze;
 mod import;
 mod manifests;
+mod migrate;
 mod plan;
 mod render;
 mod run;
@@ -38,6 +39,8 @@ pub enum Command {
     Delete(apply::Common),
     /// Show what owns and uses what in a cluster, and why something is stuck
     Tree(tree::Args),
+    /// Take over a cluster that ASO or CAPZ has been running, or give it back
+    Migrate(migrate::Args),
     /// Print CRDs as YAML, or their JSON Schema
     Crds(crds::Args),
     /// Print what the Helm chart installs, as plain YAML
@@ -69,6 +72,7 @@ impl Command {
             Self::Apply(args) => apply::apply(args),
             Self::Delete(args) => apply::delete(args),
             Self::Tree(args) => tree::run(args),
+            Self::Migrate(args) => migrate::run(&args),
             Self::Crds(args) => crds::run(&args),
             Self::Manifests(args) => manifests::run(&args),
             Self::Sandbox(args) => sandbox::run(&args),

@@ -22,7 +22,15 @@ impl Azure {
     pub fn sign_in(source: &mut Source) -> anyhow::Result<Self> {
         let session = sign_in::session(source.subscription.as_deref().filter(|id| !id.trim().is_empty()))?;
         source.subscription = Some(session.subscription().to_owned());
-        Ok(Self { session, engine: Engine::default() })
+        Ok(Self::new(session))
+    }
+
+    pub fn new(session: Session) -> Self {
+        Self { session, engine: Engine::default() }
+    }
+
+    pub fn subscription(&self) -> &str {
+        self.session.subscription()
     }
 
     /// A job that cannot write.
@@ -38,7 +46,7 @@ impl Azure {
     }
 
     /// Reads, and sits out throttling and faults that pass.
-    pub(super) async fn read(&self, query: &Query, secrets: &Secrets) -> Result<Answer, Problem> {
+    pub async fn read(&self, query: &Query, secrets: &Secrets) -> Result<Answer, Problem> {
         let (rules, ledger) = (Rules::default(), Notebook::default());
         let claimant = Claimant { name: "".into(), wake: Arc::new(|| ()) };
         let mut patience = Patience::for_reads();

@@ -46,6 +46,31 @@ impl Rehearsed {
     }
 }
 
+impl Azure {
+    /// The writes that an operator with no memory would send for a recipe, in words, and the recipe's report.
+    pub async fn foresee<R>(
+        &self,
+        recipe: &dyn Recipe<Report = R>,
+        rules: &Rules,
+        secrets: &Secrets,
+    ) -> Result<(Vec<String>, R), Problem> {
+        let (foreseen, memories) = (&RefCell::default(), &Memories::new());
+        let rehearsal = Rehearsal { azure: self, foreseen, rules, secrets, memories, is_remembered: true };
+        let (report, rehearsed) = rehearsal.run(recipe).await?;
+        let in_words = |change: &Change| {
+            let edits = change.edits.iter().filter(|edit| !edit.is_left_out);
+            let paths: Vec<_> = edits.map(|edit| edit.path.clone()).collect();
+            match change.action {
+                Action::Create => format!("create {}", label(&change.id)),
+                Action::Delete => format!("delete {}", label(&change.id)),
+                _ if paths.is_empty() => format!("update {}", label(&change.id)),
+                _ => format!("update {} ({})", label(&change.id), list_paths(&paths)),
+            }
+        };
+        Ok((rehearsed.changes.iter().filter(|change| change.is_write()).map(in_words).collect(), report))
+    }
+}
+
 impl Rehearsal<'_> {
     pub async fn run<R>(&self, recipe: &dyn Recipe<Report = R>) -> Result<(R, Rehearsed), Problem> {
         let (mut done, mut seen) = (Rehearsed::default(), Vec::<ArmId>::new());

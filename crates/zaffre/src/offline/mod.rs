@@ -41,7 +41,7 @@ pub use self::objects::Resource;
 use self::objects::Sorted;
 pub use self::placing::KNOWN_LATER;
 use self::provision::Family;
-pub use self::provision::Provision;
+pub use self::provision::{Node, Provision};
 use self::review::Review;
 pub use self::review::{Finding, Level};
 pub use self::stored::{Unknown, name_of as store_name};

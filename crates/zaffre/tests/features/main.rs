@@ -39,6 +39,7 @@ mod lanes;
 mod leader_election;
 mod locks;
 mod many_objects;
+mod migrating;
 mod monitoring;
 mod outputs;
 mod owner_tags;

@@ -16,7 +16,8 @@ use std::collections::{BTreeSet, HashMap};
 use zaffre_model::Policy;
 use zaffre_operator::settings::Settings;
 
-use self::objects::{Name, Objects};
+use self::objects::Objects;
+pub use self::objects::{Name, as_manifest, name_of, title};
 use self::snapshot::Snapshot;
 use super::work::{self, Work};
 use super::{Azure, Plan};
@@ -98,7 +99,7 @@ fn refuse_duplicates(
         .collect();
     for task in &work.tasks {
         if let Some(holder) = task.managed_id().and_then(|id| holders.get(id)) {
-            let holder = objects::title(holder);
+            let holder = title(holder);
             let message = format!("{holder} manages its resource already; prune that, or set one's policy to skip");
             findings.errors.push(task.resource.say(message));
         }

@@ -21,7 +21,7 @@ use crate::offline::{Findings, store_name};
 const CLUSTER: &str = "(cluster)";
 
 /// The namespace, which is empty for a Namespace, and the object in it.
-pub(super) type Name = (String, ObjectRef);
+pub type Name = (String, ObjectRef);
 
 #[derive(Default)]
 pub(super) struct Object {
@@ -43,7 +43,7 @@ pub(super) struct Objects {
     pub files: Vec<Manifest>,
 }
 
-pub(super) fn name_of(object: &Value) -> Name {
+pub fn name_of(object: &Value) -> Name {
     let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
     let group = text(&object["apiVersion"]).rsplit_once('/').map(|(group, _)| group.to_owned()).unwrap_or_default();
     let (kind, metadata) = (text(&object["kind"]), &object["metadata"]);
@@ -63,7 +63,7 @@ pub(super) fn name_of_dependency(namespace: &str, dependency: Dependency) -> Nam
     }
 }
 
-pub(super) fn title((namespace, ObjectRef { kind, name, .. }): &Name) -> String {
+pub fn title((namespace, ObjectRef { kind, name, .. }): &Name) -> String {
     if namespace.is_empty() { format!("{kind} {name}") } else { format!("{kind} {namespace}/{name}") }
 }
 
@@ -79,7 +79,7 @@ pub(super) fn in_namespace(mut files: Vec<Manifest>, namespace: &str) -> Vec<Man
 }
 
 /// An object that no file holds.
-pub(super) fn as_manifest(object: &Value) -> anyhow::Result<Manifest> {
+pub fn as_manifest(object: &Value) -> anyhow::Result<Manifest> {
     // Only the frame is parsed, so that no limit on files applies and no error can quote a Secret.
     let frame = json!({ "apiVersion": object["apiVersion"], "kind": object["kind"] });
     let mut manifest = zaffre_manifest::parse(CLUSTER, &frame.to_string())?.swap_remove(0);

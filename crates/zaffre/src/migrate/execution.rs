@@ -1,0 +1,103 @@
+//! The writes of a take-over, in an order that is safe to stop at any point.
+
+use anyhow::{anyhow, ensure};
+use serde_json::Value;
+use zaffre_catalog::{Kind, crd};
+use zaffre_model::names::record;
+
+use super::api::{Api, each};
+use super::crds::{Crd, MARK, Stage};
+use super::object::{self, Converted, is_packed};
+use super::plan::Plan;
+use super::release::Release;
+use super::report::about;
+use super::survey::Survey;
+use super::{contract, owners, remove};
+use crate::direct::live::name_of;
+use crate::terminal;
+
+pub(super) async fn run(api: &Api, survey: &Survey, plan: &Plan) -> anyhow::Result<()> {
+    let crds: Vec<_> = survey.to_take_over().filter_map(|crd| Some((crd, crd.kind?))).collect();
+    let (of_capz, of_aso): (Vec<_>, Vec<_>) = crds.iter().copied().partition(|(crd, _)| crd.is_of_capz());
+    let objects = || of_aso.iter().flat_map(|&(crd, kind)| crd.objects.iter().map(move |object| (crd, kind, object)));
+
+    // With their operator stopped, they refuse every write.
+    terminal::note("Deleting the webhooks");
+    each(&survey.webhooks, async |(path, webhooks)| api.delete(path, &webhooks["metadata"]["uid"]).await).await?;
+
+    terminal::note("Rewriting the objects");
+    each(&of_aso, async |(crd, kind)| crd.open(api, kind, crd.versions(), kind.storage.name).await).await?;
+    each(objects(), async |(crd, kind, surveyed)| rewrite(api, crd, kind, surveyed, plan).await).await?;
+    owners::repoint_others(api, survey, &successor).await?;
+
+    // Only now that all of them are disarmed, since the garbage collector deletes those under the first that goes.
+    let released =
+        objects().filter(|(.., object)| matches!(plan.releases.get(&name_of(object)), Some(Release::Delete)));
+    let delete = async |(crd, kind, object): (&Crd, &Kind, &Value)| {
+        api.delete(&crd.path_of(object, kind.storage.name), &object["metadata"]["uid"]).await
+    };
+    each(released, delete).await?;
+
+    // No version goes before every object has left it, and no longer names it in an owner reference.
+    terminal::note("Replacing the CRDs");
+    each(&of_aso, async |(crd, kind)| ensure_rewritten(api, crd, kind).await).await?;
+    each(&of_aso, async |(crd, kind)| crd.close(api, &crd::definition(kind, plan.contract)).await).await?;
+    // One at a time, so that Cluster API finds a status in the other contract's shape for as short a time as can be.
+    for (crd, kind) in of_capz {
+        if !crd.objects.is_empty() && !kind.storage.status.fields.is_empty() {
+            crd.open(api, kind, crd.versions(), kind.storage.name).await?;
+            contract::restate(api, crd, plan.contract).await?;
+        }
+        crd.close(api, &crd::definition(kind, plan.contract)).await?;
+    }
+    Ok(())
+}
+
+fn successor(group: &str, kind: &str, version: &str) -> Option<String> {
+    let kind = zaffre_catalog::kind(group, kind).filter(|kind| kind.version(version).is_none())?;
+    Some(kind.storage.name.to_owned())
+}
+
+async fn rewrite(api: &Api, crd: &Crd, kind: &'static Kind, surveyed: &Value, plan: &Plan) -> anyhow::Result<()> {
+    let (name, version) = (name_of(surveyed), kind.storage.name);
+    // A server that has not yet seen the interim CRD prunes nothing at the version that the old one stored.
+    let [from, to] = [&crd.storage, version].map(|version| crd.path_of(surveyed, version));
+    let convert = |stored: &mut Value| {
+        let is_as_planned =
+            stored["metadata"]["uid"] == surveyed["metadata"]["uid"] && stored["spec"] == surveyed["spec"];
+        ensure!(is_as_planned, about(surveyed, "it was changed meanwhile"));
+        *stored = Converted::of(crd, kind, stored).map_err(|why| anyhow!(about(surveyed, why)))?.object;
+        if let Some(memory) = plan.memories.get(&name) {
+            object::remember(stored, memory);
+        }
+        if let Some(release) = plan.releases.get(&name) {
+            release.disarm(stored);
+        }
+        if plan.drops_claims {
+            remove(stored, "/metadata/annotations", record::OPERATOR_NAMESPACE);
+        }
+        owners::repoint(stored, &successor);
+        object::mark(stored, kind, version);
+        Ok(())
+    };
+    if is_packed(crd.stage, surveyed) || !is_finished(surveyed) || plan.releases.contains_key(&name) {
+        api.rewrite([&from, &to], convert).await?;
+    }
+    let finish = |stored: &mut Value| {
+        object::unmark(stored, kind, version);
+        Ok(())
+    };
+    api.rewrite([&from, &to], finish).await
+}
+
+fn is_finished(object: &Value) -> bool {
+    !is_packed(Stage::Interim, object) && object.get(MARK).is_none() && !owners::is_outdated(object, &successor)
+}
+
+/// Catches an object that was made after the survey.
+async fn ensure_rewritten(api: &Api, crd: &Crd, kind: &Kind) -> anyhow::Result<()> {
+    for object in api.list(&crd.collection(kind.storage.name)).await? {
+        ensure!(is_finished(&object), about(&object, "it was made or changed meanwhile"));
+    }
+    Ok(())
+}

@@ -1,0 +1,157 @@
+//! Gives each object that ASO shows Ready the memory that zaffre would have, had it made that write itself.
+
+use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, HashMap};
+
+use zaffre_model::names::record;
+use zaffre_model::{Answer, ArmId, Facts, Memory, Pace, Policy, Problem, Query, QueryKind, Recipe as _};
+use zaffre_operator::Controls;
+use zaffre_plan::{Context, Dependency, Input, Lookup, Mode, ObjectRecipe, ObjectRef, decide, reason};
+
+use super::access::{Access, input_of};
+use super::annotation;
+use super::api::{Api, each};
+use super::object::{Converted, is_ready};
+use super::operators::Product;
+use super::report::{Report, about};
+use super::survey::Survey;
+use crate::direct::Azure;
+use crate::direct::live::{Name, name_of};
+
+/// What the objects name.
+struct Surroundings<'a> {
+    objects: &'a BTreeMap<Name, Converted>,
+    inputs: BTreeMap<(String, Dependency), Option<Input>>,
+}
+
+struct Namespace<'a>(&'a Surroundings<'a>, &'a str);
+
+fn stored_id(one: &Converted) -> Option<ArmId> {
+    annotation(&one.object, record::RESOURCE_ID).or(one.object["status"]["id"].as_str())?.parse().ok()
+}
+
+/// The memories of those among `names` that are Ready and managed.
+pub(super) async fn gather(
+    (api, survey, access): (&Api, &Survey, &mut Access<'_>),
+    objects: &BTreeMap<Name, Converted>,
+    names: impl Iterator<Item = &Name>,
+    report: &mut Report,
+) -> anyhow::Result<HashMap<Name, Memory>> {
+    let (mut around, mut jobs) = (Surroundings { objects, inputs: BTreeMap::new() }, Vec::new());
+    for one in names.map(|name| &objects[name]) {
+        let settings = &access.installation(Product::Aso, &one.object).await?.settings;
+        let policy = match Controls::of_manifest(&one.subject(), survey.namespace_of(&one.object), settings) {
+            Ok(controls) => controls.rules.policy,
+            Err(problem) => {
+                report.blockers.push(about(&one.object, problem.message));
+                continue;
+            }
+        };
+        let Some(id) = stored_id(one).filter(|_| is_ready(&one.object)) else {
+            let news = if one.object["metadata"]["deletionTimestamp"].is_null() {
+                "it is not Ready, so zaffre will write whatever differs"
+            } else {
+                "it is being deleted, and zaffre will go on with that"
+            };
+            report.notes.extend((policy != Policy::Skip).then(|| about(&one.object, news)));
+            continue;
+        };
+        let azure = access.of_object(&one.object, id.subscription(), report).await?;
+        if let Some(azure) = azure.filter(|_| policy != Policy::Skip) {
+            around.read_inputs(api, one).await?;
+            jobs.push((one, id, azure));
+        }
+    }
+    let found = each(&jobs, async |(one, id, azure)| Ok(around.memory(one, id, azure).await)).await?;
+    let mut memories = HashMap::new();
+    for ((Converted { object, .. }, ..), found) in jobs.iter().zip(found) {
+        match found {
+            Ok(Some(memory)) => {
+                let paths: Vec<_> = memory.outcome.leftovers.iter().map(|leftover| leftover.path.as_str()).collect();
+                report.leftovers.extend((!paths.is_empty()).then(|| about(object, paths.join(", "))));
+                memories.insert(name_of(object), memory);
+            }
+            Ok(None) => report.notes.push(about(object, "its resource is gone or has failed, so zaffre will write it")),
+            // An object may stay Ready for a while after what it names has gone.
+            Err(problem) if problem.pace == Pace::OnChange && problem.severity != zaffre_model::Severity::Error => {
+                report.notes.push(about(object, format!("it gets no memory: {}", problem.message)));
+            }
+            Err(problem) => report.blockers.push(about(object, problem.message)),
+        }
+    }
+    Ok(memories)
+}
+
+impl Surroundings<'_> {
+    async fn read_inputs(&mut self, api: &Api, one: &Converted) -> anyhow::Result<()> {
+        let (namespace, _) = name_of(&one.object);
+        for dependency in zaffre_plan::dependencies(&one.subject()) {
+            let (plural, name) = match dependency.clone() {
+                Dependency::Secret(name) => ("secrets", name),
+                Dependency::ConfigMap(name) => ("configmaps", name),
+                Dependency::Owner(_) | Dependency::Object(_) => continue,
+            };
+            if let Entry::Vacant(place) = self.inputs.entry((namespace.clone(), dependency)) {
+                place.insert(api.find_core(&namespace, plural, &name).await?.as_ref().map(input_of));
+            }
+        }
+        Ok(())
+    }
+
+    /// None if Azure has no working resource.
+    async fn memory(&self, one: &Converted, id: &ArmId, azure: &Azure) -> Result<Option<Memory>, Problem> {
+        let (subject, (namespace, _)) = (one.subject(), name_of(&one.object));
+        let lookup = Namespace(self, &namespace);
+        let context = Context { subscription: azure.subscription(), allow_other_subscriptions: false };
+        let located = zaffre_plan::locate(&subject, &lookup, &context)?.id;
+        if located != *id {
+            let message = format!("it stands for {id}, and zaffre would look for it at {located}");
+            return Err(Problem::error(reason::RESOURCE_ID_CHANGED, message));
+        }
+        let (recipe, mut facts) = (ObjectRecipe::new(&subject, located, &lookup, Mode::Write)?, Facts::default());
+        let desired = loop {
+            let mut wants = recipe.wants(&facts);
+            if let Some(desired) = wants.present.pop() {
+                break desired;
+            }
+            let query = wants.queries.pop().ok_or_else(|| wants.report.problem.expect("a recipe asks or refuses"))?;
+            let answer = azure.read(&query, recipe.secrets()).await?;
+            facts.answers.insert(query, answer);
+        };
+        let kind = if desired.has_get { QueryKind::Get } else { QueryKind::Head };
+        Ok(match azure.read(&Query::new(kind, id.url_path(), &desired.api_version), recipe.secrets()).await? {
+            Answer::Found(live) => decide::aftermath::inherit(&desired, &live),
+            Answer::NotFound => None,
+        })
+    }
+}
+
+impl Namespace<'_> {
+    fn find(&self, object: &ObjectRef) -> Option<&Converted> {
+        self.0.objects.get(&(self.1.to_owned(), object.clone()))
+    }
+
+    fn input(&self, dependency: Dependency) -> Option<&Input> {
+        self.0.inputs.get(&(self.1.to_owned(), dependency))?.as_ref()
+    }
+}
+
+impl Lookup for Namespace<'_> {
+    fn owner(&self, object: &ObjectRef) -> Result<ArmId, Problem> {
+        let scope = self.find(object).and_then(|owner| annotation(&owner.object, record::CHILD_ID_OVERRIDE));
+        scope.and_then(|id| id.parse().ok()).map_or_else(|| self.reference(object), Ok)
+    }
+
+    fn reference(&self, object: &ObjectRef) -> Result<ArmId, Problem> {
+        let missing = || Problem::waiting(reason::REFERENCE_NOT_FOUND, format!("{object} has no resource"));
+        self.find(object).and_then(stored_id).ok_or_else(missing)
+    }
+
+    fn secret(&self, name: &str) -> Option<&Input> {
+        self.input(Dependency::Secret(name.to_owned()))
+    }
+
+    fn config_map(&self, name: &str) -> Option<&Input> {
+        self.input(Dependency::ConfigMap(name.to_owned()))
+    }
+}

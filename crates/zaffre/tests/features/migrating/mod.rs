@@ -1,0 +1,172 @@
+//! `zaffre migrate`, from what blocks it to the way back.
+
+mod old;
+
+use zaffre_catalog::Contract;
+use zaffre_emulator::{CLIENT_ID, CLIENT_SECRET, SUBSCRIPTION_ID, TENANT_ID};
+use zaffre_model::names::{record, setting};
+
+use self::old::{ASO_NAMESPACE, Old, aso_crd, crd_of, kind_of, reference_to, set_status, webhooks};
+use crate::harness::clusters::network_id;
+use crate::harness::*;
+
+#[tokio::test]
+async fn an_installation_is_taken_over_with_no_write_and_given_back() {
+    let setup = World::setup().clusters().crds("resources.azure.com/ResourceGroup");
+    let world = setup.private_cluster().without_operator().start().await;
+    let folder = tempfile::tempdir().unwrap();
+    let migrate = async |flags: &[&str]| {
+        world.zaffre(&[&["migrate", "--backup", folder.path().to_str().unwrap()], flags].concat()).await
+    };
+    let old = Old::build(&world).await;
+    let [shop, aks, server, routes] = &old.manifests[..] else { panic!("the manifests have changed") };
+    let export =
+        secret("export", &[("key", "value")]).with("/metadata/ownerReferences", json!([reference_to(&old.stored[0])]));
+    world.apply(&export).await;
+    let server_id = format!("{}/providers/Microsoft.Sql/servers/orders", group_id("shop"));
+    world.cloud().patch(&server_id, json!({"properties": {"minimalTlsVersion": "1.3"}})).unwrap();
+    let mark = world.mark();
+
+    let refusing = world.spawn_operator(&[], &[]);
+    assert!(!refusing.process().ended().await.success());
+    assert!(refusing.process().log().contains("`zaffre migrate`"));
+    every_blocker_is_named_and_nothing_changes(&world, &old, migrate).await;
+    old.stop(&world).await;
+    let foreign = webhooks(&world, "policy", "cache.azure.com");
+    world.apply(&foreign).await;
+
+    let report = migrate(&[]).await.ok();
+    for line in [
+        "ASO v2.20.0: 6 objects of 5 CRDs",
+        "Store 6 objects at zaffre's versions, 4 with the memory",
+        "/orders: properties.minimalTlsVersion\n",
+        "/fleet-vnet, which CAPZ made for itself; its resource stays",
+        "/fleet, which CAPZ made for itself, to skip, since RouteTable",
+    ] {
+        assert!(report.contains(line), "{line} is not in:\n{report}");
+    }
+    assert!(!report.contains("zaffre will"), "{report}");
+    an_interrupted_run_leaves_the_crds_open(&world, aks, migrate).await;
+    migrate(&["--yes"]).await.ok();
+    assert!(migrate(&["--yes"]).await.ok().contains("no CRD of ASO or CAPZ"));
+
+    for manifest in &old.manifests {
+        let now = world.get(manifest).await;
+        assert_eq!(now["spec"], manifest["spec"].clone().with("/azureName", name_of(manifest)));
+        assert_eq!(Condition::ready(&now).unwrap().status, "True");
+        assert!(!now.to_string().contains("storage\""), "a storage version is still named in {now}");
+        let crd = world.get(&crd_of(manifest)).await;
+        assert_eq!(crd["status"]["storedVersions"], json!([kind_of(manifest).storage.name]));
+        assert!(!crd["metadata"]["annotations"].to_string().contains("cert-manager"));
+    }
+    assert_eq!(world.get(&export).await["metadata"]["ownerReferences"][0]["apiVersion"], shop["apiVersion"]);
+    assert_eq!(world.list(&foreign).await.len(), 1);
+    assert_eq!(world.find(&vnet("fleet-vnet", "fleet")).await, None);
+    assert_eq!(world.get(&group("fleet")).await["metadata"]["annotations"][setting::RECONCILE_POLICY], "skip");
+    let status = world.get(&old.cluster).await["status"].take();
+    assert_eq!(status["failureDomains"][1], json!({"name": "2", "controlPlane": true}));
+    assert_eq!(status["initialization"]["provisioned"], true);
+    assert!(world.get(&crd_of(&old.cluster)).await["metadata"]["labels"][Contract::V1Beta2.label()].is_string());
+
+    world.start_operator().await;
+    world.wait_all_ready([&old.cluster, &old.machine]).await;
+    for manifest in &old.manifests {
+        let is_claimed = |now: &Value| now["metadata"]["annotations"][record::OPERATOR_NAMESPACE] == world.namespace;
+        let now = world.wait_for(manifest, "a pass", is_claimed).await;
+        assert_eq!(zaffre_operator::written_version(kind_of(manifest), &now).name, version_of(manifest));
+    }
+    world.wait_all_ready(&old.manifests).await;
+    assert_eq!(world.writes_since(mark), NOTHING);
+
+    // Whoever applied a field that lay in a bag can still take it out.
+    let applied = world.apply(&aks.without("/spec/enableNamespaceResources")).await;
+    assert_eq!(applied["spec"].get("enableNamespaceResources"), None);
+    for object in [server, routes] {
+        world.remove(object).await;
+    }
+    world.annotate(&old.cluster, setting::DELETE_RELEASED_CHILDREN, "true").await;
+    assert!(world.cloud().get(&network_id("fleet", "virtualNetworks/fleet-vnet")).is_some());
+    world.remove_cluster("fleet").await;
+    assert_eq!([&server_id, &group_id("fleet")].map(|id| world.cloud().get(id)), [None, None]);
+
+    let later = vnet("later", "shop");
+    world.apply_ready([&later]).await;
+    world.wait_ready(aks).await;
+    world.stop_operator().await;
+    migrate(&["--revert", "--yes"]).await.ok();
+    // With ASO's webhook down, an object can be read only at the version that it is stored at.
+    let unreadable = async || world.objects.get(&old.stored[0]).await.err();
+    world.eventually("the old CRDs", unreadable).await;
+    assert_eq!(world.get(aks).await["spec"], applied["spec"]);
+    assert_eq!(world.get(&later).await["spec"], later["spec"].clone().with("/azureName", "later"));
+    assert_eq!(world.get(shop).await["metadata"]["annotations"].get(record::INTENT), None);
+    assert_eq!(world.list(&foreign).await.len(), 3);
+}
+
+fn version_of(manifest: &Value) -> &str {
+    manifest["apiVersion"].as_str().unwrap().rsplit('/').next().unwrap()
+}
+
+async fn every_blocker_is_named_and_nothing_changes(world: &World, old: &Old, migrate: impl AsyncFn(&[&str]) -> Run) {
+    let settings = |password| {
+        let ids = [
+            ("AZURE_SUBSCRIPTION_ID", SUBSCRIPTION_ID),
+            ("AZURE_TENANT_ID", TENANT_ID),
+            ("AZURE_CLIENT_ID", CLIENT_ID),
+        ];
+        secret("aso-controller-settings", &[&ids[..], &[("AZURE_CLIENT_SECRET", password)]].concat())
+            .in_namespace(ASO_NAMESPACE)
+    };
+    world.objects.ensure_namespace(ASO_NAMESPACE).await.unwrap();
+    world.apply(&aso_crd("sql.azure.com", "User", "users", &["v1"])).await;
+    world.apply(&aso_crd("helm.toolkit.fluxcd.io", "HelmRelease", "helmreleases", &["v2"])).await;
+    world.apply(&aso_crd("argoproj.io", "Application", "applications", &["v1alpha1"])).await;
+    world.kubectl(&["wait", "--for=condition=Established", "crd", "--all"]).await;
+    world.apply(&settings("wrong")).await;
+    let obstacles = world.apply_yaml(include_str!("obstacles.yaml")).await;
+    let poller = "serviceoperator.azure.com/poller-resume-token";
+    world.annotate(&old.stored[0], poller, "token").await;
+    let operation = json!({"serviceName": "disks", "name": "data", "type": "DELETE", "data": ""});
+    set_status(world, &old.machine, json!({"longRunningOperationStates": [operation]})).await;
+
+    let before = world.get(&crd_of(&old.stored[0])).await;
+    let run = migrate(&["--yes"]).await;
+    for line in [
+        "/reader: database users are created over a SQL connection",
+        "/ancient: zaffre lacks version v1beta20200601",
+        "/odd: zaffre's version v1api20200601 has no place for spec.$propertyBag.Colour",
+        "/shop: an operation is in flight",
+        "/node: an operation on disks data is in flight",
+        "The global credential in azureserviceoperator-system cannot sign in",
+        "ASO is still running. Stop it: kubectl -n azureserviceoperator-system scale deployment aso --replicas=0",
+        "CAPZ is still running: laptop holds its Lease",
+        "/aso: Flux would put the old operator back",
+        "/platform: Argo CD would put the old operator back",
+        "Helm release azureserviceoperator-system/aso would put the old operator back",
+        "11 blockers, so nothing was changed",
+    ] {
+        assert!(run.stdout.contains(line), "{line} is not in:\n{}{}", run.stdout, run.stderr);
+    }
+    assert_eq!((run.code, world.get(&before).await), (Some(1), before.clone()));
+
+    for obstacle in &obstacles {
+        world.delete(obstacle).await;
+    }
+    world.apply(&settings(CLIENT_SECRET)).await;
+    world.remove_annotation(&old.stored[0], poller).await;
+    set_status(world, &old.machine, json!({"longRunningOperationStates": null})).await;
+}
+
+/// The run is stopped between the two writes of an object.
+async fn an_interrupted_run_leaves_the_crds_open(world: &World, aks: &Value, migrate: impl AsyncFn(&[&str]) -> Run) {
+    let policy = world.apply_yaml(include_str!("interruption.yaml")).await;
+    let is_refused = async || world.try_apply(&config_map("probe", &[])).await.err();
+    world.eventually("the policy to take effect", is_refused).await;
+    let run = migrate(&["--yes"]).await;
+    assert!(run.stderr.contains("run the same command again") && run.stderr.contains("not now"), "{run:?}");
+    assert_eq!(world.get(&crd_of(aks)).await["metadata"]["annotations"].get(zaffre_catalog::crd::DIGEST), None);
+    for part in &policy {
+        world.delete(part).await;
+    }
+    world.eventually("the policy to go", async || world.try_apply(&config_map("probe", &[])).await.ok()).await;
+}
