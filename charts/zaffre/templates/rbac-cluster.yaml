@@ -25,7 +25,7 @@ rules:
       {{- end }}
   - apiGroups: [admissionregistration.k8s.io]
     resources: [validatingadmissionpolicies, validatingadmissionpolicybindings]
-    resourceNames: [azuremachinetemplates.infrastructure.cluster.x-k8s.io]
+    resourceNames: [azuremachinetemplates.zaffre.dev]
     verbs: [get, create, patch]
   {{- end }}
   {{- if include "zaffre.reconciles" . }}

@@ -7,10 +7,10 @@ metadata:
   name: {{ $role }}
   labels: {{ include "zaffre.labels" . }}
 rules:
-  # The kinds of AKS create, update and delete the objects that they embed.
+  # An owner that is deleted deletes the objects under it.
   - apiGroups: {{ include "zaffre.ownGroups" . }}
     resources: ["*"]
-    verbs: [get, list, watch, create, update, patch, delete]
+    verbs: [get, list, watch, patch, delete]
   - apiGroups: [infrastructure.cluster.x-k8s.io]
     resources: {{ include "zaffre.providerKinds" . }}
     verbs: [get, list, watch, patch]
@@ -49,6 +49,14 @@ rules:
   - apiGroups: [infrastructure.cluster.x-k8s.io]
     resources: [azuremachinepoolmachines]
     verbs: [create, delete]
+  # Where owner references are guarded, those objects may block their pool's deletion only with this.
+  - apiGroups: [infrastructure.cluster.x-k8s.io]
+    resources: [azuremachinepools/finalizers]
+    verbs: [update]
+  # The kinds of AKS write the objects that they embed.
+  - apiGroups: {{ include "zaffre.ownGroups" . }}
+    resources: ["*"]
+    verbs: [create, update]
   # To adopt an AKS cluster.
   - apiGroups: [cluster.x-k8s.io]
     resources: [clusters, machinepools]

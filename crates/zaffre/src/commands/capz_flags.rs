@@ -9,7 +9,7 @@ const HEADING: &str = "Accepted for the sake of CAPZ's deployments";
 const SYNC_PERIOD: &str = "AZURE_SYNC_PERIOD";
 
 /// Those that mean nothing here, by the reason.
-const WITHOUT_MEANING: [(&[&str], &str); 5] = [
+const WITHOUT_MEANING: [(&[&str], &str); 7] = [
     (
         &[
             "azurecluster-concurrency",
@@ -23,6 +23,23 @@ const WITHOUT_MEANING: [(&[&str], &str); 5] = [
     (&["api-call-timeout", "reconcile-timeout", "service-reconcile-timeout"], "each request has its own deadline"),
     (&["bootstrap-config-gvk"], "bootstrap data is read from its Secret"),
     (&["profiler-address"], "zaffre has no Go profiler"),
+    (&["leader-election-namespace"], "the Lease is in POD_NAMESPACE"),
+    (&OF_KLOG, "zaffre logs to standard error; see --v and --json-logging"),
+];
+
+const OF_KLOG: [&str; 12] = [
+    "add_dir_header",
+    "alsologtostderr",
+    "log_backtrace_at",
+    "log_dir",
+    "log_file",
+    "log_file_max_size",
+    "logtostderr",
+    "one_output",
+    "skip_headers",
+    "skip_log_headers",
+    "stderrthreshold",
+    "vmodule",
 ];
 
 #[derive(clap::Args)]

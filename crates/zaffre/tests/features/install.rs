@@ -205,7 +205,8 @@ async fn an_operator_that_is_still_starting_is_alive_but_not_ready() {
 async fn the_flags_of_capz_take_effect_or_are_noted_or_refused() {
     let world = World::setup().without_operator().start().await;
     let flags = "--diagnostics-address=0 --insecure-diagnostics=false --sync-period=1s --azuremachine-concurrency 10 \
-        --profiler-address=:6060 --tls-min-version=VersionTLS12 --disable-controllers-or-webhooks=DisableASOSecretController";
+        --profiler-address=:6060 --logtostderr --leader-election-namespace=capz-system \
+        --tls-min-version=VersionTLS12 --disable-controllers-or-webhooks=DisableASOSecretController";
     let _operator = world.second_operator(&[], &flags.split(' ').collect::<Vec<_>>()).await;
     world.apply_ready([&group("rg")]).await;
     world.wait_reads([group_id("rg")], 2).await;

@@ -51,6 +51,11 @@ async fn generate(world: &World, folder: &Path, arguments: &[&str]) -> String {
     Run::of(command, "").await.ok()
 }
 
+/// clusterctl passes a CRD through Go's types, which add an empty status and drop empty lists.
+fn essence(crd: &Value) -> String {
+    json!([crd["metadata"], crd["spec"]]).to_string().replace(r#","x-kubernetes-validations":[]"#, "")
+}
+
 /// The stand-in for the kubeadm providers serves their older version, with any field.
 fn for_stand_in(object: &Value) -> Value {
     let version = object["apiVersion"].as_str().unwrap();
@@ -69,8 +74,8 @@ async fn clusterctl_generates_the_provider_and_clusters_that_it_builds_with_its_
     let (crds, rest): (Vec<_>, Vec<_>) = components.iter().partition(|one| one["kind"] == "CustomResourceDefinition");
     let own = yaml(&world.zaffre(&["crds", "--crd-pattern=infrastructure.cluster.x-k8s.io/*"]).await.ok());
     assert_eq!(crds.len(), own.len());
-    for crd in &own {
-        assert!(crds.contains(&crd), "clusterctl changed {}", name_of(crd));
+    for (generated, crd) in crds.iter().zip(&own) {
+        assert!(essence(generated) == essence(crd), "clusterctl changed {}", name_of(crd));
     }
     // The shared API server has the CRDs already.
     world.apply_all(rest).await;

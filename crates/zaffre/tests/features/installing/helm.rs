@@ -83,13 +83,14 @@ async fn the_chart_gives_rights_enough_for_all_namespaces_and_for_a_tenant_and_l
         "clusterApi": {"serviceAccount": {"name": "capz-manager", "namespace": "capz-system"}},
         "rbac": {"aggregateToDefaultRoles": true},
         "networkPolicies": {"enable": true},
-        "metrics": {"dashboard": {"enable": true}},
+        "metrics": {"dashboard": {"enable": true}, "readers": [{"name": "capz-manager", "namespace": "capz-system"}]},
     });
     install(&world, SYSTEM, with_credential(values)).await;
     let refusals = pod::refusals(&world).await;
     let leader = pod::start(&world, SYSTEM, &[]).await;
     let standby = pod::start(&world, SYSTEM, &[]).await;
     world.cluster.start_controllers().unwrap();
+    assert!(pod::scrape(&world, &leader, "capz-system", "capz-manager").await.contains("zaffre_"));
     pod::stop(&leader).await;
     let federated = (identity("login").with("/spec/type", "WorkloadIdentity").with("/spec/clientID", CLUSTERS_CLIENT))
         .without("/spec/clientSecret");

@@ -70,6 +70,14 @@ pub async fn stop(operator: &Operator) {
     assert!(operator.process().ended().await.success());
 }
 
+/// The secure metrics, as a service account gets them.
+pub async fn scrape(world: &World, operator: &Operator, namespace: &str, account: &str) -> String {
+    let token = world.kubectl(&["create", "token", account, "--namespace", namespace]).await;
+    let client = reqwest::Client::builder().no_proxy().tls_danger_accept_invalid_certs(true).build().unwrap();
+    let request = client.get(operator.metrics_url().replacen("http", "https", 1)).bearer_auth(token.trim());
+    request.send().await.unwrap().error_for_status().unwrap().text().await.unwrap()
+}
+
 /// How many requests RBAC has refused, whoever sent them and whether or not they said so.
 pub async fn refusals(world: &World) -> u64 {
     let metrics = world.kubectl(&["get", "--raw", "/metrics"]).await;
