@@ -28,6 +28,9 @@ spec:
     matchLabels:
       cluster.x-k8s.io/deployment-name: ${CLUSTER_NAME}-workers
   template:
+    metadata:
+      labels:
+        cluster.x-k8s.io/deployment-name: ${CLUSTER_NAME}-workers
     spec:
       clusterName: ${CLUSTER_NAME}
       version: ${KUBERNETES_VERSION}
