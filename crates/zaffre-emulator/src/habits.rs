@@ -18,7 +18,7 @@ pub enum Form {
     /// It is done at once.
     #[default]
     Sync,
-    /// It is done at once, and `Location` is the resource's own URL, which is not for polling.
+    /// It is done at once. A create has the resource's own URL as `Location`, which is not for polling.
     SyncWithLocation,
     /// A PUT answers 200 or 201 with the resource, a DELETE 202; both with `Azure-AsyncOperation`.
     AsyncOperation,

@@ -13,6 +13,8 @@ use crate::{Cloud, Refusal, habits, providers};
 
 pub(super) const LOCK: &str = "microsoft.authorization/locks";
 const MANAGEMENT_GROUP: &str = "microsoft.management/managementgroups";
+/// ARM appeared in this year.
+const FIRST_VERSION: Date = Date::constant(2014, 1, 1);
 
 fn date_of(version: &str) -> Option<Date> {
     version.get(..10)?.parse().ok()
@@ -90,9 +92,9 @@ impl Cloud {
         if type_name.eq_ignore_ascii_case(GROUP) {
             return Ok(versions.last().and_then(|newest| arm::resource_type(type_name, newest)));
         }
-        // The catalog has only a few of each type's versions, and a client may use any that Azure has released since.
+        // The catalog has only a few of each type's versions, and a client may use an older or a newer one.
         let (date, today) = (date_of(version), self.now.to_zoned(TimeZone::UTC).date());
-        if versions.first().is_some_and(|oldest| (date_of(oldest)..=Some(today)).contains(&date)) {
+        if !versions.is_empty() && date.is_some_and(|date| (FIRST_VERSION..=today).contains(&date)) {
             let nearest = versions.iter().find(|known| date_of(known) >= date).or(versions.last());
             return Ok(nearest.and_then(|nearest| arm::resource_type(type_name, nearest)));
         }

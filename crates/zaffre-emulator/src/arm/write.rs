@@ -91,8 +91,9 @@ impl Cloud {
         }
 
         Ok(match plan.form {
-            Form::Sync => Answer::resource(status, &view),
-            Form::SyncWithLocation => Answer::resource(status, &view).header("location", &call.encoded_path),
+            // Azure's Go SDK rejects a relative `Location`, so its users get on only because an update has none.
+            Form::SyncWithLocation if is_new => Answer::resource(status, &view).header("location", &call.encoded_path),
+            Form::Sync | Form::SyncWithLocation => Answer::resource(status, &view),
             Form::Accepted => self.start(call, id, work, plan, Answer::json(202, &json!({}))),
             Form::Location => self.start(call, id, work, plan, Answer::empty(202)),
             Form::AsyncOperation | Form::ProvisioningState => {

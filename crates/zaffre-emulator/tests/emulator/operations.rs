@@ -35,6 +35,15 @@ fn each_form_has_its_status_and_headers() {
 }
 
 #[test]
+fn an_identity_names_its_own_location_only_when_it_is_made() {
+    let (mut azure, url) = (Azure::with_group(), id("ManagedIdentity/userAssignedIdentities/i"));
+    for expected in [(201, Some(url.as_str())), (200, None)] {
+        let answer = azure.send("PUT", &url, &json!({ "location": "westus2" }));
+        assert_eq!((answer.status, answer.header("location")), expected);
+    }
+}
+
+#[test]
 fn both_poll_urls_follow_the_operation() {
     let (mut azure, (url, body)) = (Azure::with_group(), disk());
     azure.cloud.settings.retry_after = 7;

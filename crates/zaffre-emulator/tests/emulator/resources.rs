@@ -61,7 +61,8 @@ fn bad_requests_are_refused_and_leave_nothing() {
 
 #[test]
 fn a_version_that_the_catalog_lacks_is_held_to_the_nearest_and_keeps_unknown_fields() {
-    for (version, kept) in [("2024-03-01", Value::Null), ("2024-05-01", json!(1)), ("2026-05-01-preview", json!(1))] {
+    let others = ["2017-10-01", "2024-05-01", "2026-05-01-preview"].map(|version| (version, json!(1)));
+    for (version, kept) in others.into_iter().chain([("2024-03-01", Value::Null)]) {
         let mut azure = Azure::with_group();
         let url = format!("{}?api-version={version}", id("Network/routeTables/t"));
         let with = |properties: Value| json!({ "location": "westus2", "properties": properties });
