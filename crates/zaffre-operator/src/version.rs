@@ -101,6 +101,11 @@ pub(crate) fn unknown_version(kind: &Kind, object: &Value) -> Option<String> {
     Some(record.version).filter(|name| record.applied_by.is_some() && kind.version(name).is_none())
 }
 
+/// Whether `kubectl replace` has set a field of the spec. Only then do `managedFields` tell the version of its manifest.
+pub(crate) fn is_chosen_by_replacement(kind: &Kind, object: &Value) -> bool {
+    replacer(&writers(kind, object)).is_some()
+}
+
 fn version_of(kind: &Kind, holder: &Value) -> Option<&'static Version> {
     kind.version(holder["apiVersion"].as_str()?.rsplit('/').next()?)
 }

@@ -66,6 +66,11 @@ async fn a_backup_restored_in_any_order_takes_up_its_resources_and_outlasts_a_re
 
     replace(&world, &manifests).await;
     assert_eq!(world.writes_since(mark), password);
+
+    let network = manifests.iter().find(|object| object["kind"] == "VirtualNetwork").unwrap();
+    let newer = network.with("/apiVersion", "network.azure.com/v1api20240301").with("/spec/tags/team", "shop");
+    world.kubectl_with_input(&["replace", "-f-"], &newer.to_string()).await.ok();
+    assert_eq!(version(&world.wait_ready(network).await), "v1api20240301");
 }
 
 /// Names the objects that zaffre or the core has made, none of which a GitOps tool may take for its own.
