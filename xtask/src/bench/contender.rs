@@ -32,6 +32,12 @@ pub struct Program {
     pub env: BTreeMap<String, String>,
 }
 
+impl Program {
+    pub fn serves_webhooks(&self) -> bool {
+        self.args.iter().chain(self.env.values()).any(|text| text.contains("{webhook_port}"))
+    }
+}
+
 impl Contender {
     pub fn zaffre(binary: &Path, flags: &[&str], settings: &[(String, String)]) -> Self {
         let args = ["run", "--health-addr=127.0.0.1:{health_port}"].iter().chain(flags).map(ToString::to_string);

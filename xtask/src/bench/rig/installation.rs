@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use serde_json::Value;
+use tokio::net::TcpStream;
 use zaffre_sandbox::{Port, Process, Webhooks};
 
 use super::{Key, Rig, Usage, apply};
@@ -75,6 +76,10 @@ impl Installation {
             let url = format!("http://{}/readyz", slot.health.address);
             let is_ready = || async { client.get(&url).send().await.is_ok_and(|answer| answer.status().is_success()) };
             process.ready(is_ready).await?;
+            // ASO calls itself ready before its webhooks listen, and an object applied meanwhile would be refused.
+            if slot.program.serves_webhooks() {
+                process.ready(|| async { TcpStream::connect(slot.webhooks.address()).await.is_ok() }).await?;
+            }
             self.processes.push(process);
         }
         Ok(())

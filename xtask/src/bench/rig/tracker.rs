@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use anyhow::Result;
 use futures::StreamExt;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::{OwnerReference, Time};
 use kube::api::{Api, ApiResource, ObjectMeta};
 use kube::core::{DynamicResourceScope, GroupVersionKind};
 use kube::runtime::WatchStreamExt;
@@ -93,6 +94,7 @@ async fn follow(api: Api<Seen>, kind: String, states: Arc<Mutex<States>>) {
     let mut listed = States::new();
     while let Some(event) = events.next().await {
         match event {
+            Ok(Event::InitApply(seen) | Event::Apply(seen)) if seen.is_by_product(&kind) => {}
             Ok(Event::Init) => listed.clear(),
             Ok(Event::InitApply(seen)) => drop(listed.insert(key(&seen), seen.why_not_ready())),
             Ok(Event::InitDone) => {
@@ -139,13 +141,20 @@ fn few_metadata<'de, D: Deserializer<'de>>(deserializer: D) -> Result<ObjectMeta
         name: Option<String>,
         resource_version: Option<String>,
         generation: Option<i64>,
-        deletion_timestamp: Option<k8s_openapi::apimachinery::pkg::apis::meta::v1::Time>,
+        deletion_timestamp: Option<Time>,
+        owner_references: Option<Vec<OwnerReference>>,
     }
-    let Few { name, resource_version, generation, deletion_timestamp } = Few::deserialize(deserializer)?;
-    Ok(ObjectMeta { name, resource_version, generation, deletion_timestamp, ..ObjectMeta::default() })
+    let Few { name, resource_version, generation, deletion_timestamp, owner_references } =
+        Few::deserialize(deserializer)?;
+    Ok(ObjectMeta { name, resource_version, generation, deletion_timestamp, owner_references, ..ObjectMeta::default() })
 }
 
 impl Seen {
+    /// CAPZ makes a group object for each cluster, which is no part of the workload. No group of a workload has an owner.
+    fn is_by_product(&self, kind: &str) -> bool {
+        kind == "ResourceGroup" && self.metadata.owner_references.iter().flatten().next().is_some()
+    }
+
     fn why_not_ready(&self) -> Option<String> {
         let Some(ready) = self.status.conditions.iter().find(|condition| condition.r#type == "Ready") else {
             return Some("it has no condition Ready".to_owned());
@@ -188,5 +197,21 @@ impl kube::Resource for Seen {
 
     fn meta_mut(&mut self) -> &mut ObjectMeta {
         &mut self.metadata
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn only_a_group_with_an_owner_is_a_by_product() {
+        let seen = |owners: Value| Seen::deserialize(json!({"metadata": {"ownerReferences": owners}})).unwrap();
+        let owned = seen(json!([{"apiVersion": "v1", "kind": "AzureCluster", "name": "a", "uid": "1"}]));
+        assert!(owned.is_by_product("ResourceGroup"));
+        assert!(!owned.is_by_product("AzureCluster"));
+        assert!(!seen(Value::Null).is_by_product("ResourceGroup"));
     }
 }
