@@ -2,7 +2,8 @@
 
 use anyhow::{anyhow, ensure};
 use serde_json::Value;
-use zaffre_catalog::{Kind, crd};
+use zaffre_capi::contract::Part;
+use zaffre_catalog::{CLUSTER_API_GROUP, Kind, crd};
 use zaffre_model::names::record;
 
 use super::api::{Api, each};
@@ -12,7 +13,7 @@ use super::plan::Plan;
 use super::release::Release;
 use super::report::about;
 use super::survey::Survey;
-use super::{contract, owners, remove};
+use super::{contract, owners, remove, remove_finalizers};
 use crate::direct::live::name_of;
 use crate::terminal;
 
@@ -29,6 +30,9 @@ pub(super) async fn run(api: &Api, survey: &Survey, plan: &Plan) -> anyhow::Resu
     each(&of_aso, async |(crd, kind)| crd.open(api, kind, crd.versions(), kind.storage.name).await).await?;
     each(objects(), async |(crd, kind, surveyed)| rewrite(api, crd, kind, surveyed, plan).await).await?;
     owners::repoint_others(api, survey, &successor).await?;
+    let identities = of_capz.iter().filter(|(_, kind)| Part::of(kind) == Some(Part::Identity));
+    let identities = identities.flat_map(|(crd, _)| crd.each_object()).map(|(crd, one)| crd.path_of(one, &crd.storage));
+    each(identities, async |path| api.rewrite([&path; 2], release_identity).await).await?;
 
     // Only now that all of them are disarmed, since the garbage collector deletes those under the first that goes.
     let released =
@@ -41,21 +45,32 @@ pub(super) async fn run(api: &Api, survey: &Survey, plan: &Plan) -> anyhow::Resu
     // No version goes before every object has left it, and no longer names it in an owner reference.
     terminal::note("Replacing the CRDs");
     each(&of_aso, async |(crd, kind)| ensure_rewritten(api, crd, kind).await).await?;
-    each(&of_aso, async |(crd, kind)| crd.close(api, &crd::definition(kind, plan.contract)).await).await?;
-    // One at a time, so that Cluster API finds a status in the other contract's shape for as short a time as can be.
-    for (crd, kind) in of_capz {
-        if !crd.objects.is_empty() && !kind.storage.status.fields.is_empty() {
+    let close = async |&(crd, kind): &(&Crd, &Kind)| {
+        // Only now, so that Cluster API finds a status in the other contract's shape for as short a time as can be.
+        if kind.is_cluster_api() && !crd.objects.is_empty() && !kind.storage.status.fields.is_empty() {
             crd.open(api, kind, crd.versions(), kind.storage.name).await?;
             contract::restate(api, crd, plan.contract).await?;
         }
-        crd.close(api, &crd::definition(kind, plan.contract)).await?;
-    }
-    Ok(())
+        crd.close(api, &crd::definition(kind, plan.contract)).await
+    };
+    each(&crds, close).await.map(drop)
 }
 
 fn successor(group: &str, kind: &str, version: &str) -> Option<String> {
     let kind = zaffre_catalog::kind(group, kind).filter(|kind| kind.version(version).is_none())?;
     Some(kind.storage.name.to_owned())
+}
+
+/// Earlier releases of CAPZ hold an identity by a finalizer for each cluster, which nobody would take off.
+#[expect(clippy::unnecessary_wraps, reason = "it is given to rewrite")]
+fn release_identity(identity: &mut Value) -> anyhow::Result<()> {
+    // One that is being deleted would go at once, though its clusters need it.
+    if identity["metadata"]["deletionTimestamp"].is_null() {
+        remove_finalizers(identity, |name| {
+            name.starts_with("azure") && name.contains(&format!(".{CLUSTER_API_GROUP}/"))
+        });
+    }
+    Ok(())
 }
 
 async fn rewrite(api: &Api, crd: &Crd, kind: &'static Kind, surveyed: &Value, plan: &Plan) -> anyhow::Result<()> {

@@ -44,7 +44,7 @@ use crate::terminal;
 pub async fn take_over(client: Client, folder: &Path, is_confirmed: bool) -> anyhow::Result<bool> {
     let (api, mut report) = (&Api(client), Report::default());
     let survey = &Survey::read(api, &mut report).await?;
-    if survey.to_take_over().next().is_none() {
+    if survey.to_take_over().next().is_none() && survey.webhooks.is_empty() {
         terminal::print("The cluster has no CRD of ASO or CAPZ to take over.\n")?;
         return Ok(true);
     }

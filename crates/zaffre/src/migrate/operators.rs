@@ -135,12 +135,20 @@ pub(super) async fn webhooks(api: &Api) -> anyhow::Result<Vec<(String, Value)>> 
     for plural in ["mutatingwebhookconfigurations", "validatingwebhookconfigurations"] {
         for configuration in api.list(&format!("{ADMISSION}/{plural}")).await? {
             let (name, all) = (text(&configuration["metadata"]["name"]), items(&configuration["webhooks"]));
-            if !all.is_empty() && all.iter().all(is_of_old_operator) {
+            // CAPZ has a webhook whose name follows no rule, on the same server as its others.
+            let servers: Vec<_> = all.iter().filter(|webhook| is_of_old_operator(webhook)).map(server_of).collect();
+            if !all.is_empty() && all.iter().all(|webhook| servers.contains(&server_of(webhook))) {
                 found.push((format!("{ADMISSION}/{plural}/{name}"), configuration));
             }
         }
     }
     Ok(found)
+}
+
+fn server_of(webhook: &Value) -> [&str; 3] {
+    let client = &webhook["clientConfig"];
+    let host = text(&client["url"]).split('/').nth(2).unwrap_or_default();
+    [text(&client["service"]["namespace"]), text(&client["service"]["name"]), host]
 }
 
 /// A policy engine may guard the same kinds, but does not name its webhook for one, as in `default.VERSION.KIND.GROUP`.

@@ -73,8 +73,8 @@ impl Plan {
     fn tell(&self, survey: &Survey, packed: usize, report: &mut Report) {
         let changes = &mut report.changes;
         changes.push("Back up the old CRDs, webhooks and objects".to_owned());
-        for (_, webhooks) in &survey.webhooks {
-            changes.push(format!("Delete {} {}", text(&webhooks["kind"]), text(&webhooks["metadata"]["name"])));
+        if !survey.webhooks.is_empty() {
+            changes.push(format!("Delete {}", counted(survey.webhooks.len(), "webhook configuration")));
         }
         if packed > 0 {
             let (count, remembered) = (counted(packed, "object"), self.memories.len());
@@ -112,6 +112,11 @@ fn describe(survey: &Survey, report: &mut Report) {
             report.found.push(format!("{product}{release}: {objects} of {crds}"));
         }
     }
+    let unserved = survey.crds.iter().filter(|crd| crd.kind.is_none()).map(|crd| crd.name.as_str());
+    let unserved = unserved.collect::<Vec<_>>().join(", ");
+    report
+        .notes
+        .extend((!unserved.is_empty()).then(|| format!("These CRDs stay, and nothing will serve them: {unserved}")));
     if survey.crds.iter().any(|crd| crd.stage == Stage::Interim) {
         report.found.push("An unfinished migration, which goes on where it stopped".to_owned());
     }
@@ -123,10 +128,7 @@ fn check_crd(crd: &Crd, report: &mut Report) {
     let Some(kind) = crd.kind else {
         let why = zaffre_catalog::unsupported(crd.group(), text(&crd.outline["spec"]["names"]["kind"]));
         let why = why.unwrap_or("zaffre lacks this kind");
-        report.blockers.extend(crd.objects.iter().map(|object| about(object, why)));
-        return report
-            .notes
-            .extend(crd.objects.is_empty().then(|| format!("CRD {name} stays, and nothing will serve it")));
+        return report.blockers.extend(crd.objects.iter().map(|object| about(object, why)));
     };
     if !crd.outline["metadata"]["deletionTimestamp"].is_null() {
         report.blockers.push(format!("CRD {name} is being deleted"));

@@ -99,17 +99,7 @@ impl<'a> Revert<'a> {
         each(self.survey.stores.iter().filter(is_held), async |(path, _)| api.rewrite([path; 2], forget).await).await?;
 
         terminal::note("Restoring the CRDs and the webhooks");
-        for Returning { crd, kind, .. } in &self.crds {
-            for policy in crd::admission_policy(kind) {
-                let plural = ApiResource::from_gvk(&GroupVersionKind::gvk("", "", text(&policy["kind"]))).plural;
-                api.delete(&format!("{ADMISSION}/{plural}/{}", text(&policy["metadata"]["name"])), &Value::Null)
-                    .await?;
-            }
-            if kind.is_cluster_api() {
-                contract::restate(api, crd, Contract::V1Beta1).await?;
-            }
-            crd.close(api, &self.backup.crd(&crd.name)?.context("the backup has changed")?).await?;
-        }
+        each(&self.crds, async |one| one.close(api, self.backup).await).await?;
         for saved in &self.webhooks {
             let mut new = saved.clone();
             new["metadata"] = ["name", "labels", "annotations"]
@@ -151,6 +141,18 @@ impl<'a> Returning<'a> {
     async fn open(&self, api: &Api, storage: &str) -> anyhow::Result<()> {
         let versions: BTreeSet<_> = self.crd.versions().chain(self.old.versions()).collect();
         self.crd.open(api, self.kind, versions, storage).await
+    }
+
+    async fn close(&self, api: &Api, backup: &Backup) -> anyhow::Result<()> {
+        let Self { crd, kind, .. } = *self;
+        for policy in crd::admission_policy(kind) {
+            let plural = ApiResource::from_gvk(&GroupVersionKind::gvk("", "", text(&policy["kind"]))).plural;
+            api.delete(&format!("{ADMISSION}/{plural}/{}", text(&policy["metadata"]["name"])), &Value::Null).await?;
+        }
+        if kind.is_cluster_api() {
+            contract::restate(api, crd, Contract::V1Beta1).await?;
+        }
+        crd.close(api, &backup.crd(&crd.name)?.context("the backup has changed")?).await
     }
 
     async fn rewrite(&self, api: &Api, successor: owners::Successor<'_>, drops_claims: bool) -> anyhow::Result<()> {

@@ -7,7 +7,7 @@ use zaffre_emulator::{CLIENT_ID, CLIENT_SECRET, SUBSCRIPTION_ID, TENANT_ID};
 use zaffre_model::names::{record, setting};
 
 use self::old::{ASO_NAMESPACE, Old, aso_crd, crd_of, kind_of, reference_to, set_status, webhooks};
-use crate::harness::clusters::network_id;
+use crate::harness::clusters::{identity, network_id};
 use crate::harness::*;
 
 #[tokio::test]
@@ -88,6 +88,8 @@ async fn an_installation_is_taken_over_with_no_write_and_given_back() {
     assert!(world.cloud().get(&network_id("fleet", "virtualNetworks/fleet-vnet")).is_some());
     world.remove_cluster("fleet").await;
     assert_eq!([&server_id, &group_id("fleet")].map(|id| world.cloud().get(id)), [None, None]);
+
+    world.remove(&identity("login")).await;
 
     let later = vnet("later", "shop");
     world.apply_ready([&later]).await;

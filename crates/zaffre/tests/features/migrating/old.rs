@@ -4,7 +4,9 @@ use kube::api::{Patch, PatchParams, PostParams};
 use zaffre_catalog::{CLUSTER_API_GROUP, Contract, Kind, crd};
 use zaffre_model::names::{FINALIZER, record};
 
-use crate::harness::clusters::{CLUSTER_NAME, as_input, azure_cluster, azure_machine, bootstrap_secret, owner_of};
+use crate::harness::clusters::{
+    CLUSTER_NAME, as_input, azure_cluster, azure_machine, bootstrap_secret, identity, owner_of,
+};
 use crate::harness::*;
 
 pub const ASO_NAMESPACE: &str = "azureserviceoperator-system";
@@ -147,6 +149,8 @@ impl Old {
 
     async fn store_cluster(&mut self, world: &World) {
         world.apply_login().await;
+        let held = json!({"metadata": {"finalizers": [format!("azurecluster.{CLUSTER_API_GROUP}/0123abcd")]}});
+        world.patch(&identity("login"), held).await;
         let domains = json!({"1": {"controlPlane": true}, "2": {"controlPlane": true}});
         let statuses = [json!({"ready": true, "failureDomains": domains}), json!({"ready": true})];
         for (object, status) in [&mut self.cluster, &mut self.machine].into_iter().zip(statuses) {
@@ -204,6 +208,9 @@ impl Old {
                 .await;
         }
         world.apply(&webhooks(world, "validate.v1.resourcegroups", "resources.azure.com")).await;
-        world.apply(&webhooks(world, "validation.azurecluster", CLUSTER_API_GROUP)).await;
+        let capzs = webhooks(world, "validation.azurecluster", CLUSTER_API_GROUP);
+        let named = &capzs["webhooks"][0];
+        let both = json!([named.with("/name", "azuremachinepoolmachine.kb.io"), named]);
+        world.apply(&capzs.with("/webhooks", both)).await;
     }
 }
