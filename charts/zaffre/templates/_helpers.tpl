@@ -15,9 +15,9 @@ namespace: {{ toJson .Release.Namespace }}
 labels: {{ include "zaffre.labels" . }}
 {{- end }}
 
-{{- /* Begins the names that installations must not share. */}}
+{{- /* Begins the names that installations must not share. clusterctl deletes a ClusterRole only if it begins with "NAMESPACE-". */}}
 {{- define "zaffre.prefix" -}}
-zaffre:{{ .Release.Namespace }}
+{{ .Release.Namespace }}-zaffre
 {{- end }}
 
 {{- define "zaffre.serviceAccount" -}}

@@ -23,6 +23,11 @@ fn check(schema: &Value, value: &Value, place: &str, mistakes: &mut Vec<String>)
             mistakes.push(format!("{place}: expected {expected}"));
         }
     }
+    for key in schema["required"].as_array().into_iter().flatten().map(text) {
+        if value.as_object().is_some_and(|map| !map.contains_key(&key)) {
+            mistakes.push(format!("{}: expected a value, but it is missing or null", inside(&key)));
+        }
+    }
     for (key, inner) in value.as_object().into_iter().flatten() {
         let of_inner = schema["properties"].get(key).unwrap_or(&schema["additionalProperties"]);
         check(of_inner, inner, &inside(key), mistakes)?;
@@ -36,9 +41,9 @@ fn check(schema: &Value, value: &Value, place: &str, mistakes: &mut Vec<String>)
 /// What a rule expects, if the value is not that.
 fn unmet(keyword: &str, rule: &Value, value: &Value) -> anyhow::Result<Option<String>> {
     let choices = rule.as_array().map_or(std::slice::from_ref(rule), Vec::as_slice);
-    let listed = |separator| choices.iter().map(text).collect::<Vec<_>>().join(separator);
+    let listed = || choices.iter().map(text).collect::<Vec<_>>().join(" or ");
     Ok(match keyword {
-        "type" => (!choices.iter().any(|name| has_type(value, &text(name)))).then(|| listed(" or ")),
+        "type" => (!choices.iter().any(|name| has_type(value, &text(name)))).then(listed),
         "enum" => (!choices.contains(value)).then(|| format!("one of {rule}")),
         "minimum" => (value.is_number() && value.as_f64() < rule.as_f64()).then(|| format!("at least {rule}")),
         "maximum" => (value.as_f64() > rule.as_f64()).then(|| format!("at most {rule}")),
@@ -46,8 +51,7 @@ fn unmet(keyword: &str, rule: &Value, value: &Value) -> anyhow::Result<Option<St
             let pattern = Regex::new(&text(rule))?;
             value.as_str().is_some_and(|given| !pattern.is_match(given)).then(|| format!("a match of {pattern}"))
         }
-        "required" => choices.iter().any(|key| value.get(text(key)).is_none()).then(|| listed(" and ")),
-        "$schema" | "additionalProperties" | "description" | "items" | "properties" => None,
+        "$schema" | "additionalProperties" | "description" | "items" | "properties" | "required" => None,
         _ => bail!("the schema's keyword {keyword} is not supported"),
     })
 }

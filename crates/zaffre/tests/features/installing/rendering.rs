@@ -7,7 +7,7 @@ use super::{IMAGE, repository, with_path};
 use crate::harness::*;
 
 /// An assignment, and a word of its refusal.
-const REFUSED: [(&str, &str); 17] = [
+const REFUSED: [(&str, &str); 19] = [
     ("image.repositoryBase=", "image.repositoryBase is required"),
     ("image.repositoryBase=mirror.example/k8s/azureserviceoperator", "name zaffre's"),
     ("webhook.port=9443,go.memLimit=400MiB", "no webhooks; remove it\n- go: "),
@@ -24,6 +24,8 @@ const REFUSED: [(&str, &str); 17] = [
     ("metrics.secure=false,metrics.certificateSecret=a", "metrics.secure"),
     ("crdPatern=*", "crdPatern"),
     ("azureTargetNamespaces={Team}", "azureTargetNamespaces"),
+    ("azureTargetNamespaces=null", "missing"),
+    ("metrics.port=null", "missing"),
     ("replicaCount=two", "replicaCount"),
 ];
 
