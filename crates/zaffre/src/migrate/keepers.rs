@@ -45,6 +45,10 @@ pub(super) async fn check(api: &Api, survey: &Survey, report: &mut Report) -> an
             blockers.insert(about(&provider, news));
         }
     }
+    for provider in api.list_if_served("clusterctl.cluster.x-k8s.io", "providers").await? {
+        let news = "clusterctl would put CAPZ back when it upgrades this provider";
+        report.notes.extend((provider["metadata"]["name"] == "infrastructure-azure").then(|| about(&provider, news)));
+    }
     for part in &parts {
         for owner in items(&part["metadata"]["ownerReferences"]) {
             let [kind, name] = ["kind", "name"].map(|field| text(&owner[field]));

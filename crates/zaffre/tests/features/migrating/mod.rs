@@ -3,12 +3,14 @@
 mod old;
 
 use zaffre_catalog::Contract;
-use zaffre_emulator::{CLIENT_ID, CLIENT_SECRET, SUBSCRIPTION_ID, TENANT_ID};
+use zaffre_emulator::{CLIENT_ID, Principal, SUBSCRIPTION_ID, TENANT_ID};
 use zaffre_model::names::{record, setting};
 
 use self::old::{ASO_NAMESPACE, Old, aso_crd, crd_of, kind_of, reference_to, set_status, webhooks};
 use crate::harness::clusters::{identity, network_id};
 use crate::harness::*;
+
+const OWN_LOGIN: &str = "cannot be tried from here, so your own login reads";
 
 #[tokio::test]
 async fn an_installation_is_taken_over_with_no_write_and_given_back() {
@@ -35,6 +37,8 @@ async fn an_installation_is_taken_over_with_no_write_and_given_back() {
     let foreign = webhooks(&world, "policy", "cache.azure.com");
     world.apply(&foreign).await;
 
+    assert!(migrate(&[]).await.ok().contains(OWN_LOGIN));
+    federate_the_old_account(&world).await;
     let report = migrate(&[]).await.ok();
     for line in [
         "ASO v2.20.0: 6 objects of 5 CRDs",
@@ -45,7 +49,7 @@ async fn an_installation_is_taken_over_with_no_write_and_given_back() {
     ] {
         assert!(report.contains(line), "{line} is not in:\n{report}");
     }
-    assert!(!report.contains("zaffre will"), "{report}");
+    assert!(!report.contains("zaffre will") && !report.contains(OWN_LOGIN), "{report}");
     an_interrupted_run_leaves_the_crds_open(&world, aks, migrate).await;
     migrate(&["--yes"]).await.ok();
     assert!(migrate(&["--yes"]).await.ok().contains("no CRD of ASO or CAPZ"));
@@ -105,26 +109,36 @@ async fn an_installation_is_taken_over_with_no_write_and_given_back() {
     assert_eq!(world.list(&foreign).await.len(), 3);
 }
 
+fn settings(client: &str, proof: (&str, &str)) -> Value {
+    let values = [
+        ("AZURE_SUBSCRIPTION_ID", SUBSCRIPTION_ID),
+        ("AZURE_TENANT_ID", TENANT_ID),
+        ("AZURE_CLIENT_ID", client),
+        proof,
+    ];
+    secret("aso-controller-settings", &values).in_namespace(ASO_NAMESPACE)
+}
+
+async fn federate_the_old_account(world: &World) {
+    let (client, account) = ("22222222-2222-2222-2222-222222222222", "azureserviceoperator-default");
+    let subject = format!("system:serviceaccount:{ASO_NAMESPACE}:{account}");
+    world.cloud().register(Principal::new(client).with_subject(&subject));
+    let metadata = json!({"name": account, "namespace": ASO_NAMESPACE});
+    world.apply(&json!({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": metadata})).await;
+    world.apply(&settings(client, ("USE_WORKLOAD_IDENTITY_AUTH", "true"))).await;
+}
+
 fn version_of(manifest: &Value) -> &str {
     manifest["apiVersion"].as_str().unwrap().rsplit('/').next().unwrap()
 }
 
 async fn every_blocker_is_named_and_nothing_changes(world: &World, old: &Old, migrate: impl AsyncFn(&[&str]) -> Run) {
-    let settings = |password| {
-        let ids = [
-            ("AZURE_SUBSCRIPTION_ID", SUBSCRIPTION_ID),
-            ("AZURE_TENANT_ID", TENANT_ID),
-            ("AZURE_CLIENT_ID", CLIENT_ID),
-        ];
-        secret("aso-controller-settings", &[&ids[..], &[("AZURE_CLIENT_SECRET", password)]].concat())
-            .in_namespace(ASO_NAMESPACE)
-    };
     world.objects.ensure_namespace(ASO_NAMESPACE).await.unwrap();
     world.apply(&aso_crd("sql.azure.com", "User", "users", &["v1"])).await;
     world.apply(&aso_crd("helm.toolkit.fluxcd.io", "HelmRelease", "helmreleases", &["v2"])).await;
     world.apply(&aso_crd("argoproj.io", "Application", "applications", &["v1alpha1"])).await;
     world.kubectl(&["wait", "--for=condition=Established", "crd", "--all"]).await;
-    world.apply(&settings("wrong")).await;
+    world.apply(&settings(CLIENT_ID, ("AZURE_CLIENT_SECRET", "wrong"))).await;
     let obstacles = world.apply_yaml(include_str!("obstacles.yaml")).await;
     let poller = "serviceoperator.azure.com/poller-resume-token";
     world.annotate(&old.stored[0], poller, "token").await;
@@ -154,7 +168,7 @@ async fn every_blocker_is_named_and_nothing_changes(world: &World, old: &Old, mi
     for obstacle in &obstacles {
         world.delete(obstacle).await;
     }
-    world.apply(&settings(CLIENT_SECRET)).await;
+    world.delete(&settings(CLIENT_ID, ("AZURE_CLIENT_SECRET", "wrong"))).await;
     world.remove_annotation(&old.stored[0], poller).await;
     set_status(world, &old.machine, json!({"longRunningOperationStates": null})).await;
 }
