@@ -82,13 +82,13 @@ impl ApiServer {
         method: Method,
         url: String,
         accept: &str,
-        body: Option<(&str, &Value)>,
+        body: Option<(&str, String)>,
     ) -> Result<Value, ApiError> {
         let mut request = http::Request::builder().method(method).uri(url).header(header::ACCEPT, accept);
-        if let Some((content_type, _)) = body {
-            request = request.header(header::CONTENT_TYPE, content_type);
+        if let Some((content_type, _)) = &body {
+            request = request.header(header::CONTENT_TYPE, *content_type);
         }
-        let bytes = body.map(|(_, body)| body.to_string().into_bytes()).unwrap_or_default();
+        let bytes = body.map(|(_, body)| body.into_bytes()).unwrap_or_default();
         let request = request.body(bytes).map_err(|error| ApiError::Other(error.to_string()))?;
         match tokio::time::timeout(DEADLINE, self.client.request(request)).await {
             Ok(Ok(answer)) => Ok(answer),
@@ -127,7 +127,7 @@ impl ApiServer {
     /// Merges `changes` into an object, provided that it is still at `resource_version`.
     pub async fn patch(&self, path: &str, resource_version: &str, mut changes: Value) -> Result<Value, ApiError> {
         changes["metadata"]["resourceVersion"] = resource_version.into();
-        self.send(Method::PATCH, managed(path), JSON, Some(("application/merge-patch+json", &changes))).await
+        self.send(Method::PATCH, managed(path), JSON, Some(("application/merge-patch+json", changes.to_string()))).await
     }
 
     /// The same for its metadata.
@@ -142,16 +142,16 @@ impl ApiServer {
             { "op": "add", "path": "/status", "value": status },
         ]);
         let url = managed(&format!("{}/status", path_of(key)));
-        self.send(Method::PATCH, url, JSON, Some(("application/json-patch+json", &patch))).await
+        self.send(Method::PATCH, url, JSON, Some(("application/json-patch+json", patch.to_string()))).await
     }
 
-    pub async fn create(&self, collection: &str, object: &Value) -> Result<(), ApiError> {
-        self.send(Method::POST, managed(collection), METADATA_ONLY, Some((JSON, object))).await.map(drop)
+    pub async fn create(&self, collection: &str, json: impl ToString) -> Result<(), ApiError> {
+        self.send(Method::POST, managed(collection), METADATA_ONLY, Some((JSON, json.to_string()))).await.map(drop)
     }
 
     /// Replaces an object, provided that it is still at the `resourceVersion` that it names.
     pub async fn replace(&self, path: &str, object: &Value) -> Result<Value, ApiError> {
-        self.send(Method::PUT, managed(path), JSON, Some((JSON, object))).await
+        self.send(Method::PUT, managed(path), JSON, Some((JSON, object.to_string()))).await
     }
 
     pub async fn delete(&self, key: &Key, uid: &str) -> Result<(), ApiError> {
@@ -161,7 +161,7 @@ impl ApiServer {
     /// Deletes this object, and not a later one with its name.
     pub async fn delete_at(&self, path: String, uid: &str) -> Result<(), ApiError> {
         let options = json!({ "preconditions": { "uid": uid } });
-        self.send(Method::DELETE, path, JSON, Some((JSON, &options))).await.map(drop)
+        self.send(Method::DELETE, path, JSON, Some((JSON, options.to_string()))).await.map(drop)
     }
 }
 

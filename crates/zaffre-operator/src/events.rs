@@ -2,7 +2,7 @@
 
 use futures::StreamExt;
 use jiff::Timestamp;
-use serde_json::{Value, json};
+use serde_json::json;
 use tokio::sync::mpsc;
 
 use crate::api::ApiServer;
@@ -20,18 +20,19 @@ pub(crate) enum Level {
     Warning,
 }
 
-pub(crate) struct Events(mpsc::Sender<(String, Value)>);
+/// Each waits with its collection, as text, which takes a tenth of the memory of a tree.
+pub(crate) struct Events(mpsc::Sender<(String, String)>);
 
 impl Events {
     /// Returns the sender, and the task that must run for it.
     pub fn new(api: ApiServer) -> (Self, impl Future<Output = ()>) {
-        let (sender, mut receiver) = mpsc::channel::<(String, Value)>(BACKLOG);
+        let (sender, mut receiver) = mpsc::channel::<(String, String)>(BACKLOG);
         let events = futures::stream::poll_fn(move |context| receiver.poll_recv(context));
         let task = events.for_each_concurrent(SENT_AT_ONCE, move |(collection, event)| {
             let api = api.clone();
             async move {
                 // A namespace that is being deleted takes no events, which is no cause for alarm.
-                if let Err(error) = api.create(&collection, &event).await {
+                if let Err(error) = api.create(&collection, event).await {
                     tracing::debug!(%error, "an event was not stored");
                 }
             }
@@ -71,7 +72,7 @@ impl Events {
             "lastTimestamp": format!("{now:.0}"),
             "count": 1,
         });
-        if self.0.try_send((format!("/api/v1/namespaces/{}/events", key.namespace), event)).is_err() {
+        if self.0.try_send((format!("/api/v1/namespaces/{}/events", key.namespace), event.to_string())).is_err() {
             tracing::debug!(object = %key, reason, "an event was dropped, since too many wait to be sent");
         }
     }

@@ -12,7 +12,7 @@ use std::time::Duration;
 
 use futures::StreamExt as _;
 use k8s_openapi::api::core::v1::ConfigMap;
-use kube::api::{Patch, PatchParams};
+use kube::api::{ListParams, Patch, PatchParams};
 use kube::runtime::WatchStreamExt as _;
 use kube::runtime::watcher::{self, Event, watcher};
 use kube::{Api, Client, ResourceExt as _};
@@ -88,7 +88,9 @@ impl Brake {
         let api = Api::namespaced(client, &settings.pod_namespace);
         // What an earlier start announced is dropped. An installation that still runs here adds its own again.
         let targets = settings.target_namespaces.join(",");
-        if let Err(error) = announce(&api, &targets).await {
+        if !is_announced(&api, &targets).await
+            && let Err(error) = announce(&api, &targets).await
+        {
             let namespace = &settings.pod_namespace;
             tracing::warn!(%error, "`zaffre freeze` will not work until ConfigMap {namespace}/{CONFIG_MAP} can be written");
         }
@@ -165,6 +167,12 @@ fn widened(brake: &ConfigMap, own: &str) -> Option<String> {
     let announced = brake.annotations().get(TARGETS).filter(|_| !missing.is_empty())?;
     tracing::warn!(serves = announced, "another installation has the same POD_NAMESPACE, and so the same freeze");
     Some(if own.is_empty() { String::new() } else { format!("{announced},{}", missing.join(",")) })
+}
+
+async fn is_announced(api: &Api<ConfigMap>, targets: &str) -> bool {
+    let own = ListParams::default().fields(&format!("metadata.name={CONFIG_MAP}")).labels(LABEL);
+    let mut found = api.list(&own).await.into_iter().flatten();
+    found.any(|brake| brake.annotations().get(TARGETS).is_some_and(|announced| announced == targets))
 }
 
 /// Creates or labels the ConfigMap, and leaves its data alone.

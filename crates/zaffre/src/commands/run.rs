@@ -174,7 +174,7 @@ fn operate(args: Args) -> anyhow::Result<()> {
         watch_filter: args.watch_filter.filter(|value| !value.is_empty()),
     };
     args.capz.apply(&mut options.variables, &mut options.metrics);
-    runtime::block_on(async {
+    runtime::block_on_one_thread(async {
         let (interrupted, shutdown) = (runtime::interrupted()?, CancellationToken::new());
         let stop = shutdown.clone();
         tokio::spawn(async move {
