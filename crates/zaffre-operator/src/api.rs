@@ -7,6 +7,7 @@ use http::{Method, header};
 use kube::Client;
 use kube::api::ObjectMeta;
 use serde_json::{Value, json};
+use tokio::sync::Semaphore;
 use zaffre_catalog::Kind;
 use zaffre_model::names::FIELD_MANAGER;
 use zaffre_model::{Pace, Problem};
@@ -16,6 +17,8 @@ use crate::fresh::FreshReads;
 use crate::key::Key;
 
 const DEADLINE: Duration = Duration::from_secs(30);
+/// Each takes a connection of its own, whose buffers stay.
+const REQUESTS_AT_ONCE: usize = 16;
 const JSON: &str = "application/json";
 const METADATA_ONLY: &str = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1";
 const METADATA_LIST: &str = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1";
@@ -69,12 +72,13 @@ pub(crate) fn core_path(namespace: &str, plural: &str, name: &str) -> String {
 #[derive(Clone)]
 pub(crate) struct ApiServer {
     client: Client,
+    places: Arc<Semaphore>,
     metadata_reads: Arc<FreshReads<Result<Value, ApiError>>>,
 }
 
 impl ApiServer {
     pub fn new(client: Client) -> Self {
-        Self { client, metadata_reads: Arc::default() }
+        Self { client, places: Semaphore::new(REQUESTS_AT_ONCE).into(), metadata_reads: Arc::default() }
     }
 
     async fn send(
@@ -90,7 +94,11 @@ impl ApiServer {
         }
         let bytes = body.map(|(_, body)| body.into_bytes()).unwrap_or_default();
         let request = request.body(bytes).map_err(|error| ApiError::Other(error.to_string()))?;
-        match tokio::time::timeout(DEADLINE, self.client.request(request)).await {
+        let exchange = async {
+            let _place = self.places.acquire().await;
+            self.client.request(request).await
+        };
+        match tokio::time::timeout(DEADLINE, exchange).await {
             Ok(Ok(answer)) => Ok(answer),
             Ok(Err(kube::Error::Api(status))) => Err(match status.code {
                 404 => ApiError::NotFound,
