@@ -94,11 +94,9 @@ impl ApiServer {
         }
         let bytes = body.map(|(_, body)| body.into_bytes()).unwrap_or_default();
         let request = request.body(bytes).map_err(|error| ApiError::Other(error.to_string()))?;
-        let exchange = async {
-            let _place = self.places.acquire().await;
-            self.client.request(request).await
-        };
-        match tokio::time::timeout(DEADLINE, exchange).await {
+        // Were the wait in line part of the deadline, a slow server would leave no request the time to finish.
+        let _place = self.places.acquire().await;
+        match tokio::time::timeout(DEADLINE, self.client.request(request)).await {
             Ok(Ok(answer)) => Ok(answer),
             Ok(Err(kube::Error::Api(status))) => Err(match status.code {
                 404 => ApiError::NotFound,
@@ -180,4 +178,22 @@ pub(crate) fn metadata_in(mut object: Value) -> Result<ObjectMeta, ApiError> {
 /// Nobody reads the warnings about unknown fields, for which the server would parse each write once more.
 fn managed(path: &str) -> String {
     format!("{path}?fieldManager={FIELD_MANAGER}&fieldValidation=Ignore")
+}
+
+#[cfg(test)]
+mod tests {
+    use kube::client::Body;
+
+    use super::*;
+
+    #[tokio::test(start_paused = true)]
+    async fn a_slow_server_answers_every_request_of_a_long_line() {
+        let slow = tower::service_fn(|_| async {
+            tokio::time::sleep(DEADLINE / 3).await;
+            http::Response::builder().body(Body::from(b"{}".to_vec()))
+        });
+        let api = ApiServer::new(Client::new(slow, "default"));
+        let answers = futures::future::join_all((0..5 * REQUESTS_AT_ONCE).map(|_| api.get("/api".to_owned()))).await;
+        assert!(answers.iter().all(Result::is_ok), "{answers:?}");
+    }
 }
