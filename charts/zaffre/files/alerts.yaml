@@ -48,6 +48,15 @@ groups:
           summary: Objects have not become Ready within an hour.
           description: A {{ $labels.kind }} has shown {{ $labels.reason }} for {{ $value | humanizeDuration }}.
 
+      # The alerts above go by conditions, and so are silent when no condition can be stored.
+      - alert: ZaffreObjectsPending
+        expr: sum by (namespace, job, group, kind) (zaffre_objects{state="pending"}) > 0
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: New or edited objects get no status.
+          description: "{{ $value }} objects of kind {{ $labels.kind }} have no condition for their present spec."
+
       - alert: ZaffreWritesHeld
         expr: max by (namespace, job, reason) (zaffre_objects_oldest_seconds{reason=~"Frozen|ReadOnly"}) > 4 * 60 * 60
         labels: {severity: warning}

@@ -86,7 +86,7 @@ impl Default for Metrics {
         registry.register("azure_requests_time_seconds", "Time that requests took", series.request_time.clone());
         registry.register("controller_runtime_reconcile", "Passes over objects", series.passes.clone());
         registry.register("controller_runtime_reconcile_time_seconds", "Time of passes", series.pass_time.clone());
-        registry.register("zaffre_drift_repairs", "Writes that undid an outside change", series.drift_repairs.clone());
+        registry.register("zaffre_drift_repairs", "Repairs of changes made outside", series.drift_repairs.clone());
         registry.register_collector(Box::new(Snapshot { subject: series.subject.clone(), started: Timestamp::now() }));
         Self(Arc::new(series))
     }
@@ -110,7 +110,7 @@ impl Metrics {
         self.0.drift_repairs.get_or_create_owned(&[controller(kind)]);
     }
 
-    /// Counts one write that undid a change made outside.
+    /// Counts one repair of a change made outside.
     pub fn drift_repaired(&self, kind: &Kind) {
         self.0.drift_repairs.get_or_create_owned(&[controller(kind)]).inc();
     }

@@ -218,7 +218,7 @@ impl Ledger for Draft<'_> {
         let stored = if is_shown { self.store_status(None).await } else { self.store_status_soon(ready).await };
         stored.map_err(|error| error.while_trying_to("store the status before writing"))?;
         self.ensure_current()?;
-        self.announce(notice);
+        self.announce(notice, memory);
         Ok(())
     }
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde_json::{Map, Value};
 use zaffre_arm::{Priority, Session};
 use zaffre_engine::{Claimant, Job, Ledger, Notice, Pass};
-use zaffre_model::{Problem, Purpose, Recipe, Rules, Secrets};
+use zaffre_model::{Memory, Problem, Purpose, Recipe, Rules, Secrets};
 use zaffre_plan::decide::list_paths;
 use zaffre_plan::reason;
 
@@ -210,9 +210,12 @@ impl<'a> Tracked<'a> {
     }
 
     /// Tells of a write that is about to be sent.
-    pub fn announce(&self, notice: &Notice<'_>) {
+    pub fn announce(&self, notice: &Notice<'_>, memory: &Memory) {
         if let Some(paths) = notice.repairs {
-            self.shared.metrics.drift_repaired(self.record.key.kind);
+            // The retries of one repair would pass for a writer who keeps coming back.
+            if memory.outcome.failure.is_none() {
+                self.shared.metrics.drift_repaired(self.record.key.kind);
+            }
             let message = format!("Undoing a change made outside to {}", list_paths(paths));
             self.emit(Level::Warning, "DriftRepair", &message);
         }

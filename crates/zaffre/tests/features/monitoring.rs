@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use zaffre_emulator::{Effect, Fault, Refusal};
+use zaffre_model::names::setting::SYNC_PERIOD;
 
 use crate::harness::*;
 
@@ -72,4 +73,12 @@ async fn metrics_tell_of_trouble_while_it_lasts_and_are_those_that_the_alerts_an
     wait_metric(&world, "zaffre_objects", &[], "2").await;
     let page = world.metrics().await;
     assert!(!page.contains("zaffre_operations") && !page.contains("zaffre_objects_oldest"), "{page}");
+
+    world.cloud().inject(Fault::new("PUT", "/slow", Effect::Refuse(Refusal::new(500, "Broken", ""))).times(2));
+    let id = world.id(&slow).await;
+    world.cloud().delete(&id).unwrap();
+    world.annotate(&slow, SYNC_PERIOD, "1s").await;
+    world.wait_azure("a repair", |cloud| cloud.ids().contains(&id)).await;
+    let repairs = world.metric("zaffre_drift_repairs_total", &[]).await;
+    assert_eq!(repairs.to_string(), "1", "a repair that took three tries");
 }

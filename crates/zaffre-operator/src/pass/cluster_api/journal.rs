@@ -213,7 +213,7 @@ impl Ledger for Guarded<'_> {
         let news = News { ready: (!is_shown).then_some(&ready), ..News::default() };
         journal.store_status(&news).await.map_err(|error| error.while_trying_to("store the status before writing"))?;
         tracked.ensure_current()?;
-        tracked.announce(notice);
+        tracked.announce(notice, memory);
         Ok(())
     }
 }
