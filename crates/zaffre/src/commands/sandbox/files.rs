@@ -109,7 +109,10 @@ impl Files {
 
     /// The Secrets, and the identities in the shape of Secrets.
     pub fn credentials(&self) -> Vec<Value> {
-        let secrets = self.iter().filter(|(key, _)| key.kind == "Secret").map(|(_, secret)| secret.clone());
+        let secrets = self
+            .iter()
+            .filter(|(key, _)| key.group.is_empty() && key.kind == "Secret")
+            .map(|(_, secret)| secret.clone());
         secrets.chain(clusters::credentials(self)).collect()
     }
 

@@ -47,7 +47,8 @@ pub fn name_of(object: &Value) -> Name {
     let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
     let group = text(&object["apiVersion"]).rsplit_once('/').map(|(group, _)| group.to_owned()).unwrap_or_default();
     let (kind, metadata) = (text(&object["kind"]), &object["metadata"]);
-    let namespace = if kind == "Namespace" { String::new() } else { text(&metadata["namespace"]) };
+    // Service Bus and Event Hubs have a kind of that name too.
+    let namespace = if group.is_empty() && kind == "Namespace" { String::new() } else { text(&metadata["namespace"]) };
     (namespace, ObjectRef { group, kind, name: text(&metadata["name"]) })
 }
 

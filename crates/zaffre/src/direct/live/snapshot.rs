@@ -122,5 +122,5 @@ fn bears_on_azure(kind: &Served) -> bool {
 }
 
 fn namespace_in(manifest: &Manifest) -> Option<&str> {
-    if manifest.kind() == "Namespace" { manifest.name() } else { manifest.namespace() }
+    if manifest.group().is_empty() && manifest.kind() == "Namespace" { manifest.name() } else { manifest.namespace() }
 }
