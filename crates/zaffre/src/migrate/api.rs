@@ -127,9 +127,9 @@ impl Api {
         }
     }
 
-    pub async fn create(&self, collection: &str, object: &Value) -> anyhow::Result<()> {
+    pub async fn create(&self, collection: &str, object: &Value) -> anyhow::Result<Value> {
         let answer = self.send(Method::POST, collection, JSON, object).await?;
-        answer.map(drop).map_err(plainly).with_context(|| format!("cannot create an object in {collection}"))
+        answer.map_err(plainly).with_context(|| format!("cannot create an object in {collection}"))
     }
 
     /// Deletes the object at a path, unless it is a later one than that with this UID. Without one, any is meant.

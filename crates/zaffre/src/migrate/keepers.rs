@@ -105,7 +105,7 @@ fn helm_advice(release @ [namespace, name]: [&str; 2], crds: &[&Value]) -> Strin
         "would put the old operator back when it is upgraded, and delete its credential when it is uninstalled"
     };
     format!(
-        "Helm release {namespace}/{name} {danger}. Save its values, and make Helm forget it: \
+        "Helm release {namespace}/{name} {danger}. Make Helm forget it, but save these Secrets for the way back: \
          kubectl -n {namespace} delete secret -l owner=helm,name={name}"
     )
 }

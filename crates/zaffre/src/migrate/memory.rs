@@ -3,6 +3,7 @@
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, HashMap};
 
+use serde_json::Value;
 use zaffre_model::names::record;
 use zaffre_model::{Answer, ArmId, Facts, Memory, Pace, Policy, Problem, Query, QueryKind, Recipe as _};
 use zaffre_operator::Controls;
@@ -16,7 +17,7 @@ use super::operators::Product;
 use super::report::{Report, about};
 use super::survey::Survey;
 use crate::direct::Azure;
-use crate::direct::live::{Name, name_of};
+use crate::direct::live::{Name, name_of, title};
 
 /// What the objects name.
 struct Surroundings<'a> {
@@ -62,6 +63,7 @@ pub(super) async fn gather(
             jobs.push((one, id, azure));
         }
     }
+    note_duplicates(jobs.iter().map(|(one, id, _)| (id, &one.object)), report);
     let found = each(&jobs, async |(one, id, azure)| Ok(around.memory(one, id, azure).await)).await?;
     let mut memories = HashMap::new();
     for ((Converted { object, .. }, ..), found) in jobs.iter().zip(found) {
@@ -80,6 +82,18 @@ pub(super) async fn gather(
         }
     }
     Ok(memories)
+}
+
+/// ASO shows each of them Ready.
+fn note_duplicates<'a>(managed: impl Iterator<Item = (&'a ArmId, &'a Value)>, report: &mut Report) {
+    let mut by_id = BTreeMap::<_, Vec<_>>::new();
+    for (id, object) in managed {
+        by_id.entry(id).or_default().push(title(&name_of(object)));
+    }
+    for titles in by_id.values().filter(|titles| titles.len() > 1) {
+        let (titles, reason) = (titles.join(" and "), reason::DUPLICATE);
+        report.notes.push(format!("{titles} manage one resource; set all but one to skip, or they will show {reason}"));
+    }
 }
 
 impl Surroundings<'_> {

@@ -25,6 +25,7 @@ mod property_bags;
 mod release;
 mod report;
 mod revert;
+mod rights;
 mod survey;
 
 use std::path::Path;

@@ -59,7 +59,10 @@ fn unpack(kind: &'static Kind, object: &mut Value) -> Result<&'static Version, S
     let original = remove(object, "/spec", ORIGINAL_VERSION);
     let unpacked_at = |version: &Version| property_bags::unpack(version.spec, &object["spec"], "spec");
     let version = if let Some(name) = original.as_ref().and_then(Value::as_str).filter(|name| !name.is_empty()) {
-        let lacking = || format!("zaffre lacks version {name}; apply it at a later one while ASO runs");
+        let lacking = || {
+            let known = kind.versions.iter().map(|version| version.name).collect::<Vec<_>>().join(", ");
+            format!("zaffre lacks version {name}. Upgrade ASO if need be, and while it runs apply one of {known}")
+        };
         kind.version(name.trim_end_matches("storage")).ok_or_else(lacking)?
     } else if items(&object["metadata"]["managedFields"]).iter().any(|entry| is_of_user(kind, entry)) {
         written_version(kind, object)

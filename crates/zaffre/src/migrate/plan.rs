@@ -17,12 +17,12 @@ use super::operators::{self, Product};
 use super::release::{self, Release};
 use super::report::{Report, about, counted};
 use super::survey::Survey;
-use super::{annotation, clusters, contract, items, keepers, memory, text};
+use super::{annotation, clusters, contract, items, keepers, memory, rights, text};
 use crate::direct::live::{Name, name_of, title};
 
 /// The minor releases of ASO v2 whose stored objects are known.
 const ASO_RELEASES: RangeInclusive<u32> = 8..=20;
-const SUPPORTED: &str = "ASO v2.8 to v2.20, and CAPZ up to v1.26 with its objects at v1beta1";
+const SUPPORTED: &str = "ASO v2.8 to v2.20 with its objects at versions of v2.20, and CAPZ up to v1.26 at v1beta1";
 const POLLER: &str = "serviceoperator.azure.com/poller-resume-token";
 /// A webhook that is down may keep the API server waiting for 30 s.
 const WEBHOOK_PATIENCE: Duration = Duration::from_secs(5);
@@ -53,6 +53,7 @@ impl Plan {
         }
         report.blockers.extend(running);
         keepers::check(api, survey, report).await?;
+        rights::check(api, survey.to_take_over(), "delete", report).await?;
 
         let releases = release::plan(survey, &converted);
         let packed = survey.objects().filter(|(crd, object)| is_packed(crd.stage, object));

@@ -19,7 +19,7 @@ use super::object::{self, Converted};
 use super::operators::{self, ADMISSION, Product};
 use super::report::{Report, about, counted};
 use super::survey::Survey;
-use super::{annotation, contract, items, owners, plan, remove, remove_finalizers, text};
+use super::{annotation, contract, items, owners, plan, remove, remove_finalizers, rights, text};
 use crate::terminal;
 
 /// Under the old operator these would go stale, and mislead a later take-over.
@@ -70,6 +70,7 @@ impl<'a> Revert<'a> {
             report
                 .blockers
                 .extend(operators::running(api, survey, &[Product::Zaffre, Product::Aso, Product::Capz]).await?);
+            rights::check(api, crds.iter().map(|one| one.crd), "create", report).await?;
         }
         let objects = crds.iter().map(|one| one.crd.objects.len()).sum();
         report.changes.push(format!(

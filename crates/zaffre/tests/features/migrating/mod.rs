@@ -21,7 +21,7 @@ async fn an_installation_is_taken_over_with_no_write_and_given_back() {
         world.zaffre(&[&["migrate", "--backup", folder.path().to_str().unwrap()], flags].concat()).await
     };
     let old = Old::build(&world).await;
-    let [shop, aks, server, routes] = &old.manifests[..] else { panic!("the manifests have changed") };
+    let [shop, aks, server, _, routes] = &old.manifests[..] else { panic!("the manifests have changed") };
     let export =
         secret("export", &[("key", "value")]).with("/metadata/ownerReferences", json!([reference_to(&old.stored[0])]));
     world.apply(&export).await;
@@ -39,10 +39,12 @@ async fn an_installation_is_taken_over_with_no_write_and_given_back() {
 
     assert!(migrate(&[]).await.ok().contains(OWN_LOGIN));
     federate_the_old_account(&world).await;
+    a_reader_is_stopped_before_the_first_write(&world, migrate).await;
+    a_second_object_for_a_resource_is_noted(&world, &old, migrate).await;
     let report = migrate(&[]).await.ok();
     for line in [
-        "ASO v2.20.0: 6 objects of 5 CRDs",
-        "Store 6 objects at zaffre's versions, 4 with the memory",
+        "ASO v2.20.0: 7 objects of 6 CRDs",
+        "Store 7 objects at zaffre's versions, 5 with the memory",
         "/orders: properties.minimalTlsVersion\n",
         "/fleet-vnet, which CAPZ made for itself; its resource stays",
         "/fleet, which CAPZ made for itself, to skip, since RouteTable",
@@ -149,7 +151,7 @@ async fn every_blocker_is_named_and_nothing_changes(world: &World, old: &Old, mi
     let run = migrate(&["--yes"]).await;
     for line in [
         "/reader: database users are created over a SQL connection",
-        "/ancient: zaffre lacks version v1beta20200601",
+        "/ancient: zaffre lacks version v1beta20200601. Upgrade ASO if need be, and while it runs apply one of v1api",
         "/odd: zaffre's version v1api20200601 has no place for spec.$propertyBag.Colour",
         "/shop: an operation is in flight",
         "/node: an operation on disks data is in flight",
@@ -171,6 +173,29 @@ async fn every_blocker_is_named_and_nothing_changes(world: &World, old: &Old, mi
     world.delete(&settings(CLIENT_ID, ("AZURE_CLIENT_SECRET", "wrong"))).await;
     world.remove_annotation(&old.stored[0], poller).await;
     set_status(world, &old.machine, json!({"longRunningOperationStates": null})).await;
+}
+
+async fn a_reader_is_stopped_before_the_first_write(world: &World, migrate: impl AsyncFn(&[&str]) -> Run) {
+    let account = format!("--serviceaccount={}:reader", world.namespace);
+    world.kubectl(&["create", "serviceaccount", "reader"]).await;
+    world.kubectl(&["create", "clusterrole", "reader", "--verb=get,list", "--resource=*.*"]).await;
+    world.kubectl(&["create", "clusterrolebinding", "reader", "--clusterrole=reader", &account]).await;
+    let token = world.kubectl(&["create", "token", "reader"]).await;
+    let kubeconfig = world.cluster.supervisor().write("reader", world.cluster.kubeconfig_for(token.trim())).unwrap();
+    let run = migrate(&["--yes", "--kubeconfig", kubeconfig.to_str().unwrap()]).await;
+    assert!(run.stdout.contains("You may not update customresourcedefinitions,"), "{run:?}");
+    assert!(run.stdout.contains("so nothing was changed"), "{run:?}");
+}
+
+async fn a_second_object_for_a_resource_is_noted(world: &World, old: &Old, migrate: impl AsyncFn(&[&str]) -> Run) {
+    let first = world.get(&old.stored[0]).await;
+    let twin =
+        first.clone().with("/metadata", json!({"name": "twin", "annotations": first["metadata"]["annotations"]}));
+    world.apply(&twin).await;
+    set_status(world, &twin, first["status"].clone()).await;
+    let report = migrate(&[]).await.ok();
+    assert!(report.contains("/twin manage one resource"), "{report}");
+    world.delete(&twin).await;
 }
 
 /// The run is stopped between the two writes of an object.

@@ -59,6 +59,23 @@ spec:
   administratorLogin: boss
   administratorLoginPassword: {name: orders, key: password}
 ---
+# Stored as v2.8 does, at a version that is no longer ASO's hub. Its kind has the name of one of Kubernetes'.
+apiVersion: servicebus.azure.com/v1api20221001preview
+kind: Namespace
+metadata: {name: orders-bus}
+spec: {owner: {name: shop}, location: westeurope, sku: {name: Premium}, minimumTlsVersion: "1.2", premiumMessagingPartitions: 2}
+---
+apiVersion: servicebus.azure.com/v1api20211101storage
+kind: Namespace
+metadata: {name: orders-bus}
+spec:
+  originalVersion: v1api20221001preview
+  azureName: orders-bus
+  owner: {name: shop}
+  location: westeurope
+  sku: {name: Premium}
+  $propertyBag: {MinimumTlsVersion: "1.2", PremiumMessagingPartitions: "2"}
+---
 # A user's own, in the group that CAPZ has made.
 apiVersion: network.azure.com/v1api20201101
 kind: RouteTable
