@@ -84,7 +84,7 @@ mod tests {
             .collect();
         let list = json!([{ "resourceType": "virtualMachines", "name": "Standard_X", "capabilities": listed }]);
         let mut facts = Facts::default();
-        facts.answers.insert(capacity.query().clone(), Answer::Found(list));
+        facts.answers.insert(capacity.query().clone(), Answer::Found(list).into());
         capacity.status(&facts)
     }
 

@@ -42,7 +42,7 @@ pub(crate) struct Sku<'a> {
 impl<'a> Skus<'a> {
     /// None until [`query`] is answered.
     pub fn of(facts: &'a Facts, subscription: &ArmId, location: &'a str) -> Option<Self> {
-        let items = match facts.answers.get(&query(subscription, location))? {
+        let items = match facts.answer(&query(subscription, location))? {
             Answer::Found(list) => items(list),
             Answer::NotFound => &[],
         };

@@ -1,7 +1,7 @@
 //! Reads that many passes need and Azure rations, such as the links of a shared zone. Never shared between credentials.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError, Weak};
 use std::time::Duration;
 
 use tokio::time::Instant;
@@ -10,9 +10,31 @@ use zaffre_model::{Answer, Query};
 
 use crate::Job;
 
+/// A region's SKUs are megabytes of text and ten times that as a tree, so the tree lives only while passes hold it.
 struct Reading {
     begun: Instant,
-    answer: Answer,
+    /// None for a 404.
+    text: Option<Box<str>>,
+    in_use: Weak<Answer>,
+}
+
+impl Reading {
+    fn new(begun: Instant, answer: &Arc<Answer>) -> Self {
+        let text = match &**answer {
+            Answer::Found(body) => Some(body.to_string().into()),
+            Answer::NotFound => None,
+        };
+        Self { begun, text, in_use: Arc::downgrade(answer) }
+    }
+
+    fn answer(&mut self) -> Arc<Answer> {
+        self.in_use.upgrade().unwrap_or_else(|| {
+            let body = self.text.as_deref().map(|text| text.parse().expect("the text was written from a value"));
+            let answer = Arc::new(body.map_or(Answer::NotFound, Answer::Found));
+            self.in_use = Arc::downgrade(&answer);
+            answer
+        })
+    }
 }
 
 struct Slot {
@@ -26,17 +48,17 @@ struct Slot {
 pub(crate) struct SharedAnswers(Mutex<HashMap<Query, Vec<Slot>>>);
 
 impl SharedAnswers {
-    pub(crate) async fn share<L>(&self, query: &Query, job: &Job<'_, L>) -> Result<Answer, ArmError> {
-        let Some(most_age) = query.shared_for else { return job.answer(query).await };
+    pub(crate) async fn share<L>(&self, query: &Query, job: &Job<'_, L>) -> Result<Arc<Answer>, ArmError> {
+        let Some(most_age) = query.shared_for else { return job.answer(query).await.map(Arc::new) };
         let asked = Instant::now();
         let reading = self.slot(query, job.session_for(&query.path), most_age);
         let mut reading = reading.lock().await;
-        if let Some(earlier) = reading.as_ref().filter(|earlier| earlier.begun + most_age > asked) {
-            return Ok(earlier.answer.clone());
+        if let Some(earlier) = reading.as_mut().filter(|earlier| earlier.begun + most_age > asked) {
+            return Ok(earlier.answer());
         }
         let begun = Instant::now();
-        let answer = job.answer(query).await?;
-        *reading = Some(Reading { begun, answer: answer.clone() });
+        let answer = Arc::new(job.answer(query).await?);
+        *reading = Some(Reading::new(begun, &answer));
         Ok(answer)
     }
 

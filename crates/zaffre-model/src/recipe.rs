@@ -1,6 +1,7 @@
 //! Recipes: pure functions from what Azure has answered to what is wanted of it.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::Value;
@@ -98,8 +99,8 @@ pub enum Answer {
 /// What Azure has answered so far in this pass.
 #[derive(Clone, Default)]
 pub struct Facts {
-    /// The answers to queries.
-    pub answers: HashMap<Query, Answer>,
+    /// The answers to queries. A large one, such as a region's SKUs, is held by many passes at once.
+    pub answers: HashMap<Query, Arc<Answer>>,
     /// The body of each wanted resource that exists and has no write of ours under way, pending or failed.
     pub settled: HashMap<ArmId, Value>,
     /// The resources that should be gone and need no more work: they are gone, or are not ours to delete.
@@ -110,4 +111,11 @@ pub struct Facts {
     pub problems: HashMap<ArmId, Problem>,
     /// The actions that Azure has accepted.
     pub started: Vec<Action>,
+}
+
+impl Facts {
+    /// None until the query is answered.
+    pub fn answer(&self, query: &Query) -> Option<&Answer> {
+        self.answers.get(query).map(Arc::as_ref)
+    }
 }

@@ -70,7 +70,7 @@ impl<'a> Inventory<'a> {
 
 /// The body that a read of this pass has found.
 pub(super) fn found<'f>(facts: &'f Facts, kind: Kind, id: &ArmId) -> Option<&'f Value> {
-    match facts.answers.get(&Query::get(id, kind.api_version()))? {
+    match facts.answer(&Query::get(id, kind.api_version()))? {
         Answer::Found(body) => Some(body),
         Answer::NotFound => None,
     }

@@ -214,7 +214,7 @@ fn ask<'f, const N: usize>(
     facts: &'f Facts,
     wants: &mut Wants<Report>,
 ) -> Option<[Option<&'f Value>; N]> {
-    let answers = queries.each_ref().map(|query| facts.answers.get(query));
+    let answers = queries.each_ref().map(|query| facts.answer(query));
     wants.queries.extend(queries.into_iter().filter(|query| !facts.answers.contains_key(query)));
     answers.iter().all(Option::is_some).then(|| {
         answers.map(|answer| match answer {

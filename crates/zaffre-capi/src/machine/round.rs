@@ -37,7 +37,7 @@ impl<'a> Round<'a> {
 
     /// None for a 404.
     pub fn read(&mut self, query: Query) -> Result<Option<&'a Value>, Stop> {
-        let answer = self.facts.answers.get(&query);
+        let answer = self.facts.answer(&query);
         if !self.wants.queries.contains(&query) {
             self.wants.queries.push(query);
         }

@@ -42,7 +42,7 @@ impl<'a> Round<'a, '_> {
     pub(super) fn ask(&mut self, query: Query, age: Age) -> Step<Option<&'a Value>> {
         let shared_for = Some(if age == Age::Recent { SHARED_FOR } else { Duration::ZERO });
         let query = Query { occasion: age as u8, shared_for, ..query };
-        match self.facts.answers.get(&query) {
+        match self.facts.answer(&query) {
             Some(Answer::Found(body)) => Ok(Some(body)),
             Some(Answer::NotFound) => Ok(None),
             None => {

@@ -107,7 +107,7 @@ fn the_first_free_name_is_taken_and_is_cut_to_fit_a_label() {
             zone.provide(&facts, Existing { group: true, vnet: true }, &mut wants);
             let Some(query) = wants.queries.pop() else { break wants.present.pop().unwrap() };
             let answer = if query.path.ends_with("/ALL") { records.clone() } else { json!({}) };
-            facts.answers.insert(query, Answer::Found(answer));
+            facts.answers.insert(query, Answer::Found(answer).into());
         };
         assert_eq!(desired.id.as_str(), format!("{}/{expected}", zone.id()));
     }

@@ -15,7 +15,7 @@ impl Recipe for Reading {
     type Report = Vec<Answer>;
 
     fn wants(&self, facts: &Facts) -> Wants<Self::Report> {
-        let report = self.0.iter().filter_map(|query| facts.answers.get(query).cloned()).collect();
+        let report = self.0.iter().filter_map(|query| facts.answer(query).cloned()).collect();
         Wants { queries: self.0.clone(), report, ..Wants::default() }
     }
 }

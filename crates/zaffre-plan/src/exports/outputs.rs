@@ -43,7 +43,7 @@ impl Resource<'_> {
         let document = match &source.from {
             Origin::Body => self.live,
             Origin::Id => &json!({"subscriptionId": self.desired.id.subscription()}),
-            _ => match self.facts.answers.get(&self.query(output)?)? {
+            _ => match self.facts.answer(&self.query(output)?)? {
                 Answer::Found(body) => body,
                 Answer::NotFound => return None,
             },

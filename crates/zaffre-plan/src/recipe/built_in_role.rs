@@ -39,7 +39,7 @@ impl BuiltInRole {
         let filter = format!("roleName eq '{}'", self.name.replace('\'', "''"));
         // The whole list is megabytes long, so it is read only when the filter misses, as it may on another case.
         for query in [Query { parameters: vec![("$filter".into(), filter)], ..all.clone() }, all] {
-            let roles = match facts.answers.get(&query).ok_or(Stop::Ask(query))? {
+            let roles = match facts.answer(&query).ok_or(Stop::Ask(query))? {
                 Answer::Found(Value::Array(roles)) => roles.as_slice(),
                 _ => &[],
             };

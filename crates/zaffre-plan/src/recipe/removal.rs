@@ -36,7 +36,7 @@ impl RemovalRecipe {
         if self.mechanisms.subscription.is_none() {
             return Ok(None);
         }
-        let read = |query: Query| match facts.answers.get(&query).ok_or(query)? {
+        let read = |query: Query| match facts.answer(&query).ok_or(query)? {
             Answer::Found(body) => Ok::<_, Query>(Some(body)),
             Answer::NotFound => Ok(None),
         };

@@ -33,7 +33,7 @@ impl Revival {
         let Desired { id, api_version, .. } = desired;
         let answer = |id: &ArmId| {
             let query = Query::get(id, api_version);
-            facts.answers.get(&query).ok_or(Stop::Ask(query))
+            facts.answer(&query).ok_or(Stop::Ask(query))
         };
         let with_mode = |mode: &str| Preparation {
             overrides: vec![(self.rule.mode.clone(), mode.into())],

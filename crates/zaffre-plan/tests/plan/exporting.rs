@@ -15,7 +15,7 @@ fn export(object: &Value, live: &Value, answer: &Value) -> Result<(Exports, Vec<
     let mut facts = Facts { settled: [(recipe.preview().id.clone(), live.clone())].into(), ..Facts::default() };
     let queries = recipe.wants(&facts).queries;
     let asked = queries.iter().map(|query| query.path.rsplit('/').next().unwrap().to_owned()).collect();
-    facts.answers.extend(queries.into_iter().map(|query| (query, Answer::Found(answer.clone()))));
+    facts.answers.extend(queries.into_iter().map(|query| (query, Answer::Found(answer.clone()).into())));
     let report = recipe.wants(&facts).report;
     report.problem.map_or_else(|| Ok((report.exports.unwrap(), asked)), Err)
 }

@@ -20,7 +20,7 @@ fn ask<R: Recipe>(recipe: &R, azure: impl Fn(&Query) -> Option<Value>) -> (Wants
         assert!(wants.present.is_empty() && wants.absent.is_empty(), "a write is wanted before the answers");
         for query in wants.queries {
             let answer = azure(&query).map_or(Answer::NotFound, Answer::Found);
-            assert!(facts.answers.insert(query.clone(), answer).is_none(), "{query:?} is asked twice");
+            assert!(facts.answers.insert(query.clone(), answer.into()).is_none(), "{query:?} is asked twice");
             asked.push(query);
         }
     }

@@ -66,7 +66,7 @@ impl Recipe for Reading<'_> {
     type Report = Option<Answer>;
 
     fn wants(&self, facts: &Facts) -> Wants<Self::Report> {
-        Wants { queries: vec![self.0.clone()], report: facts.answers.get(self.0).cloned(), ..Wants::default() }
+        Wants { queries: vec![self.0.clone()], report: facts.answer(self.0).cloned(), ..Wants::default() }
     }
 }
 

@@ -86,7 +86,7 @@ impl Rehearsal<'_> {
                 return Ok((wants.report, done));
             }
             let answers = try_join_all(wants.queries.iter().map(|query| self.ask(query))).await?;
-            done.facts.answers.extend(wants.queries.into_iter().zip(answers));
+            done.facts.answers.extend(wants.queries.into_iter().zip(answers.into_iter().map(Into::into)));
             let looks = wants.present.iter().map(|one| self.look(&one.id, &one.api_version, one.has_get));
             for (desired, live) in wants.present.iter().zip(try_join_all(looks).await?) {
                 self.keep(desired, live.as_ref(), &mut done);

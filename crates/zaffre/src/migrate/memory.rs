@@ -130,7 +130,7 @@ impl Surroundings<'_> {
             }
             let query = wants.queries.pop().ok_or_else(|| wants.report.problem.expect("a recipe asks or refuses"))?;
             let answer = azure.read(&query, recipe.secrets()).await?;
-            facts.answers.insert(query, answer);
+            facts.answers.insert(query, answer.into());
         };
         let kind = if desired.has_get { QueryKind::Get } else { QueryKind::Head };
         Ok(match azure.read(&Query::new(kind, id.url_path(), &desired.api_version), recipe.secrets()).await? {

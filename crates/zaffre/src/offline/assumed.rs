@@ -79,7 +79,7 @@ impl AssumedAzure {
             let known = facts.answers.len() + facts.settled.len();
             let wants = recipe.wants(&facts);
             for query in wants.queries {
-                facts.answers.entry(query).or_insert_with_key(|query| self.answer(query, &provision));
+                facts.answers.entry(query).or_insert_with_key(|query| self.answer(query, &provision).into());
             }
             for desired in wants.present {
                 if let Entry::Vacant(settled) = facts.settled.entry(desired.id.clone()) {

@@ -100,7 +100,7 @@ fn export_all(kind: &'static zaffre_catalog::Kind, version: &'static Version) ->
     let recipe = ObjectRecipe::new(&Subject { kind, version, object: &object }, id.clone(), &Alone, Mode::Observe)?;
     let mut facts = Facts { settled: [(id, live)].into(), ..Facts::default() };
     for query in recipe.wants(&facts).queries {
-        facts.answers.insert(query.clone(), azure.answer(&query));
+        facts.answers.insert(query.clone(), azure.answer(&query).into());
     }
     let report = recipe.wants(&facts).report;
     report.exports.ok_or_else(|| report.problem.unwrap())

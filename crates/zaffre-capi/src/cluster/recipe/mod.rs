@@ -111,7 +111,7 @@ impl<'a> Round<'a> {
 
     fn look(&mut self, kind: Kind, id: &ArmId) -> Option<&'a Answer> {
         let query = Query::get(id, kind.api_version());
-        let answer = self.facts.answers.get(&query);
+        let answer = self.facts.answer(&query);
         if !self.wants.queries.contains(&query) {
             self.wants.queries.push(query);
         }

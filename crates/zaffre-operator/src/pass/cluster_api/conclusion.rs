@@ -148,7 +148,7 @@ async fn store(journal: &Journal<'_>, report: &Report, mut news: News<'_>) -> Re
         // The outcomes are written in any case, since they hold the operations in flight.
         news = News { ready: failure.as_ref(), is_paused: news.is_paused, ..News::default() };
     } else if tracked.latest().trigger != tracked.record.trigger {
-        let published = tracked.latest().object();
+        let published = tracked.latest_object();
         news.is_provisioned &= !super::journal::changes_anything(&report.spec, &published["spec"]);
     }
     if_found(journal.store_status(&news).await).map_err(|error| error.while_trying_to("store the status"))?;

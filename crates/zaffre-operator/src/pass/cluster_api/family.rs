@@ -1,5 +1,7 @@
 //! The objects around a cluster's object: its Machine, its Cluster and its AzureCluster.
 
+use std::sync::Arc;
+
 use k8s_openapi::api::core::v1::Secret;
 use serde_json::Value;
 use zaffre_capi::Context;
@@ -21,7 +23,7 @@ pub(super) struct Family {
     pub cluster: Value,
     /// The Machine or the MachinePool.
     pub machine: Value,
-    pub azure_cluster: Value,
+    pub azure_cluster: Arc<Value>,
 }
 
 impl Family {
@@ -37,9 +39,9 @@ impl Family {
         };
         let cluster = read_owner(tracked, CoreKind::Cluster, cluster_name.as_deref()).await?;
         let azure_cluster = match part {
-            Part::Cluster => Value::clone(object),
-            _ if contract::is_paused(&cluster) => Value::Null,
-            _ => find_azure_cluster(tracked, &cluster, cluster_name.as_deref().unwrap_or_default())?,
+            Part::Cluster => object.clone(),
+            _ if contract::is_paused(&cluster) => Arc::default(),
+            _ => find_azure_cluster(tracked, &cluster, cluster_name.as_deref().unwrap_or_default())?.into(),
         };
         Ok(Self { cluster, machine, azure_cluster })
     }
@@ -67,6 +69,10 @@ pub(super) async fn read_owner(tracked: &Tracked<'_>, kind: CoreKind, name: Opti
         shared.store.add_link(key, Link::Core(kind, named.clone()));
         let read = if_found(shared.core_kinds.get(&shared.api, kind, &named).await);
         found = read.map_err(|error| error.while_trying_to(&format!("read {kind} {}", named.1)))?;
+    }
+    // They are half of the object, which the pass holds to its end.
+    if let Some(Value::Object(metadata)) = found.as_mut().and_then(|owner| owner.get_mut("metadata")) {
+        metadata.remove("managedFields");
     }
     found.or(tracked.record.face.is_deleting.then_some(Value::Null)).ok_or_else(|| {
         let message = name.map_or_else(

@@ -161,7 +161,7 @@ impl<'a> Journal<'a> {
     /// Stores the outcomes, and with them the `news`.
     pub async fn store_status(&self, news: &News<'_>) -> Result<(), ApiError> {
         let tracked = self.tracked;
-        let old = tracked.latest().object();
+        let old = tracked.latest_object();
         let new = status::next(&tracked.object, &old["status"], news, &self.memories(), Timestamp::now());
         if says_the_same(&new, &old["status"]) {
             return Ok(());
@@ -209,7 +209,7 @@ impl Ledger for Guarded<'_> {
         let message = format!("{}: asking Azure to {}", status::label(notice.id), notice.summary);
         let ready = Ready::not(&Problem::info(progress, message));
         // Work that already shows, or a failure that is being tried again, is not worth a write of its own.
-        let is_shown = status::shows_work(&tracked.latest().object()) || memory.outcome.failure.is_some();
+        let is_shown = status::shows_work(&tracked.latest_object()) || memory.outcome.failure.is_some();
         let news = News { ready: (!is_shown).then_some(&ready), ..News::default() };
         journal.store_status(&news).await.map_err(|error| error.while_trying_to("store the status before writing"))?;
         tracked.ensure_current()?;

@@ -31,7 +31,10 @@ pub(super) async fn run(tracked: &Tracked<'_>) -> Result<(), Problem> {
     let capacity = Capacity::new(context, machine_spec)?;
     let asked = vec![capacity.query().clone()];
     let answers = reading::ask(tracked, &access.session, asked.clone()).await.map_err(|setback| setback.problem)?;
-    let status = capacity.status(&Facts { answers: asked.into_iter().zip(answers).collect(), ..Facts::default() })?;
+    let status = capacity.status(&Facts {
+        answers: asked.into_iter().zip(answers.into_iter().map(Into::into)).collect(),
+        ..Facts::default()
+    })?;
     if status != object["status"] {
         if_found(tracked.replace_status(status).await).map_err(|error| error.while_trying_to("store the capacity"))?;
     }
