@@ -85,18 +85,22 @@ impl<'a> Access<'a> {
         report: &mut Report,
     ) -> anyhow::Result<Option<Rc<Azure>>> {
         let installation = self.installation(Product::Aso, object).await?;
-        let namespace = text(&object["metadata"]["namespace"]);
-        let from = annotation(object, setting::CREDENTIAL_FROM).filter(|name| !name.is_empty());
-        let choice = Choice { from, ..Choice::default() };
-        let resolved = installation.credentials.resolve(namespace, choice, |_| Some(String::new())).await;
-        let global = format!("The global credential in {}", installation.namespace);
-        let of_secret = format!("Secret {namespace}/{}", choice.secret());
-        let (title, session) = match resolved {
-            Ok(resolved) => (if resolved.secret.is_some() { of_secret } else { global }, Ok(Some(resolved.session))),
-            Err(problem) if from.is_none() && problem.reason == reason::SECRET_NOT_FOUND => (global, Ok(None)),
-            Err(problem) => (of_secret, Err(problem.message)),
-        };
+        let (title, session) = installation.credential_of(object).await;
         self.sign_in(&installation, [title, subscription.unwrap_or_default().to_owned()], session, report).await
+    }
+
+    /// Tries the credential of an ASO object whose resource need not be read, unless it has been tried or cannot be.
+    pub async fn prove(&mut self, object: &Value, report: &mut Report) -> anyhow::Result<()> {
+        let installation = self.installation(Product::Aso, object).await?;
+        let (title, session) = installation.credential_of(object).await;
+        let can_be_tried = match &session {
+            Ok(Some(session)) => installation.outside_its_pod(self.api, session.clone()).await?.is_some(),
+            other => other.is_err(),
+        };
+        if can_be_tried && !self.signed_in.keys().any(|[tried, _]| *tried == title) {
+            self.sign_in(&installation, [title, String::new()], session, report).await?;
+        }
+        Ok(())
     }
 
     /// The same for an AzureCluster.
@@ -177,6 +181,20 @@ impl Installation {
         let (settings, credentials) =
             read().map_err(|error| error.context(format!("Secret {namespace}/{SETTINGS}")))?;
         Ok(Self { settings, credentials, namespace, service_account })
+    }
+
+    /// The title of an object's credential, and its session; none for a global one that only the pod has.
+    async fn credential_of(&self, object: &Value) -> (String, Result<Option<Session>, String>) {
+        let namespace = text(&object["metadata"]["namespace"]);
+        let from = annotation(object, setting::CREDENTIAL_FROM).filter(|name| !name.is_empty());
+        let choice = Choice { from, ..Choice::default() };
+        let global = format!("The global credential in {}", self.namespace);
+        let of_secret = format!("Secret {namespace}/{}", choice.secret());
+        match self.credentials.resolve(namespace, choice, |_| Some(String::new())).await {
+            Ok(resolved) => (if resolved.secret.is_some() { of_secret } else { global }, Ok(Some(resolved.session))),
+            Err(problem) if from.is_none() && problem.reason == reason::SECRET_NOT_FOUND => (global, Ok(None)),
+            Err(problem) => (of_secret, Err(problem.message)),
+        }
     }
 
     /// None if the session rests on something that only the operator's pod or its machine has.

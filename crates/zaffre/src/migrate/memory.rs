@@ -39,6 +39,7 @@ pub(super) async fn gather(
     report: &mut Report,
 ) -> anyhow::Result<HashMap<Name, Memory>> {
     let (mut around, mut jobs) = (Surroundings { objects, inputs: BTreeMap::new() }, Vec::new());
+    let mut unready = Vec::new();
     for one in names.map(|name| &objects[name]) {
         let settings = &access.installation(Product::Aso, &one.object).await?.settings;
         let policy = match Controls::of_manifest(&one.subject(), survey.namespace_of(&one.object), settings) {
@@ -55,6 +56,7 @@ pub(super) async fn gather(
                 "it is being deleted, and zaffre will go on with that"
             };
             report.notes.extend((policy != Policy::Skip).then(|| about(&one.object, news)));
+            unready.push(&one.object);
             continue;
         };
         let azure = access.of_object(&one.object, id.subscription(), report).await?;
@@ -62,6 +64,9 @@ pub(super) async fn gather(
             around.read_inputs(api, one).await?;
             jobs.push((one, id, azure));
         }
+    }
+    for object in unready {
+        access.prove(object, report).await?;
     }
     note_duplicates(jobs.iter().map(|(one, id, _)| (id, &one.object)), report);
     let found = each(&jobs, async |(one, id, azure)| Ok(around.memory(one, id, azure).await)).await?;

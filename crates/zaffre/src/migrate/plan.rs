@@ -102,9 +102,9 @@ fn describe(survey: &Survey, report: &mut Report) {
         let crds: Vec<_> = survey.to_take_over().filter(|crd| crd.is_of_capz() == (product == Product::Capz)).collect();
         let objects = crds.iter().map(|crd| crd.objects.len()).sum();
         let releases = crds.iter().filter_map(|crd| crd.outline["metadata"]["labels"][crd::LABELS[1].0].as_str());
-        let release = releases.max().filter(|_| product == Product::Aso);
-        let minor = release.and_then(|release| release.strip_prefix("v2.")?.split('.').next()?.parse().ok());
-        if let Some(release) = release.filter(|_| minor.is_none_or(|minor| !ASO_RELEASES.contains(&minor))) {
+        let minor = |release: &&str| release.strip_prefix("v2.")?.split('.').next()?.parse::<u32>().ok();
+        let release = releases.max_by_key(minor).filter(|_| product == Product::Aso);
+        if let Some(release) = release.filter(|it| minor(it).is_none_or(|minor| !ASO_RELEASES.contains(&minor))) {
             report.notes.push(format!("ASO {release} is not a supported source, though its objects are checked alike"));
         }
         if !crds.is_empty() {

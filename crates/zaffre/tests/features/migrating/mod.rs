@@ -156,12 +156,13 @@ async fn every_blocker_is_named_and_nothing_changes(world: &World, old: &Old, mi
         "/shop: an operation is in flight",
         "/node: an operation on disks data is in flight",
         "The global credential in azureserviceoperator-system cannot sign in",
+        "/lost cannot sign in",
         "ASO is still running. Stop it: kubectl -n azureserviceoperator-system scale deployment aso --replicas=0",
         "CAPZ is still running: laptop holds its Lease",
         "/aso: Flux would put the old operator back",
         "/platform: Argo CD would put the old operator back",
         "Helm release azureserviceoperator-system/aso would put the old operator back",
-        "11 blockers, so nothing was changed",
+        "12 blockers, so nothing was changed",
     ] {
         assert!(run.stdout.contains(line), "{line} is not in:\n{}{}", run.stdout, run.stderr);
     }

@@ -12,6 +12,11 @@ kind: ResourceGroup
 metadata: {name: odd}
 spec: {originalVersion: v1api20200601, location: westeurope, $propertyBag: {Colour: blue}}
 ---
+apiVersion: resources.azure.com/v1api20200601storage
+kind: ResourceGroup
+metadata: {name: unready, annotations: {serviceoperator.azure.com/credential-from: lost}}
+spec: {originalVersion: v1api20200601, location: westeurope}
+---
 apiVersion: apps/v1
 kind: Deployment
 metadata:
