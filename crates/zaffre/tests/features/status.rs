@@ -36,6 +36,10 @@ async fn a_new_or_edited_object_never_looks_done_before_azure_is() {
         world.cloud().inject(Fault::new("PUT", "/net", Effect::HoldOperation));
         world.apply(&(&network).with("/spec/tags/team", team)).await;
         world.wait_request(mark, "PUT", "/net").await;
+        // A new object's first condition may be held back for a moment. That of an edit never is.
+        if generation == 1 {
+            world.wait_reason(&network, "Reconciling").await;
+        }
         let working = Condition::ready(&world.get(&network).await).unwrap();
         assert_eq!([working.status, working.severity, working.reason], ["False", "Info", "Reconciling"]);
         world.cloud().clear_faults();
