@@ -90,10 +90,12 @@ impl World {
         let list = above(&id);
         let parent = above(&list);
         let mut paths = vec![id.clone(), list.clone(), format!("{parent}/all"), format!("{parent}/recordsets")];
-        if let ["", "subscriptions", subscription, "resourcegroups", _, "providers", provider, kind] =
+        // An extension, such as a role assignment, is in these lists too, whatever it is attached to.
+        if let ["", "subscriptions", subscription, "resourcegroups", group, .., "providers", provider, kind] =
             list.split('/').collect::<Vec<_>>()[..]
         {
-            paths.push(format!("/subscriptions/{subscription}/providers/{provider}/{kind}"));
+            let of_type = |scope: &str| format!("/subscriptions/{subscription}{scope}/providers/{provider}/{kind}");
+            paths.extend([of_type(""), of_type(&format!("/resourcegroups/{group}"))]);
         }
         let parent_body = self.cloud().get(&parent);
         if parent_body.is_some_and(|body| body.to_string().to_lowercase().contains(&format!("\"{id}\""))) {
