@@ -37,5 +37,5 @@ pub use install::{CrdOptions, parse_crd_labels};
 pub use pass::LiveObject;
 pub use serve::{Address, MetricsOptions};
 pub use start::{Options, StartError, run};
-pub use store::is_deleting;
+pub use store::{annotation, is_deleting};
 pub use version::written_version;

@@ -1,7 +1,7 @@
 //! From an AzureClusterIdentity to a session.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, PoisonError};
+use std::sync::PoisonError;
 
 use k8s_openapi::ByteString;
 use serde_json::Value;
@@ -9,7 +9,6 @@ use zaffre_arm::{Cloud, Session, SignInMethod};
 
 use super::Credentials;
 use super::scoped::{self, Data, ScopedError};
-use super::service_account::ServiceAccountToken;
 use crate::store::Named;
 
 const DEFAULT_CLOUD: &str = "AzurePublicCloud";
@@ -143,9 +142,7 @@ impl Credentials {
         if let (SignInMethod::WorkloadIdentity(_), Some((namespace, name))) =
             (&credential.method, &options.cluster_account)
         {
-            let audience = credential.cloud.federation_audience();
-            let token = ServiceAccountToken::new(self.client.clone(), namespace, name, audience);
-            credential.method = SignInMethod::Assertion(Arc::new(token));
+            credential = self.proved_by_account(credential, namespace, name);
         }
         Ok(self.arm.session(credential))
     }

@@ -149,10 +149,13 @@ impl Credentials {
 
     /// The same identity, proved by a token of this service account. For commands, which run outside its pod.
     pub fn as_service_account(&self, session: &Session, namespace: &str, name: &str) -> Session {
-        let credential = session.credential().clone();
+        self.arm.session(self.proved_by_account(session.credential().clone(), namespace, name))
+    }
+
+    fn proved_by_account(&self, credential: Credential, namespace: &str, name: &str) -> Credential {
         let token =
             ServiceAccountToken::new(self.client.clone(), namespace, name, credential.cloud.federation_audience());
-        self.arm.session(Credential { method: SignInMethod::Assertion(Arc::new(token)), ..credential })
+        Credential { method: SignInMethod::Assertion(Arc::new(token)), ..credential }
     }
 
     /// Drops what is kept of a Secret that is gone.

@@ -75,7 +75,8 @@ pub(crate) struct Record {
     json: Box<str>,
 }
 
-pub(crate) fn annotation<'a>(object: &'a Value, name: &str) -> Option<&'a str> {
+/// One annotation of an object.
+pub fn annotation<'a>(object: &'a Value, name: &str) -> Option<&'a str> {
     object["metadata"]["annotations"][name].as_str()
 }
 

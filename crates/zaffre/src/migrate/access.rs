@@ -93,17 +93,20 @@ impl<'a> Access<'a> {
     pub async fn prove(&mut self, object: &Value, report: &mut Report) -> anyhow::Result<()> {
         let installation = self.installation(Product::Aso, object).await?;
         let (title, session) = installation.credential_of(object).await;
+        if self.signed_in.keys().any(|[tried, _]| *tried == title) {
+            return Ok(());
+        }
         let can_be_tried = match &session {
             Ok(Some(session)) => installation.outside_its_pod(self.api, session.clone()).await?.is_some(),
             other => other.is_err(),
         };
-        if can_be_tried && !self.signed_in.keys().any(|[tried, _]| *tried == title) {
+        if can_be_tried {
             self.sign_in(&installation, [title, String::new()], session, report).await?;
         }
         Ok(())
     }
 
-    /// The same for an AzureCluster.
+    /// None if the identity of this AzureCluster cannot sign in, which is then a blocker.
     pub async fn of_cluster(
         &mut self,
         cluster: &Value,

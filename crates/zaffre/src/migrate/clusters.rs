@@ -10,7 +10,7 @@ use zaffre_capi::{Gates, Memories, check_cluster, check_machine};
 use zaffre_catalog::{Kind, Mistake};
 use zaffre_model::Problem;
 use zaffre_operator::settings::Settings;
-use zaffre_operator::{Controls, FeatureGates};
+use zaffre_operator::{Controls, FeatureGates, is_deleting};
 
 use super::access::{Access, input_of};
 use super::api::{Api, each};
@@ -56,7 +56,7 @@ pub(super) async fn check(
 
     let (owners, mut jobs) = (Owners::read(api).await?, Vec::new());
     for object in parts {
-        let is_settled = contract::is_provisioned(object) && object["metadata"]["deletionTimestamp"].is_null();
+        let is_settled = contract::is_provisioned(object) && !is_deleting(object);
         let provision = if is_settled { owners.provision(api, survey, object, gates).await? } else { None };
         let Some(provision) = provision else {
             report.notes.push(about(object, "it is being made or deleted, and zaffre will go on with that"));

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, HashMap};
 use serde_json::Value;
 use zaffre_model::names::record;
 use zaffre_model::{Answer, ArmId, Facts, Memory, Pace, Policy, Problem, Query, QueryKind, Recipe as _};
-use zaffre_operator::Controls;
+use zaffre_operator::{Controls, is_deleting};
 use zaffre_plan::{Context, Dependency, Input, Lookup, Mode, ObjectRecipe, ObjectRef, decide, reason};
 
 use super::access::{Access, input_of};
@@ -50,10 +50,10 @@ pub(super) async fn gather(
             }
         };
         let Some(id) = stored_id(one).filter(|_| is_ready(&one.object)) else {
-            let news = if one.object["metadata"]["deletionTimestamp"].is_null() {
-                "it is not Ready, so zaffre will write whatever differs"
-            } else {
+            let news = if is_deleting(&one.object) {
                 "it is being deleted, and zaffre will go on with that"
+            } else {
+                "it is not Ready, so zaffre will write whatever differs"
             };
             report.notes.extend((policy != Policy::Skip).then(|| about(&one.object, news)));
             unready.push(&one.object);

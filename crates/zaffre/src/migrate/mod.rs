@@ -32,6 +32,7 @@ use std::path::Path;
 
 use kube::Client;
 use serde_json::Value;
+use zaffre_operator::annotation;
 
 use self::api::Api;
 use self::backup::Backup;
@@ -81,10 +82,6 @@ fn text(value: &Value) -> &str {
 
 fn items(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
-}
-
-fn annotation<'a>(object: &'a Value, name: &str) -> Option<&'a str> {
-    object["metadata"]["annotations"][name].as_str()
 }
 
 /// The group and the version in the `apiVersion` of an object, an owner reference or an entry of `managedFields`.

@@ -4,13 +4,13 @@ use serde_json::{Value, json};
 use zaffre_catalog::{Kind, Version};
 use zaffre_model::Memory;
 use zaffre_model::names::{FIELD_MANAGER, record};
-use zaffre_operator::written_version;
+use zaffre_operator::{is_deleting, written_version};
 use zaffre_plan::Subject;
 
 use super::crds::{Crd, MARK, Stage};
 use super::{annotation, group_and_version, items, property_bags, remove};
 
-const ORIGINAL_VERSION: &str = "originalVersion";
+pub(super) const ORIGINAL_VERSION: &str = "originalVersion";
 
 /// An object at the version that it was written for.
 pub(super) struct Converted {
@@ -37,7 +37,7 @@ pub(super) fn is_ready(object: &Value) -> bool {
             && condition["status"] == "True"
             && condition["observedGeneration"] == object["metadata"]["generation"]
     };
-    object["metadata"]["deletionTimestamp"].is_null() && items(&object["status"]["conditions"]).iter().any(is_it)
+    !is_deleting(object) && items(&object["status"]["conditions"]).iter().any(is_it)
 }
 
 impl Converted {

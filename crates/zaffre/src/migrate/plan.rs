@@ -8,6 +8,7 @@ use serde_json::Value;
 use zaffre_catalog::{Contract, crd};
 use zaffre_model::Memory;
 use zaffre_model::names::record;
+use zaffre_operator::is_deleting;
 
 use super::access::Access;
 use super::api::{Api, each};
@@ -131,7 +132,7 @@ fn check_crd(crd: &Crd, report: &mut Report) {
         let why = why.unwrap_or("zaffre lacks this kind");
         return report.blockers.extend(crd.objects.iter().map(|object| about(object, why)));
     };
-    if !crd.outline["metadata"]["deletionTimestamp"].is_null() {
+    if is_deleting(&crd.outline) {
         report.blockers.push(format!("CRD {name} is being deleted"));
     }
     // CAPZ's objects are not written anew, so they must be stored at a version that stays.

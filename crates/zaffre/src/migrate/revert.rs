@@ -15,7 +15,7 @@ use zaffre_model::{ArmId, names};
 use super::api::{Api, each};
 use super::backup::Backup;
 use super::crds::{Crd, Stage};
-use super::object::{self, Converted};
+use super::object::{self, Converted, ORIGINAL_VERSION};
 use super::operators::{self, ADMISSION, Product};
 use super::report::{Report, about, counted};
 use super::survey::Survey;
@@ -124,7 +124,7 @@ impl<'a> Returning<'a> {
             report.notes.push(about(object, format!("the old operator ignores {name}")));
         }
         // An interrupted take-over has not reached it, so it is as ASO left it.
-        if self.kind.is_cluster_api() || object["spec"].get("originalVersion").is_some() {
+        if self.kind.is_cluster_api() || object["spec"].get(ORIGINAL_VERSION).is_some() {
             return;
         }
         match Converted::of(self.crd, self.kind, object) {
