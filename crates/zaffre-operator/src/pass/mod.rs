@@ -28,7 +28,7 @@ use zaffre_engine::{Nature, Setback};
 use zaffre_model::{Problem, Severity};
 
 pub(crate) use self::cluster_api::Carryover;
-use self::condition::Ready;
+use self::condition::{Ready, is_passing};
 use self::draft::Draft;
 pub use self::live_object::LiveObject;
 use self::tracked::Tracked;
@@ -112,9 +112,8 @@ async fn attend(draft: &Draft<'_>, history: &mut History) -> Ending {
             (Some(Ready::succeeded(&draft.memory().outcome)), PassResult::Success, again)
         }
         Verdict::NotReady(setback) => {
-            let result = if setback.nature == Nature::Progress { PassResult::RequeueAfter } else { PassResult::Error };
             let ready = show(&setback, draft, history, |problem| draft.working_on(problem));
-            (ready, result, schedule::retry(&setback, draft, is_at_work, history))
+            (ready, result_of(&setback), schedule::retry(&setback, draft, is_at_work, history))
         }
     };
     let ready = ready.or(draft.held_back.take()).filter(|_| !draft.was_overtaken());
@@ -130,6 +129,13 @@ async fn attend(draft: &Draft<'_>, history: &mut History) -> Ending {
         *history = History::default();
     }
     (result, again)
+}
+
+/// The peers show a wait for another object as a warning, but nobody should be alerted to it as a failed pass.
+fn result_of(Setback { problem, nature, .. }: &Setback) -> PassResult {
+    let is_under_way = *nature == Nature::Progress || problem.severity == Severity::Info;
+    let awaits_another = is_passing(&problem.reason) || problem.reason.starts_with("WaitingFor");
+    if is_under_way || awaits_another { PassResult::RequeueAfter } else { PassResult::Error }
 }
 
 /// The condition for a setback; none to leave it as it is.

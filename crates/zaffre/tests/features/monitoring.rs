@@ -51,6 +51,10 @@ async fn metrics_tell_of_trouble_while_it_lasts_and_are_those_that_the_alerts_an
     wait_metric(&world, "zaffre_objects", &["group=\"resources.azure.com\"", "state=\"ready\""], "1").await;
     wait_metric(&world, "zaffre_throttled_requests_total", &["bucket=\"write\",limiter=\"arm\""], "1").await;
     wait_metric(&world, "zaffre_budget_size_requests", &["bucket=\"write\""], "200").await;
+    let passes = async |labels: &[&str]| world.metric("controller_runtime_reconcile_total", labels).await;
+    let has_waited = async || (passes(&["privatednszone", "requeue_after"]).await > 0.0).then_some(());
+    world.eventually("the orphan's wait to be counted", has_waited).await;
+    assert_eq!(passes(&["privatednszone", "error"]).await.abs().to_string(), "0", "a wait is no error");
 
     let page = world.metrics().await;
     let served: BTreeSet<_> = page.lines().filter_map(|line| line.split(['{', ' ']).next()).collect();
@@ -81,4 +85,5 @@ async fn metrics_tell_of_trouble_while_it_lasts_and_are_those_that_the_alerts_an
     world.wait_azure("a repair", |cloud| cloud.ids().contains(&id)).await;
     let repairs = world.metric("zaffre_drift_repairs_total", &[]).await;
     assert_eq!(repairs.to_string(), "1", "a repair that took three tries");
+    assert!(passes(&["virtualnetwork", "error"]).await >= 2.0);
 }

@@ -19,7 +19,7 @@ use super::status::{News, label};
 use crate::api::if_found;
 use crate::metrics::PassResult;
 use crate::pass::condition::Ready;
-use crate::pass::{Ending, schedule, show};
+use crate::pass::{Ending, result_of, schedule, show};
 use crate::queue::Again;
 use crate::store::History;
 
@@ -41,7 +41,8 @@ pub(super) async fn conclude(
             let (ready, conditions) = (Ready::not(&problem), Vec::from_iter(main_condition(journal.part, &problem)));
             let news = News { ready: Some(&ready), conditions: &conditions, ..News::default() };
             let stored = store(journal, &Report::default(), news).await;
-            stored.map(|()| (PassResult::Error, schedule::retry(&problem.into(), tracked, false, history)))
+            let setback = problem.into();
+            stored.map(|()| (result_of(&setback), schedule::retry(&setback, tracked, false, history)))
         }
     };
     stored.unwrap_or_else(|problem| {
@@ -110,7 +111,7 @@ async fn after_recipe(journal: &Journal<'_>, pass: Pass<Report>, history: &mut H
         carryover.distrust_recent(&tracked.record.key);
         schedule::retry(of_query.as_ref().unwrap_or(worst), tracked, false, history)
     };
-    Ok((if worst.nature == Nature::Progress { PassResult::RequeueAfter } else { PassResult::Error }, again))
+    Ok((result_of(worst), again))
 }
 
 /// Each names its resource. While a failed write is tried again, it is that failure that is shown.
