@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use serde_json::Value;
-use zaffre_model::{Answer, ArmId, Facts, Pace, Problem, Query, QueryKind};
+use zaffre_model::{Answer, ArmId, Facts, Pace, Problem, Query, QueryKind, Reason};
 
 /// The list is large and changes rarely.
 const SHARED_FOR: Duration = Duration::from_hours(1);
@@ -22,7 +22,7 @@ pub(crate) fn query(subscription: &ArmId, location: &str) -> Query {
 /// What a subscription is offered can change, so this is looked at again now and then.
 pub(crate) fn unsupported_size(name: &str, fault: &str) -> Problem {
     let message = format!("The VM size {name:?} {fault}. Choose another vmSize");
-    Problem { pace: Pace::Slowest, ..Problem::error("UnsupportedVMSize", message) }
+    Problem { pace: Pace::Slowest, ..Problem::error(Reason::UnsupportedVMSize, message) }
 }
 
 /// The SKUs of one region.

@@ -40,7 +40,7 @@ impl<L: Ledger> Resource<'_, L> {
             Purpose::Delete => "Azure is deleting the resource",
             Purpose::Act => "Azure is running an action that has to come first",
         };
-        Some(Setback::progress(self.progress, message, wait))
+        Some(Setback::progress(self.progress.clone(), message, wait))
     }
 
     /// Polls our operation, if one is running, and returns once it is out of the way.

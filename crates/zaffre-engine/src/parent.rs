@@ -3,7 +3,7 @@
 use serde_json::Value;
 use zaffre_arm::{ArmError, Priority};
 use zaffre_catalog::quirks::{self, Shown};
-use zaffre_model::{ArmId, Problem};
+use zaffre_model::{ArmId, Problem, Reason};
 
 use crate::resource::Resource;
 use crate::{Ledger, Setback};
@@ -24,7 +24,7 @@ impl Parent {
     }
 
     /// Lanes know only of our own writes, and only of those since the start.
-    pub(crate) fn ensure_idle(&self, progress: &str) -> Result<(), Setback> {
+    pub(crate) fn ensure_idle(&self, progress: Reason) -> Result<(), Setback> {
         let Some((id, body)) = &self.0 else { return Ok(()) };
         quirks::busy_state(&id.arm_type(), body).map_or(Ok(()), |state| {
             let message = format!("Waiting for an operation in Azure to end: the parent {} is {state}", id.name());

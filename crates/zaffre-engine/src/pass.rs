@@ -6,8 +6,8 @@ use futures::future::{join, join_all};
 use jiff::Timestamp;
 use serde_json::json;
 use zaffre_arm::Priority;
-use zaffre_model::{Action, ArmId, Desired, Expectation, Facts, Policy, Query, Recipe, Removal, Wants};
-use zaffre_plan::{decide, reason};
+use zaffre_model::{Action, ArmId, Desired, Expectation, Facts, Policy, Query, Reason, Recipe, Removal, Wants};
+use zaffre_plan::decide;
 
 use crate::batch::Batches;
 use crate::lanes::Lanes;
@@ -115,7 +115,7 @@ impl Engine {
 
     async fn keep<L: Ledger>(&self, desired: &Desired, job: &Job<'_, L>) -> Standing {
         let work = async {
-            let mut resource = Resource::new(self, job, &desired.id, &desired.api_version, reason::RECONCILING);
+            let mut resource = Resource::new(self, job, &desired.id, &desired.api_version, Reason::Reconciling);
             let result = resource.converge(desired).await;
             resource.finish(result)
         };
@@ -130,7 +130,7 @@ impl Engine {
 
     async fn remove<L: Ledger>(&self, removal: &Removal, job: &Job<'_, L>) -> Standing {
         let work = async {
-            let mut resource = Resource::new(self, job, &removal.id, &removal.api_version, reason::DELETING);
+            let mut resource = Resource::new(self, job, &removal.id, &removal.api_version, Reason::Deleting);
             let result = resource.remove(removal).await;
             resource.finish(result)
         };
@@ -150,7 +150,7 @@ impl Engine {
                 Err(error) => failure = failure.or(Some(error)),
             }
         }
-        failure.map(|error| Setback::of_request(&error, "", reason::RECONCILING, job.secrets).while_checking(&error))
+        failure.map(|error| Setback::of_request(&error, "", Reason::Reconciling, job.secrets).while_checking(&error))
     }
 }
 
@@ -161,7 +161,7 @@ async fn start<L>(actions: &[Action], job: &Job<'_, L>, facts: &mut Facts) -> Re
             return Err(decide::held(hold, &format!("{} {}", request.method, action.path)).into());
         }
         let sent = job.session_for(&action.path).send(request, Priority::Change, None).await;
-        sent.map_err(|error| Setback::of_request(&error, "", reason::RECONCILING, job.secrets))?;
+        sent.map_err(|error| Setback::of_request(&error, "", Reason::Reconciling, job.secrets))?;
         facts.started.push(action.clone());
     }
     Ok(())

@@ -74,7 +74,7 @@ impl<L: Ledger> Resource<'_, L> {
             return Err(self.setback(error));
         }
         let parent = if let Some(parent) = parent { parent } else { self.read_parent().await? };
-        parent.ensure_idle(self.progress)?;
+        parent.ensure_idle(self.progress.clone())?;
         if let Some(action) = desired.on_create.action.as_ref().filter(|_| write.purpose == Purpose::Create) {
             return Err(self.act(action, Some(permit)).await);
         }
@@ -116,7 +116,7 @@ impl<L: Ledger> Resource<'_, L> {
             Step::Wait(problem) => Err(problem.into()),
             Step::Write(write) => {
                 let message = format!("Azure does not show the last write yet; about to {}", write.summary());
-                Err(Setback::progress(self.progress, message, Duration::from_secs(1)))
+                Err(Setback::progress(self.progress.clone(), message, Duration::from_secs(1)))
             }
         }
     }

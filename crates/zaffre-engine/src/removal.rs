@@ -46,7 +46,9 @@ impl<L: Ledger> Resource<'_, L> {
         let permit = match permit {
             Some(permit) => permit,
             // Azure may show a resource for a moment after its deletion has ended.
-            None if was_deleting => return Err(Problem::info(self.progress, "Azure still shows the resource").into()),
+            None if was_deleting => {
+                return Err(Problem::info(self.progress.clone(), "Azure still shows the resource").into());
+            }
             None => self.take_turn(Bucket::Delete).await?,
         };
         let expected = removal.if_match.as_deref().filter(|expected| *expected != "*" && self.live().is_some());
@@ -60,7 +62,7 @@ impl<L: Ledger> Resource<'_, L> {
                 "zaffre did not create it, and installation {owner:?} manages its parent"
             )));
         }
-        self.read_parent().await?.ensure_idle(self.progress)?;
+        self.read_parent().await?.ensure_idle(self.progress.clone())?;
         if let Some(action) = &removal.first {
             return Err(self.act(action, None).await);
         }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 use zaffre_arm::{ArmError, Bucket, Permit, Priority, Response, Session};
-use zaffre_model::{Action, ArmId, Failure, InFlight, Intent, Memory, Problem, Purpose};
+use zaffre_model::{Action, ArmId, Failure, InFlight, Intent, Memory, Problem, Purpose, Reason};
 use zaffre_plan::decide;
 use zaffre_plan::decide::aftermath::{self, Effect};
 
@@ -64,7 +64,7 @@ pub(crate) struct Resource<'a, L> {
     pub(crate) api_version: &'a str,
     pub(crate) arm_type: String,
     /// The reason shown while the work takes its course.
-    pub(crate) progress: &'static str,
+    pub(crate) progress: Reason,
     pub(crate) memory: Memory,
     pub(crate) sight: Sight,
     /// The last read's answer, if it said that what the resource would lie in does not exist.
@@ -80,7 +80,7 @@ impl<'a, L: Ledger> Resource<'a, L> {
         job: &'a Job<'a, L>,
         id: &'a ArmId,
         api_version: &'a str,
-        progress: &'static str,
+        progress: Reason,
     ) -> Self {
         let (memory, arm_type) = (job.ledger.recall(id), id.arm_type());
         let session = job.session_for(&id.url_path());
@@ -117,7 +117,7 @@ impl<'a, L: Ledger> Resource<'a, L> {
     }
 
     pub(crate) fn setback(&self, error: &ArmError) -> Setback {
-        Setback::of_request(error, &self.arm_type, self.progress, self.job.secrets)
+        Setback::of_request(error, &self.arm_type, self.progress.clone(), self.job.secrets)
     }
 
     /// Reads the resource, and returns its ETag.
@@ -149,7 +149,7 @@ impl<'a, L: Ledger> Resource<'a, L> {
 
     /// The recipe decided on a state that is no more, and has to look again.
     pub(crate) fn changed_meanwhile(&self) -> Setback {
-        Setback::progress(self.progress, "The resource was changed meanwhile", Duration::from_secs(1))
+        Setback::progress(self.progress.clone(), "The resource was changed meanwhile", Duration::from_secs(1))
     }
 
     /// Takes the lane and a token, so that nothing is waited for between the read and the write.
@@ -160,7 +160,7 @@ impl<'a, L: Ledger> Resource<'a, L> {
             self.is_queued = true;
             let message =
                 format!("Waiting for another write under {} to end, since Azure takes one at a time", lane.name());
-            return Err(Setback::progress(self.progress, message, LANE_RECHECK));
+            return Err(Setback::progress(self.progress.clone(), message, LANE_RECHECK));
         }
         self.session.reserve(bucket, Priority::Change).await.map_err(|error| self.setback(&error))
     }
@@ -218,6 +218,6 @@ impl<'a, L: Ledger> Resource<'a, L> {
     }
 
     pub(crate) fn after_action(&self) -> Setback {
-        Setback::progress(self.progress, "An action that had to come first has ended", AFTER_ACTION)
+        Setback::progress(self.progress.clone(), "An action that had to come first has ended", AFTER_ACTION)
     }
 }

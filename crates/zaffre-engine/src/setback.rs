@@ -4,8 +4,7 @@ use std::time::Duration;
 
 use zaffre_arm::ArmError;
 use zaffre_catalog::quirks;
-use zaffre_model::{AzureError, Pace, Problem, Secrets, Severity};
-use zaffre_plan::reason;
+use zaffre_model::{AzureError, Pace, Problem, Reason, Secrets, Severity};
 
 /// Conditions are read in tables, and a stack trace from Azure helps nobody there.
 const LONGEST_MESSAGE: usize = 2000;
@@ -37,23 +36,22 @@ pub struct Setback {
 }
 
 impl Setback {
-    pub(crate) fn progress(reason: &str, message: impl Into<String>, retry_after: Duration) -> Self {
+    pub(crate) fn progress(reason: Reason, message: impl Into<String>, retry_after: Duration) -> Self {
         Self { problem: Problem::info(reason, message), nature: Nature::Progress, retry_after: Some(retry_after) }
     }
 
     /// A request that failed. `progress` is the reason of the work that it was a part of.
-    pub(crate) fn of_request(error: &ArmError, arm_type: &str, progress: &str, secrets: &Secrets) -> Self {
-        let failure =
-            |reason: &str, message: &str, pace| Problem::warning(word(reason), tidy(message, secrets), pace).into();
+    pub(crate) fn of_request(error: &ArmError, arm_type: &str, progress: Reason, secrets: &Secrets) -> Self {
+        let failure = |reason, message: &str, pace| Problem::warning(reason, tidy(message, secrets), pace).into();
         match error {
             ArmError::Azure(error) => Self::of_azure(error, arm_type, secrets),
             ArmError::Throttled { retry_after } => {
                 Self::progress(progress, "Waiting for a turn under Azure's request limits", *retry_after)
             }
             ArmError::Withheld => Self::progress(progress, "A write was held back at the last moment", Duration::ZERO),
-            ArmError::SignIn { code, .. } => failure(code, &error.to_string(), Pace::Normal),
-            ArmError::NoAnswer { .. } => failure(reason::UNREACHABLE, &error.to_string(), Pace::Fast),
-            ArmError::Invalid { .. } => failure(reason::FAILED, &error.to_string(), Pace::Slow),
+            ArmError::SignIn { code, .. } => failure(word(code), &error.to_string(), Pace::Normal),
+            ArmError::NoAnswer { .. } => failure(Reason::AzureUnreachable, &error.to_string(), Pace::Fast),
+            ArmError::Invalid { .. } => failure(Reason::Failed, &error.to_string(), Pace::Slow),
         }
     }
 
@@ -96,10 +94,10 @@ fn tidy(text: &str, secrets: &Secrets) -> String {
     }
 }
 
-fn word(code: &str) -> String {
+fn word(code: &str) -> Reason {
     let word: String =
         code.chars().filter(|c| c.is_ascii_alphanumeric() || "_.-".contains(*c)).take(LONGEST_REASON).collect();
-    if word.is_empty() { reason::FAILED.to_owned() } else { word }
+    if word.is_empty() { Reason::Failed } else { Reason::Azure(word.into()) }
 }
 
 #[cfg(test)]
@@ -117,7 +115,7 @@ mod tests {
             ..AzureError::default()
         };
         let problem = Setback::of_azure(&error, "P/t", &secrets).problem;
-        assert_eq!(problem.reason, "BadRequest");
+        assert_eq!(problem.reason.as_str(), "BadRequest");
         assert!(problem.message.starts_with("Bad Request: xxx"));
         assert!(problem.message.ends_with("x *** yyy… (request id r-1)"), "{}", problem.message);
     }

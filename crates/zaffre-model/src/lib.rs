@@ -18,6 +18,7 @@ pub mod names;
 mod operation;
 mod policy;
 mod problem;
+mod reason;
 mod recipe;
 
 pub use arm_id::{ArmId, ArmIdError, Level};
@@ -29,4 +30,5 @@ pub use memory::{Difference, Failure, Fingerprint, InFlight, Intent, Memory, Out
 pub use operation::{Operation, Poll};
 pub use policy::{Hold, Policy, Rules};
 pub use problem::{Pace, Problem, Severity};
+pub use reason::Reason;
 pub use recipe::{Answer, Facts, Query, QueryKind, Recipe, Wants};

@@ -3,6 +3,8 @@
 use std::str::FromStr;
 use std::time::Duration;
 
+use crate::Reason;
+
 /// ASO's reconcile policy.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Policy {
@@ -32,7 +34,7 @@ impl FromStr for Policy {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Hold {
     /// The reason to show while a write is pending.
-    pub reason: &'static str,
+    pub reason: Reason,
     /// What forbids the write, and how that ends.
     pub message: String,
 }

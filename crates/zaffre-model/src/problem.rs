@@ -4,6 +4,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::Reason;
+
 /// ASO's severity of a condition that is not True.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Severity {
@@ -33,8 +35,8 @@ pub enum Pace {
 /// The reason and message of a Ready condition that is False.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Problem {
-    /// One word in upper camel case.
-    pub reason: String,
+    /// The one word that the condition gives.
+    pub reason: Reason,
     /// What is wrong, where, and what to do. Never a secret value.
     pub message: String,
     /// How bad it is.
@@ -45,23 +47,23 @@ pub struct Problem {
 
 impl Problem {
     /// Work in progress.
-    pub fn info(reason: impl Into<String>, message: impl Into<String>) -> Self {
-        Self { reason: reason.into(), message: message.into(), severity: Severity::Info, pace: Pace::Fast }
+    pub fn info(reason: Reason, message: impl Into<String>) -> Self {
+        Self { reason, message: message.into(), severity: Severity::Info, pace: Pace::Fast }
     }
 
     /// Something that a later try may find gone.
-    pub fn warning(reason: impl Into<String>, message: impl Into<String>, pace: Pace) -> Self {
-        Self { reason: reason.into(), message: message.into(), severity: Severity::Warning, pace }
+    pub fn warning(reason: Reason, message: impl Into<String>, pace: Pace) -> Self {
+        Self { reason, message: message.into(), severity: Severity::Warning, pace }
     }
 
     /// A wait for another Kubernetes object.
-    pub fn waiting(reason: impl Into<String>, message: impl Into<String>) -> Self {
+    pub fn waiting(reason: Reason, message: impl Into<String>) -> Self {
         Self::warning(reason, message, Pace::OnChange)
     }
 
     /// A mistake in the object, or in one that it names.
-    pub fn error(reason: impl Into<String>, message: impl Into<String>) -> Self {
-        Self { reason: reason.into(), message: message.into(), severity: Severity::Error, pace: Pace::OnChange }
+    pub fn error(reason: Reason, message: impl Into<String>) -> Self {
+        Self { reason, message: message.into(), severity: Severity::Error, pace: Pace::OnChange }
     }
 }
 

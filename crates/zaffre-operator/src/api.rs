@@ -10,8 +10,7 @@ use serde_json::{Value, json};
 use tokio::sync::Semaphore;
 use zaffre_catalog::Kind;
 use zaffre_model::names::FIELD_MANAGER;
-use zaffre_model::{Pace, Problem};
-use zaffre_plan::reason;
+use zaffre_model::{Pace, Problem, Reason};
 
 use crate::fresh::FreshReads;
 use crate::key::Key;
@@ -37,7 +36,7 @@ pub(crate) enum ApiError {
 impl ApiError {
     /// As a problem of the object whose pass tried to `act`.
     pub fn while_trying_to(&self, act: &str) -> Problem {
-        Problem::warning(reason::FAILED, format!("Cannot {act}: {self}"), Pace::Fast)
+        Problem::warning(Reason::Failed, format!("Cannot {act}: {self}"), Pace::Fast)
     }
 }
 

@@ -6,8 +6,8 @@ use serde_json::Value;
 use zaffre_capi::contract::Part;
 use zaffre_capi::{pool, zone};
 use zaffre_model::names::setting;
-use zaffre_model::{Policy, Problem, Rules};
-use zaffre_plan::{Subject, reason};
+use zaffre_model::{Policy, Problem, Reason, Rules};
+use zaffre_plan::Subject;
 
 use crate::settings::{Settings, parse_period};
 
@@ -67,7 +67,7 @@ impl Annotations {
         };
         if let Some(name) = self.0.keys().map(String::as_str).find(is_misplaced) {
             let message = format!("The annotation {name} has no meaning on an {}; remove it", part.kind().name);
-            return Err(Problem::error(reason::INVALID_POLICY, message));
+            return Err(Problem::error(Reason::InvalidPolicy, message));
         }
         let mut common = self.clone();
         common.0.retain(|name, _| part != Part::Cluster || !zone::ANNOTATIONS.contains(&name.as_str()));
@@ -104,7 +104,7 @@ impl Layers<'_> {
         let invalid = |value: &str, place: &str, why: String| {
             let value: String = value.chars().take(64).collect();
             Problem::error(
-                reason::INVALID_POLICY,
+                Reason::InvalidPolicy,
                 format!("The annotation {name} of {place} cannot be {value:?}: {why}"),
             )
         };
@@ -132,7 +132,7 @@ impl Layers<'_> {
         };
         on_object.or_else(on_namespace).map_or(Ok(()), |(name, place)| {
             let message = format!("{name} is not an annotation that zaffre knows on {place}; correct or remove it");
-            Err(Problem::error(reason::INVALID_POLICY, message))
+            Err(Problem::error(Reason::InvalidPolicy, message))
         })
     }
 }

@@ -11,8 +11,8 @@ use kube::{Api, Client, Resource, ResourceExt};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use zaffre_model::names::{FIELD_MANAGER, record};
-use zaffre_model::{Pace, Problem, Secrets};
-use zaffre_plan::exports::{EXPORT_FAILED, Export, Exports};
+use zaffre_model::{Pace, Problem, Reason, Secrets};
+use zaffre_plan::exports::{Export, Exports};
 
 /// How often a write is tried when others keep writing the same object first.
 const ATTEMPTS: usize = 3;
@@ -149,7 +149,7 @@ async fn write_one<T: Target>(
             Ok(Some(found)) if !belongs_to(found.meta(), owner) => {
                 let message =
                     format!("{kind} {name:?} exists and is not this object's export; delete it or use another name");
-                return Err(Problem::error(EXPORT_FAILED, message));
+                return Err(Problem::error(Reason::FailedWritingAdditionalKubernetesObjects, message));
             }
             Ok(Some(found)) => {
                 let wanted = updated(found.clone(), owner, export);
@@ -168,6 +168,10 @@ async fn write_one<T: Target>(
         // An admission webhook may quote what it refuses.
         let values = export.data.values().filter(|_| kind == Secret::kind(&())).cloned().collect();
         let said = Secrets { fields: Vec::new(), values }.strike_from(&said);
-        return Err(Problem::warning(EXPORT_FAILED, format!("cannot write {kind} {name:?}: {said}"), pace));
+        return Err(Problem::warning(
+            Reason::FailedWritingAdditionalKubernetesObjects,
+            format!("cannot write {kind} {name:?}: {said}"),
+            pace,
+        ));
     }
 }

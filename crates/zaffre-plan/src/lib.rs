@@ -9,7 +9,6 @@ pub mod import;
 mod nulls;
 mod pace;
 mod read_back;
-pub mod reason;
 mod recipe;
 mod render;
 mod secrets;

@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use serde_json::{Map, Value, json};
-use zaffre_model::{ArmId, Pace, Problem, Query};
-use zaffre_plan::reason;
+use zaffre_model::{ArmId, Pace, Problem, Query, Reason};
 
 use super::Layout;
 use super::spec::Overrides;
@@ -91,13 +90,13 @@ fn user_identity(machine_spec: &Value) -> Result<Option<ArmId>, Problem> {
     let message = "userAssignedIdentities[0].providerID must be the id of a user-assigned identity";
     id.filter(|id| id.is_of_type("Microsoft.ManagedIdentity/userAssignedIdentities"))
         .map(Some)
-        .ok_or_else(|| Problem::error(reason::INVALID_SPEC, message))
+        .ok_or_else(|| Problem::error(Reason::InvalidSpec, message))
 }
 
 fn client_id<'a>(machine_spec: &Value, live: Option<&'a Value>) -> Result<Option<&'a str>, Problem> {
     let Some(id) = user_identity(machine_spec)? else { return Ok(None) };
     live.and_then(|live| live["properties"]["clientId"].as_str()).map(Some).ok_or_else(|| {
-        Problem::warning("UserAssignedIdentityMissing", format!("The identity {id} does not exist"), Pace::Normal)
+        Problem::warning(Reason::UserAssignedIdentityMissing, format!("The identity {id} does not exist"), Pace::Normal)
     })
 }
 

@@ -1,8 +1,7 @@
 //! A cluster's network, with every default filled in.
 
 use serde::Deserialize;
-use zaffre_model::{ArmId, ArmIdError, Problem};
-use zaffre_plan::reason;
+use zaffre_model::{ArmId, ArmIdError, Problem, Reason};
 
 use super::defaults::{self, Seed};
 use super::spec::{Balancer, Named, Network, Spec, Subnet};
@@ -28,7 +27,7 @@ pub(crate) struct Layout {
 impl Layout {
     pub fn new(context: Context<'_>) -> Result<Self, Problem> {
         let mut spec = Spec::deserialize(&context.azure_cluster["spec"]).map_err(|error| {
-            Problem::error(reason::INVALID_SPEC, format!("The AzureCluster's spec is invalid: {error}"))
+            Problem::error(Reason::InvalidSpec, format!("The AzureCluster's spec is invalid: {error}"))
         })?;
         let api_port = context.cluster["spec"]["clusterNetwork"]["apiServerPort"].as_i64();
         let api_port = api_port.filter(|port| *port != 0).unwrap_or(6443);
@@ -119,5 +118,5 @@ pub(super) fn network_id(owner: &ArmId, collection: &str, name: &str) -> Result<
 }
 
 fn bad_name(error: &ArmIdError) -> Problem {
-    Problem::error(reason::INVALID_SPEC, error.to_string())
+    Problem::error(Reason::InvalidSpec, error.to_string())
 }

@@ -1,8 +1,7 @@
 //! Deleting a cluster: its groups as a whole where that takes nothing of others, and else piece by piece.
 
 use serde_json::Value;
-use zaffre_model::{Answer, ArmId, Facts, Pace, Problem, Query, QueryKind, Recipe, Removal, Severity, Wants};
-use zaffre_plan::reason;
+use zaffre_model::{Answer, ArmId, Facts, Pace, Problem, Query, QueryKind, Reason, Recipe, Removal, Severity, Wants};
 
 use super::part::{Kind, NETWORK_VERSION};
 use super::recipe::worst;
@@ -117,7 +116,7 @@ impl<'a> ClusterTeardown<'a> {
             layout.vnet.name(),
             tags::ownership(&layout.cluster_name).0
         );
-        Some(Problem::warning("VNetInUse", message, Pace::Normal))
+        Some(Problem::warning(Reason::VNetInUse, message, Pace::Normal))
     }
 
     /// What to delete. On the short path that is only what lies outside the groups, or leads there.
@@ -142,15 +141,15 @@ impl<'a> ClusterTeardown<'a> {
             let mut targets = removals.targets.iter().filter(|(own, _)| *own == kind).map(|(_, id)| id);
             let failure = worst(targets.clone().filter_map(|id| removals::problem(id, facts)));
             let problem = match failure {
-                Some(failure) if failure.severity == Severity::Info => Problem::info(reason::DELETING, failure.message),
-                Some(failure) => Problem { reason: "DeletionFailed".to_owned(), ..failure },
+                Some(failure) if failure.severity == Severity::Info => Problem::info(Reason::Deleting, failure.message),
+                Some(failure) => Problem { reason: Reason::DeletionFailed, ..failure },
                 None if self.inventory.parts.iter().all(|part| part.kind != kind) => continue,
                 None if is_done
                     || targets.clone().next().is_some() && targets.all(|id| facts.dealt_with.contains(id)) =>
                 {
-                    Problem::info("Deleted", "Nothing of the cluster's is left")
+                    Problem::info(Reason::Deleted, "Nothing of the cluster's is left")
                 }
-                None => Problem::info(reason::DELETING, "The cluster is being deleted"),
+                None => Problem::info(Reason::Deleting, "The cluster is being deleted"),
             };
             report.conditions.push(Condition { kind: condition, problem: Some(problem) });
         }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use zaffre_catalog::quirks;
-use zaffre_model::{Desired, Digest, FieldPath, Pace, Problem, Secrets, Severity, Updates};
+use zaffre_model::{Desired, Digest, FieldPath, Pace, Problem, Reason, Secrets, Severity, Updates};
 
 use super::round::{Round, Stop, all};
 use super::spec::Extension;
@@ -12,7 +12,6 @@ use crate::cluster::id_under;
 use crate::skus::Sku;
 
 pub(super) const CONDITION: &str = "BootstrapSucceeded";
-pub(super) const FAILED: &str = "BootstrapFailed";
 /// Cluster API's bootstrap providers write this file at their end.
 const SENTINEL: &str = "/run/cluster-api/bootstrap-success.complete";
 
@@ -27,9 +26,11 @@ pub(super) fn keep(subject: &Subject, size: Option<Sku<'_>>, round: &mut Round<'
     let kept = all(steps);
     match (&kept, round.problem_of(&ids)) {
         (Err(Stop::Pending), Some(problem)) if problem.severity == Severity::Info => {
-            round.set(CONDITION, Some(Problem { reason: "BootstrapInProgress".into(), ..problem }));
+            round.set(CONDITION, Some(Problem { reason: Reason::BootstrapInProgress, ..problem }));
         }
-        (Err(Stop::Pending), Some(problem)) => round.set(CONDITION, Some(Problem { reason: FAILED.into(), ..problem })),
+        (Err(Stop::Pending), Some(problem)) => {
+            round.set(CONDITION, Some(Problem { reason: Reason::BootstrapFailed, ..problem }))
+        }
         (Err(Stop::Blocked(problem)), _) => round.set(CONDITION, Some(problem.clone())),
         _ => {}
     }
@@ -40,7 +41,7 @@ fn inspect(extension: &Extension, live: &Value, round: &mut Round<'_>) -> Result
     let (name, shown) = (&extension.name, &live["properties"]);
     if quirks::has_failed(live) {
         let message = format!("The extension {name} has failed. The machine's boot diagnostics may tell why");
-        return Err(Problem { pace: Pace::Slow, ..Problem::error(FAILED, message) }.into());
+        return Err(Problem { pace: Pace::Slow, ..Problem::error(Reason::BootstrapFailed, message) }.into());
     }
     let has_settings = extension.settings.iter().all(|(key, value)| shown["settings"][key] == *value);
     if !has_settings || text(&shown["typeHandlerVersion"]) != extension.version {

@@ -1,8 +1,7 @@
 //! A machine's network interfaces and its public address.
 
 use serde_json::{Value, json};
-use zaffre_model::{ArmId, Desired, Problem, Updates};
-use zaffre_plan::reason;
+use zaffre_model::{ArmId, Desired, Problem, Reason, Updates};
 
 use super::spec::Interface;
 use super::subject::Subject;
@@ -35,7 +34,7 @@ pub(super) fn interface(subject: &Subject, index: usize, id: &ArmId, can_acceler
             "spec.networkInterfaces[{index}].subnetName must be set, since the cluster has not exactly one subnet for \
              the machine's role"
         );
-        return Err(Problem::error(reason::INVALID_SPEC, message));
+        return Err(Problem::error(Reason::InvalidSpec, message));
     }
     let declared = layout.network().subnets.iter().find(|subnet| subnet.name == *subnet_name);
     let subnet = json!({ "id": layout.subnet_id(subnet_name)? });

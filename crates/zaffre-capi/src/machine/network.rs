@@ -1,7 +1,7 @@
 //! The steps that connect a machine: its SSH rule, its public address and its interfaces.
 
 use serde_json::{Value, json};
-use zaffre_model::{ArmId, Desired, Pace, Problem, Query, Updates};
+use zaffre_model::{ArmId, Desired, Pace, Problem, Query, Reason, Updates};
 
 use super::recipe::{MachineRecipe, is_lasting};
 use super::round::{Round, Stop, all};
@@ -86,7 +86,7 @@ impl MachineRecipe {
             }
             _ if is_meant_for_pools && !is_pooled && has_machine && self.was_refused => {
                 let message = "The VM exists now; its interface is about to join the load balancer";
-                return Err(round.block(RUNNING, Problem::info("VMCreating", message)));
+                return Err(round.block(RUNNING, Problem::info(Reason::VMCreating, message)));
             }
             _ if has_machine => round.show("addresses", status::addresses(&self.subject, &interfaces, public)),
             _ => {}

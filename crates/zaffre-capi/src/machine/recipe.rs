@@ -8,8 +8,7 @@
 
 use serde_json::{Value, json};
 use zaffre_catalog::quirks;
-use zaffre_model::{ArmId, Desired, Facts, Pace, Problem, Query, Recipe, Secrets, Severity, Wants};
-use zaffre_plan::reason;
+use zaffre_model::{ArmId, Desired, Facts, Pace, Problem, Query, Reason, Recipe, Secrets, Severity, Wants};
 
 use super::profile::{self, ImageChoice};
 use super::round::{Round, Stop, all};
@@ -38,7 +37,7 @@ impl MachineRecipe {
             let mistakes: Vec<_> =
                 check_machine(machine.azure_machine, context.gates).iter().map(ToString::to_string).collect();
             if !mistakes.is_empty() {
-                return Err(Problem::error(reason::INVALID_SPEC, mistakes.join("; ")));
+                return Err(Problem::error(Reason::InvalidSpec, mistakes.join("; ")));
             }
             let image = ImageChoice {
                 kubernetes_version: text(&machine.machine["spec"]["version"]),
@@ -77,7 +76,7 @@ impl MachineRecipe {
             None if self.creation.is_none() => {
                 let message = "Waiting for the bootstrap Secret that the Machine names";
                 let problem =
-                    Problem { severity: Severity::Info, ..Problem::waiting("WaitingForBootstrapData", message) };
+                    Problem { severity: Severity::Info, ..Problem::waiting(Reason::WaitingForBootstrapData, message) };
                 return Err(round.block(RUNNING, problem));
             }
             _ => self.check_ours(RUNNING, &subject.id, live, round)?,
@@ -104,7 +103,7 @@ impl MachineRecipe {
             (_, Ok(set), Ok(_)) => self.virtual_machine(set.as_ref(), round),
             _ => {
                 let message = "Waiting for the VM's interfaces and whatever else it needs";
-                round.set(RUNNING, Some(Problem::info("VMCreating", message)));
+                round.set(RUNNING, Some(Problem::info(Reason::VMCreating, message)));
                 Err(Stop::Pending)
             }
         };
@@ -131,7 +130,7 @@ impl MachineRecipe {
             return Ok(());
         }
         let message = format!("{id} exists and lacks the cluster's ownership tag. Remove it, or rename the machine");
-        Err(round.block(kind, Problem::warning("NameInUse", message, Pace::Slow)))
+        Err(round.block(kind, Problem::warning(Reason::NameInUse, message, Pace::Slow)))
     }
 
     fn availability_set(
@@ -159,8 +158,11 @@ impl MachineRecipe {
         let kept =
             round.keep(desired).and_then(|live| if quirks::has_failed(live) { Err(Stop::Pending) } else { Ok(live) });
         if let (Err(_), Some(problem)) = (&kept, round.problem_of([&subject.id])) {
-            let (state, reason) =
-                if subject.is_established() { ("Updating", "VMUpdating") } else { ("Creating", "VMCreating") };
+            let (state, reason) = if subject.is_established() {
+                ("Updating", Reason::VMUpdating)
+            } else {
+                ("Creating", Reason::VMCreating)
+            };
             if problem.severity == Severity::Info {
                 round.show("vmState", state);
             } else if !subject.is_established() {

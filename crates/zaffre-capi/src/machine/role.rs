@@ -1,8 +1,7 @@
 //! The role of a machine's system-assigned identity. It carries no tags, so its principal tells whose it is.
 
 use serde_json::{Value, json};
-use zaffre_model::{ArmId, Desired, Pace, Problem, Query, Removal, Updates};
-use zaffre_plan::reason;
+use zaffre_model::{ArmId, Desired, Pace, Problem, Query, Reason, Removal, Updates};
 
 use super::round::{Round, Stop};
 use super::spec::{Identity, Role};
@@ -32,15 +31,17 @@ pub(super) fn keep(subject: &Subject, machine: &Value, round: &mut Round<'_>) ->
     let Some((id, role)) = assignment(subject) else { return Ok(()) };
     let Some(principal) = machine["identity"]["principalId"].as_str() else {
         let message = "Azure shows no system-assigned identity on the VM";
-        return Err(round.block(CONDITION, Problem::warning("SystemAssignedIdentityMissing", message, Pace::Normal)));
+        return Err(
+            round.block(CONDITION, Problem::warning(Reason::SystemAssignedIdentityMissing, message, Pace::Normal))
+        );
     };
     if round.read(Query::get(&id, API_VERSION))?.is_some_and(|live| !is_for(live, machine)) {
         let problem = if has_generated_name(subject, &id) {
             round.remove(Removal::new(id, API_VERSION))?;
-            Problem::info(reason::RECONCILING, "Replacing the role assignment of an earlier VM of this name")
+            Problem::info(Reason::Reconciling, "Replacing the role assignment of an earlier VM of this name")
         } else {
             let message = format!("The role assignment {id} is another identity's; give each machine its own name");
-            Problem::warning("RoleAssignmentConflict", message, Pace::Slow)
+            Problem::warning(Reason::RoleAssignmentConflict, message, Pace::Slow)
         };
         return Err(round.block(CONDITION, problem));
     }

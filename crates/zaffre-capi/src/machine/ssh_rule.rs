@@ -1,8 +1,7 @@
 //! The NAT rule that leads SSH from the API load balancer to a control-plane machine.
 
 use serde_json::{Value, json};
-use zaffre_model::{ArmId, Desired, Pace, Problem, Query, Severity};
-use zaffre_plan::reason;
+use zaffre_model::{ArmId, Desired, Pace, Problem, Query, Reason, Severity};
 
 use super::round::{Round, Stop};
 use super::subject::Subject;
@@ -15,13 +14,15 @@ pub(super) fn keep(subject: &Subject, round: &mut Round<'_>) -> Result<(), Stop>
     let frontend = subject.layout.api_balancer().and_then(|balancer| balancer.frontends.first());
     let (Some(balancer_id), Some(frontend)) = (id.parent(), frontend) else {
         return Err(
-            round.block(CONDITION, Problem::error(reason::INVALID_SPEC, "The API load balancer has no frontend"))
+            round.block(CONDITION, Problem::error(Reason::InvalidSpec, "The API load balancer has no frontend"))
         );
     };
     let query = Query::get(&balancer_id, NETWORK_VERSION);
     let Some(balancer) = round.read(query.clone())? else {
         let message = format!("The API load balancer {} does not exist", balancer_id.name());
-        return Err(round.block(CONDITION, Problem::warning("WaitingForClusterInfrastructure", message, Pace::Normal)));
+        return Err(
+            round.block(CONDITION, Problem::warning(Reason::WaitingForClusterInfrastructure, message, Pace::Normal))
+        );
     };
     let own = items(&balancer["properties"]["inboundNatRules"]).iter().find(|rule| is_named(rule, &id));
     let own = own.and_then(|rule| rule["properties"]["frontendPort"].as_u64());
@@ -30,7 +31,7 @@ pub(super) fn keep(subject: &Subject, round: &mut Round<'_>) -> Result<(), Stop>
         own.or_else(|| std::iter::once(22).chain(2201..=2219).find(|port| !is_taken(balancer, *port, &id)))
     else {
         let message = format!("The SSH ports 22 and 2201 to 2219 of {} are all in use", balancer_id.name());
-        return Err(round.block(CONDITION, Problem::warning("NoFreeSSHPort", message, Pace::Slow)));
+        return Err(round.block(CONDITION, Problem::warning(Reason::NoFreeSSHPort, message, Pace::Slow)));
     };
     let body = json!({ "name": id.name(), "properties": {
         "protocol": "Tcp",
@@ -50,7 +51,7 @@ pub(super) fn keep(subject: &Subject, round: &mut Round<'_>) -> Result<(), Stop>
         && round.read(Query { occasion: 1, ..query })?.is_some_and(|balancer| is_taken(balancer, port, &id))
     {
         let message = format!("Another machine took SSH port {port} first; choosing the next");
-        return Err(round.block(CONDITION, Problem::info(reason::RECONCILING, message)));
+        return Err(round.block(CONDITION, Problem::info(Reason::Reconciling, message)));
     }
     kept
 }

@@ -1,7 +1,7 @@
 //! What Kubernetes is told of a machine.
 
 use serde_json::{Value, json};
-use zaffre_model::{Pace, Problem, Severity};
+use zaffre_model::{Pace, Problem, Reason, Severity};
 
 use super::round::{Round, Stop};
 use super::spec::arm_id_in;
@@ -28,13 +28,13 @@ impl Round<'_> {
             self.show("failureReason", "UpdateError");
             self.show("failureMessage", message.as_str());
         }
-        self.block(RUNNING, Problem { pace: Pace::Normal, ..Problem::error("VMProvisionFailed", message) })
+        self.block(RUNNING, Problem { pace: Pace::Normal, ..Problem::error(Reason::VMProvisionFailed, message) })
     }
 }
 
 /// The engine's problem with a VM, with CAPZ's reason where it is only work in progress.
-pub(super) fn in_progress(problem: Problem, reason: &str) -> Problem {
-    if problem.severity == Severity::Info { Problem { reason: reason.to_owned(), ..problem } } else { problem }
+pub(super) fn in_progress(problem: Problem, reason: Reason) -> Problem {
+    if problem.severity == Severity::Info { Problem { reason, ..problem } } else { problem }
 }
 
 /// Publishes a VM that Azure has made.
@@ -72,7 +72,7 @@ pub(super) fn check_identities(subject: &Subject, machine: &Value, round: &mut R
     let wanted = &subject.spec.user_assigned_identities;
     if let Some(id) = wanted.iter().map(|identity| arm_id_in(&identity.provider_id)).find(|id| !is_shown(id)) {
         let message = format!("The VM lacks the identity {id}; assign it again, or replace the machine");
-        return Err(round.block(IDENTITIES, Problem::warning("UserAssignedIdentityMissing", message, Pace::Slow)));
+        return Err(round.block(IDENTITIES, Problem::warning(Reason::UserAssignedIdentityMissing, message, Pace::Slow)));
     }
     if !wanted.is_empty() {
         round.set(IDENTITIES, None);

@@ -2,8 +2,7 @@
 
 use serde::Deserialize;
 use serde_json::Value;
-use zaffre_model::{ArmId, Problem};
-use zaffre_plan::reason;
+use zaffre_model::{ArmId, Problem, Reason};
 
 use super::spec::{Spec, arm_id_in};
 use super::{Machine, defaults, given, profile, text};
@@ -29,7 +28,7 @@ impl Subject {
     pub fn new(context: Context<'_>, Machine { machine, azure_machine, .. }: Machine<'_>) -> Result<Self, Problem> {
         let layout = Layout::new(context)?;
         let mut spec = parse(&azure_machine["spec"])
-            .map_err(|fault| Problem::error(reason::INVALID_SPEC, format!("The spec {fault}")))?;
+            .map_err(|fault| Problem::error(Reason::InvalidSpec, format!("The spec {fault}")))?;
         defaults::apply_own(&mut spec);
         let name = vm_name(text(&azure_machine["metadata"]["name"]), &spec);
         let id = id_under(&layout.group, "Microsoft.Compute/virtualMachines", &name)?;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use serde_json::Value;
-use zaffre_model::{ArmId, Facts, Problem, Query, QueryKind, Recipe, Removal, Wants};
+use zaffre_model::{ArmId, Facts, Problem, Query, QueryKind, Reason, Recipe, Removal, Wants};
 
 use super::round::{Round, Stop, all};
 use super::status::{self, DISKS, INTERFACES, PUBLIC_ADDRESS, RUNNING};
@@ -38,14 +38,14 @@ impl MachineTeardown {
         role::remove(subject, live, &self.memories, round)?;
         let removed = round.remove(self.tagged(subject.id.clone(), COMPUTE_VERSION));
         if let Some(problem) = round.problem_of([&subject.id]) {
-            round.set(RUNNING, Some(status::in_progress(problem, "VMDeleting")));
+            round.set(RUNNING, Some(status::in_progress(problem, Reason::VMDeleting)));
         }
         removed?;
         if round.facts.released.contains(&subject.id) {
             return Ok(());
         }
         round.show("vmState", "Deleted");
-        round.set(RUNNING, Some(Problem::info("Deleted", "The VM is deleted")));
+        round.set(RUNNING, Some(Problem::info(Reason::Deleted, "The VM is deleted")));
         all([self.network(round), self.disks(live.is_some(), round), self.availability_sets(live, round)])
     }
 

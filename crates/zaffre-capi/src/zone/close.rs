@@ -1,9 +1,8 @@
 //! A teardown's order, and its second half: the zone goes if it is empty, and its group only if the zone does.
 
 use serde_json::{Value, json};
-use zaffre_model::{Action, Problem, Query};
+use zaffre_model::{Action, Problem, Query, Reason};
 use zaffre_plan::decide::tag;
-use zaffre_plan::reason;
 
 use super::leave::{has_users, start_again};
 use super::marks::{self, CLOSING_TAG};
@@ -32,15 +31,15 @@ impl<'a> Round<'a, '_> {
             self.leave_former_zones().and_then(|()| self.leave_and_close(doomed))
         };
         let step = step.map_err(|halt| match halt {
-            Halt::Own(problem) if problem.reason == reason::RECONCILING => {
-                Halt::Own(Problem::info(reason::DELETING, problem.message))
+            Halt::Own(problem) if problem.reason == Reason::Reconciling => {
+                Halt::Own(Problem::info(Reason::Deleting, problem.message))
             }
             halt => halt,
         });
         let state = self.shown(&CONDITIONS, step).unwrap_or(Teardown::Working);
         if matches!(state, Teardown::Done | Teardown::KeepsGroup) {
             for kind in CONDITIONS {
-                self.set_condition(kind, Some(Problem::info("Deleted", "The cluster has left the zone")));
+                self.set_condition(kind, Some(Problem::info(Reason::Deleted, "The cluster has left the zone")));
             }
         }
         match state {

@@ -3,8 +3,7 @@
 use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
-use zaffre_model::{ArmId, Memory, Problem, Purpose};
-use zaffre_plan::reason;
+use zaffre_model::{ArmId, Memory, Problem, Purpose, Reason};
 
 use super::marks::{self, Claim};
 use super::reads::Age;
@@ -13,7 +12,7 @@ use super::step::{Halt, Round, Step, all};
 use super::{Doomed, Zone};
 
 pub(super) fn start_again<T>(message: impl Into<String>) -> Step<T> {
-    Err(Halt::Own(Problem::info(reason::DELETING, message)))
+    Err(Halt::Own(Problem::info(Reason::Deleting, message)))
 }
 
 impl<'a> Round<'a, '_> {

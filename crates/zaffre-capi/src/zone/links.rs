@@ -1,8 +1,7 @@
 //! The links from the zone to the cluster's VNets. A link is found by its VNet, whatever its name.
 
 use serde_json::{Value, json};
-use zaffre_model::{ArmId, Desired, Pace, Problem, Purpose};
-use zaffre_plan::reason;
+use zaffre_model::{ArmId, Desired, Pace, Problem, Purpose, Reason};
 
 use super::joining::Joining;
 use super::marks;
@@ -19,7 +18,7 @@ impl<'a> Round<'a, '_> {
         let links = self.list_links(Age::Recent)?;
         all(vnets.iter().map(|vnet| {
             if !has_vnet && *vnet == self.zone.member.vnet {
-                return Err(Halt::Behind(Problem::info(reason::RECONCILING, "Waiting for the VNet")));
+                return Err(Halt::Behind(Problem::info(Reason::Reconciling, "Waiting for the VNet")));
             }
             let listed = links.iter().copied().find(|link| marks::links_to(link, vnet));
             let names = self.link_ids(vnet, listed)?;
@@ -95,7 +94,7 @@ impl<'a> Round<'a, '_> {
             }
         }
         let message = format!("Both names for a link to {vnet} are taken by other VNets; link it by hand");
-        Err(Halt::Own(Problem::warning("LinkNameConflict", message, Pace::Slow)))
+        Err(Halt::Own(Problem::warning(Reason::LinkNameConflict, message, Pace::Slow)))
     }
 
     fn desired_link(&self, id: &ArmId, vnet: &ArmId) -> Desired {
@@ -115,11 +114,12 @@ impl<'a> Round<'a, '_> {
                  group in spec.networkSpec.privateDNSZoneResourceGroup, which may be set while the endpoint is empty",
                 self.zone.id().name()
             );
-            return Halt::Own(Problem::warning("ZoneNameConflict", message, Pace::Slow));
+            return Halt::Own(Problem::warning(Reason::ZoneNameConflict, message, Pace::Slow));
         }
-        if problem.reason == "Conflict" && (says(problem, "already linked") || says(problem, "operations queued")) {
+        if problem.reason.is_code("Conflict") && (says(problem, "already linked") || says(problem, "operations queued"))
+        {
             let message = format!("Someone else is linking {} too; about to list the links again", vnet.name());
-            return Halt::Own(Problem::info(reason::RECONCILING, message));
+            return Halt::Own(Problem::info(Reason::Reconciling, message));
         }
         halt
     }

@@ -1,9 +1,8 @@
 //! Making the endpoint resolve, and keeping it so.
 
 use serde_json::{Value, json};
-use zaffre_model::{Pace, Problem, Purpose};
+use zaffre_model::{Pace, Problem, Purpose, Reason};
 use zaffre_plan::decide::tag;
-use zaffre_plan::reason;
 
 use super::Existing;
 use super::joining::Joining;
@@ -70,7 +69,7 @@ impl<'a> Round<'a, '_> {
     fn keep_zone(&mut self, has_group: bool) -> Step<&'a Value> {
         let id = self.zone.id();
         if !has_group {
-            return Err(Halt::Behind(Problem::info(reason::RECONCILING, "Waiting for the zone's resource group")));
+            return Err(Halt::Behind(Problem::info(Reason::Reconciling, "Waiting for the zone's resource group")));
         }
         let written = self.zone.memories.get(id).and_then(|memory| memory.outcome.in_flight.as_ref());
         let is_writing = written.is_some_and(|written| written.purpose != Purpose::Delete);
@@ -92,7 +91,7 @@ impl<'a> Round<'a, '_> {
             }
             None => {
                 let message = format!("{id} does not exist, and zaffre creates no zone while {LINKS} is none");
-                return Err(Halt::Own(Problem::warning("ZoneNotFound", message, Pace::Normal)));
+                return Err(Halt::Own(Problem::warning(Reason::ZoneNotFound, message, Pace::Normal)));
             }
         };
         await_service(zone, "zone").map(|()| zone)
@@ -135,7 +134,7 @@ pub(super) fn await_service(resource: &Value, what: &str) -> Step {
         (marks::name(resource), resource["properties"]["provisioningState"].as_str().unwrap_or_default());
     if zaffre_catalog::quirks::has_failed(resource) {
         let message = format!("The {what} {name} is in state {state}; write it again or delete it");
-        return Err(Halt::Own(Problem::warning(reason::PROVISIONING_FAILED, message, Pace::Normal)));
+        return Err(Halt::Own(Problem::warning(Reason::ProvisioningFailed, message, Pace::Normal)));
     }
     wait(format!("Waiting for an operation in Azure to end: the {what} {name} is {state}"))
 }

@@ -3,8 +3,7 @@
 use std::time::Duration;
 
 use serde_json::Value;
-use zaffre_model::{Answer, ArmId, Problem, Query, QueryKind};
-use zaffre_plan::reason;
+use zaffre_model::{Answer, ArmId, Problem, Query, QueryKind, Reason};
 
 use super::settings::ZONE_TYPE;
 use super::step::{API_VERSION, Halt, Round, Step};
@@ -84,6 +83,6 @@ impl<'a> Round<'a, '_> {
     /// The id of a record or link.
     pub(super) fn child(&self, collection: &str, name: &str) -> Step<ArmId> {
         ArmId::build(Some(self.zone.id()), &format!("{ZONE_TYPE}/{collection}"), name)
-            .map_err(|error| Halt::Own(Problem::error(reason::INVALID_SPEC, error.to_string())))
+            .map_err(|error| Halt::Own(Problem::error(Reason::InvalidSpec, error.to_string())))
     }
 }

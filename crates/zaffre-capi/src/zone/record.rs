@@ -3,7 +3,7 @@
 use std::net::IpAddr;
 
 use serde_json::{Value, json};
-use zaffre_model::{ArmId, Desired, Expectation, Pace, Problem};
+use zaffre_model::{ArmId, Desired, Expectation, Pace, Problem, Reason};
 
 use super::marks::{self, Claim};
 use super::reads::Age;
@@ -39,7 +39,7 @@ impl<'a> Round<'a, '_> {
                     self.host(&place.name),
                     marks::holder(record)
                 );
-                return Err(Halt::Own(Problem::warning("RecordConflict", message, Pace::Normal)));
+                return Err(Halt::Own(Problem::warning(Reason::RecordConflict, message, Pace::Normal)));
             }
             Some((record, claim)) if self.is_usable(record, claim) => {
                 // Only a record that stays wanted stays remembered, by which a fight over it is noticed.

@@ -1,8 +1,7 @@
 //! What an AzureCluster says about its zone: CAPZ's three fields, and zaffre's annotations.
 
 use serde_json::Value;
-use zaffre_model::{ArmId, Problem};
-use zaffre_plan::reason;
+use zaffre_model::{ArmId, Problem, Reason};
 
 use super::Member;
 use crate::Context;
@@ -224,7 +223,7 @@ impl<'a> Object<'a> {
 }
 
 fn invalid(message: String) -> Problem {
-    Problem::error(reason::INVALID_SPEC, message)
+    Problem::error(Reason::InvalidSpec, message)
 }
 
 fn default_name(context: Context<'_>) -> String {

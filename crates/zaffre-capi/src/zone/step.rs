@@ -1,8 +1,7 @@
 //! How the zone's steps are strung together: each gives its result, or says why the next cannot follow yet.
 
 use serde_json::Value;
-use zaffre_model::{ArmId, Desired, Expectation, Facts, Problem, Removal, Severity, Updates, Wants};
-use zaffre_plan::reason;
+use zaffre_model::{ArmId, Desired, Expectation, Facts, Problem, Reason, Removal, Severity, Updates, Wants};
 
 use super::{Zone, marks};
 use crate::{Condition, Report};
@@ -29,7 +28,7 @@ pub(super) enum Halt {
 pub(super) type Step<T = ()> = Result<T, Halt>;
 
 pub(super) fn wait<T>(message: impl Into<String>) -> Step<T> {
-    Err(Halt::Own(Problem::info(reason::RECONCILING, message)))
+    Err(Halt::Own(Problem::info(Reason::Reconciling, message)))
 }
 
 /// The gravest halt of steps that run side by side.
@@ -68,7 +67,7 @@ impl<'a> Round<'a, '_> {
 
     fn check(&self, id: &ArmId) -> Step {
         let Some(problem) = self.facts.problems.get(id) else { return Ok(()) };
-        if problem.reason == "PreconditionFailed" {
+        if problem.reason.is_code("PreconditionFailed") {
             return wait(format!("Someone else wrote {} first; about to read it again", id.name()));
         }
         Err(Halt::Behind(Problem { message: format!("{}: {}", id.name(), problem.message), ..problem.clone() }))

@@ -57,7 +57,7 @@ fn a_failure_that_its_url_gives_as_500_is_reported_and_then_written_again() {
     on_paused_clock(async {
         let fails = Effect::FailOperation(Refusal::new(500, "Broken", ""));
         let creation = Creation::start(fails, Poll::Location, "/broken").await;
-        assert_eq!(creation.pass_after(60).await.unwrap_err().problem.reason, "Broken");
+        assert_eq!(creation.pass_after(60).await.unwrap_err().problem.reason.as_str(), "Broken");
         assert_eq!(creation.pass_after(1).await, Ok(End::Settled));
         assert_eq!(creation.writes(), 1);
     });
@@ -68,7 +68,7 @@ fn a_broken_url_ends_an_operation_only_once_the_resource_shows_its_end() {
     on_paused_clock(async {
         let creation = Creation::start(Effect::HoldOperation, Poll::Location, "/broken").await;
         creation.show("Creating");
-        assert_eq!(creation.pass_after(7200).await.unwrap_err().problem.reason, "Broken");
+        assert_eq!(creation.pass_after(7200).await.unwrap_err().problem.reason.as_str(), "Broken");
         creation.show("Succeeded");
         assert_eq!(creation.pass_after(1).await, Ok(End::Settled));
         assert_eq!(creation.writes(), 0);

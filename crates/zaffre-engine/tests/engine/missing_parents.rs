@@ -22,7 +22,7 @@ fn it_is_repaired_only_once_the_parent_is_back() {
 
         rig.azure.cloud().delete(group.as_str()).unwrap();
         let pass = rig.settle(&recipe, &rules, &ledger).await;
-        assert_eq!(pass.resources[0].result.as_ref().unwrap_err().problem.reason, "ResourceGroupNotFound");
+        assert_eq!(pass.resources[0].result.as_ref().unwrap_err().problem.reason.as_str(), "ResourceGroupNotFound");
         assert_eq!(rig.azure.take_writes().len(), 0);
 
         make_group();

@@ -20,8 +20,8 @@ use serde_json::json;
 use tokio::sync::watch;
 use tokio::time::MissedTickBehavior;
 use tokio_util::task::AbortOnDropHandle;
-use zaffre_model::Hold;
 use zaffre_model::names::FIELD_MANAGER;
+use zaffre_model::{Hold, Reason};
 
 pub use lever::{Installation, Lever, LeverError};
 
@@ -69,7 +69,7 @@ impl Freezes {
                 "writes in this namespace are frozen ({note}); `zaffre thaw --namespace {namespace}` ends that"
             ))
         })?;
-        Some(Hold { reason: "Frozen", message })
+        Some(Hold { reason: Reason::Frozen, message })
     }
 }
 
@@ -103,7 +103,7 @@ impl Brake {
     pub fn hold(&self, namespace: &str) -> Option<Hold> {
         if self.read_only {
             let message = "the operator runs with --read-only; restart it without that flag to write".to_owned();
-            return Some(Hold { reason: "ReadOnly", message });
+            return Some(Hold { reason: Reason::ReadOnly, message });
         }
         self.freezes.borrow().as_ref()?.hold(namespace)
     }

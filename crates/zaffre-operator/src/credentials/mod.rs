@@ -13,8 +13,7 @@ use kube::{Api, Client};
 use serde_json::Value;
 use zaffre_arm::{Arm, Credential, Host, Session, SignInMethod};
 use zaffre_model::names::setting::{CREDENTIAL_FROM, USE_GLOBAL_CREDENTIAL};
-use zaffre_model::{Pace, Problem};
-use zaffre_plan::reason;
+use zaffre_model::{Pace, Problem, Reason};
 
 pub(crate) use self::identity::{Identity, needs_secret};
 pub(crate) use self::scoped::Data;
@@ -113,7 +112,7 @@ impl Credentials {
         let name = choice.secret();
         if !is_object_name(name) {
             return Err(Problem::error(
-                reason::INVALID_CREDENTIAL,
+                Reason::InvalidCredential,
                 format!("{CREDENTIAL_FROM} is {name:?}; it must be the bare name of a Secret in namespace {namespace}"),
             ));
         }
@@ -181,7 +180,7 @@ impl Credentials {
             Some(session) => return Ok(Resolved { session: session.clone(), secret: None }),
         };
         Err(Problem::waiting(
-            reason::SECRET_NOT_FOUND,
+            Reason::SecretNotFound,
             format!("credential Secret {namespace}/{name} does not exist; {advice}"),
         ))
     }
@@ -195,7 +194,7 @@ impl Credentials {
     ) -> Result<Option<Loaded>, Problem> {
         let unreadable = |why: &dyn std::fmt::Display| {
             let message = format!("cannot read credential Secret {namespace}/{name}: {why}");
-            Problem::warning(reason::FAILED, message, Pace::Fast)
+            Problem::warning(Reason::Failed, message, Pace::Fast)
         };
         let api = Api::<Secret>::namespaced(self.client.clone(), namespace);
         let read = tokio::time::timeout(READ_TIMEOUT, api.get_opt(name)).await.map_err(|error| unreadable(&error))?;
@@ -206,7 +205,7 @@ impl Credentials {
             None => scoped::credential(&data, namespace, &self.client, &self.options)
                 .map(|credential| self.arm.session(credential))
                 .map_err(|error| {
-                    Problem::error(reason::INVALID_CREDENTIAL, format!("Secret {namespace}/{name}: {error}"))
+                    Problem::error(Reason::InvalidCredential, format!("Secret {namespace}/{name}: {error}"))
                 }),
         };
         Ok(Some(Loaded {

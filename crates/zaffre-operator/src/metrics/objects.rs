@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use jiff::Timestamp;
 use zaffre_catalog::Kind;
-use zaffre_plan::reason;
+use zaffre_model::Reason;
 
 use super::OTHER;
 use crate::settings::Settings;
@@ -55,7 +55,7 @@ impl Census {
         let of_kind = self.0.entry((kind.group, kind.name)).or_insert_with(empty);
         let (state, reason, since) = match record.summary.unsettled() {
             _ if record.other_operator(settings).is_some() => ("foreign", "Overlap", None),
-            None => ("ready", reason::SUCCEEDED, None),
+            None => ("ready", Reason::Succeeded.as_str(), None),
             Some(own) => {
                 own.operations.iter().for_each(|since| of_kind.operations.add(Tally::one(Some(*since))));
                 (own.state, &*own.reason, own.since)

@@ -2,8 +2,8 @@
 
 use zaffre_arm::Session;
 use zaffre_model::names::{record, setting};
-use zaffre_model::{Pace, Policy, Problem};
-use zaffre_plan::{Context, reason};
+use zaffre_model::{Pace, Policy, Problem, Reason};
+use zaffre_plan::Context;
 
 use super::draft::Draft;
 use super::tracked::Tracked;
@@ -34,7 +34,7 @@ pub(super) async fn namespace_annotations(
     let metadata = shared.api.metadata(format!("/api/v1/namespaces/{namespace}")).await.map_err(|error| {
         let message =
             format!("Cannot read Namespace {namespace}, whose annotations may forbid writing or deleting: {error}");
-        Problem::warning(reason::NAMESPACE_UNREADABLE, message, Pace::Fast)
+        Problem::warning(Reason::NamespaceUnreadable, message, Pace::Fast)
     })?;
     Ok(annotations_of(&metadata))
 }
@@ -64,7 +64,7 @@ impl Draft<'_> {
             return Ok(());
         }
         let message = format!("The type {arm_type:?} is not in the operator's setting ZAFFRE_ARM_RESOURCE_TYPES");
-        Err(Problem::error(reason::TYPE_NOT_ALLOWED, message))
+        Err(Problem::error(Reason::TypeNotAllowed, message))
     }
 
     fn choice(&self, may_use_global: bool) -> Choice<'_> {

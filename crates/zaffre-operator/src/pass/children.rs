@@ -9,9 +9,9 @@ use zaffre_arm::Session;
 use zaffre_capi::contract::Part;
 use zaffre_engine::Setback;
 use zaffre_model::names::{record, setting};
-use zaffre_model::{Answer, ArmId, Pace, Policy, Problem, Query, QueryKind};
+use zaffre_model::{Answer, ArmId, Pace, Policy, Problem, Query, QueryKind, Reason};
+use zaffre_plan::Subject;
 use zaffre_plan::decide::list_paths;
-use zaffre_plan::{Subject, reason};
 
 use super::access::{Read, namespace_annotations};
 use super::cluster_api::intents_of;
@@ -70,8 +70,8 @@ impl Probe {
 
 /// A setback of the probe that comes before a DELETE.
 pub(super) fn while_checking(mut setback: Setback) -> Setback {
-    if setback.problem.reason == reason::RECONCILING {
-        reason::DELETING.clone_into(&mut setback.problem.reason);
+    if setback.problem.reason == Reason::Reconciling {
+        setback.problem.reason = Reason::Deleting;
     }
     setback.problem.message.insert_str(0, "Checking for children that must stay: ");
     setback
@@ -236,7 +236,7 @@ impl Objections {
             list_paths(&named),
             setting::RECONCILE_POLICY
         );
-        Err(Problem::warning(reason::DELETION_BLOCKED, message, Pace::Normal))
+        Err(Problem::warning(Reason::DeletionBlockedByChildren, message, Pace::Normal))
     }
 }
 

@@ -2,31 +2,17 @@
 
 use jiff::Timestamp;
 use serde_json::{Map, Value, json};
-use zaffre_model::{Outcome, Problem, Severity};
+use zaffre_model::{Outcome, Problem, Reason, Severity};
 use zaffre_plan::decide::list_paths;
-use zaffre_plan::reason;
 
 /// The fields of a status that are the operator's own. All others come from Azure.
 const OWN_FIELDS: [&str; 3] = ["conditions", "observedGeneration", "zaffre"];
-/// Reasons that tell of a wait, and so are worth no event.
-const WAITS: [&str; 5] = [
-    reason::WAITING_FOR_OWNER,
-    reason::REFERENCE_NOT_FOUND,
-    reason::SECRET_NOT_FOUND,
-    reason::CONFIG_MAP_NOT_FOUND,
-    reason::NOT_FOUND,
-];
-
-/// Whether a reason tells of work or of a wait for another object, and of nothing that went wrong.
-pub(super) fn is_passing(reason: &str) -> bool {
-    reason == reason::RECONCILING || reason != reason::NOT_FOUND && WAITS.contains(&reason)
-}
 
 /// What the Ready condition says. It is True when it has no severity.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Ready {
     pub severity: Option<Severity>,
-    pub reason: String,
+    pub reason: Reason,
     pub message: String,
 }
 
@@ -38,7 +24,7 @@ impl Ready {
         } else {
             format!("Azure accepted the spec, and shows its own value or none for {}", list_paths(&paths))
         };
-        Self { severity: None, reason: reason::SUCCEEDED.to_owned(), message }
+        Self { severity: None, reason: Reason::Succeeded, message }
     }
 
     pub fn plain() -> Self {
@@ -47,7 +33,7 @@ impl Ready {
 
     pub fn unchecked() -> Self {
         let message = "Checks for drift are overdue, because Azure is throttling reads".to_owned();
-        Self { severity: None, reason: reason::SUCCEEDED.to_owned(), message }
+        Self { severity: None, reason: Reason::Succeeded, message }
     }
 
     pub fn not(problem: &Problem) -> Self {
@@ -56,12 +42,13 @@ impl Ready {
 
     /// The reason of the Warning event that tells of this condition, if it deserves one.
     pub fn event_reason(&self, is_deleting: bool, has_reached_azure: bool) -> Option<&'static str> {
-        if matches!(self.severity, None | Some(Severity::Info)) || WAITS.contains(&self.reason.as_str()) {
+        let is_wait = self.reason.awaits_an_object() || self.reason == Reason::AzureResourceNotFound;
+        if matches!(self.severity, None | Some(Severity::Info)) || is_wait {
             return None;
         }
         Some(match (is_deleting, has_reached_azure) {
-            _ if self.reason == reason::DELETION_NOT_SUPPORTED => "NotPossibleInAzure",
-            _ if self.reason == reason::DRIFTED => "DriftDetected",
+            _ if self.reason == Reason::DeletionNotSupportedInAzure => "NotPossibleInAzure",
+            _ if self.reason == Reason::Drifted => "DriftDetected",
             (false, true) => "CreateOrUpdateActionError",
             (false, false) => "DetermineCreateOrUpdateActionError",
             (true, true) => "DeleteActionError",
@@ -144,8 +131,8 @@ mod tests {
     #[test]
     fn the_transition_time_moves_with_the_reason_and_not_with_the_message() {
         let at = |second| Timestamp::from_second(second).unwrap();
-        let first = Ready::not(&Problem::info("Reconciling", "one")).to_json(&json!(1), &Value::Null, at(0));
-        let reworded = Ready::not(&Problem::info("Reconciling", "two")).to_json(&json!(1), &first, at(60));
+        let first = Ready::not(&Problem::info(Reason::Reconciling, "one")).to_json(&json!(1), &Value::Null, at(0));
+        let reworded = Ready::not(&Problem::info(Reason::Reconciling, "two")).to_json(&json!(1), &first, at(60));
         let done = Ready::succeeded(&Outcome::default()).to_json(&json!(1), &reworded, at(60));
         assert_eq!(reworded["lastTransitionTime"], "1970-01-01T00:00:00Z");
         let expected = json!({
@@ -158,7 +145,10 @@ mod tests {
     #[test]
     fn an_event_names_the_reason_once() {
         for message in ["Conflict: try later", "try later"] {
-            assert_eq!(Ready::not(&Problem::error("Conflict", message)).event_message(), "Conflict: try later");
+            assert_eq!(
+                Ready::not(&Problem::error(Reason::read("Conflict"), message)).event_message(),
+                "Conflict: try later"
+            );
         }
     }
 

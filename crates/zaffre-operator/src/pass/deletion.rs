@@ -4,8 +4,8 @@ use jiff::{SignedDuration, Timestamp};
 use zaffre_arm::Session;
 use zaffre_engine::End;
 use zaffre_model::names::setting;
-use zaffre_model::{ArmId, Policy, Problem, Purpose};
-use zaffre_plan::{RemovalRecipe, reason};
+use zaffre_model::{ArmId, Policy, Problem, Purpose, Reason};
+use zaffre_plan::RemovalRecipe;
 
 use super::access::Read;
 use super::children::{self, Child, Objections};
@@ -47,14 +47,14 @@ pub(super) async fn run(draft: &Draft<'_>) -> Result<Verdict, Problem> {
     let since = draft.object["metadata"]["deletionTimestamp"].as_str().and_then(|text| text.parse::<Timestamp>().ok());
     let end_of_grace = since.unwrap_or_default() + HEIR_GRACE;
     if !is_under_way && shared.store.may_have_unknown_heir(&draft.record.key, end_of_grace) {
-        return Err(Problem::info(reason::DELETING, "Checking whether a new object names the resource too"));
+        return Err(Problem::info(Reason::Deleting, "Checking whether a new object names the resource too"));
     }
     let claim = shared.store.claim(&draft.record, &id, &shared.settings);
     let other = claim.as_ref().err().cloned().or_else(|| shared.store.heir(&id).filter(|_| !is_under_way));
     if let Some(other) = other {
         if claim.is_ok() && Timestamp::now() < end_of_grace {
             return Err(Problem::info(
-                reason::DELETING,
+                Reason::Deleting,
                 format!("{other} names the resource too, and is about to take it over"),
             ));
         }
@@ -83,7 +83,7 @@ pub(super) async fn run(draft: &Draft<'_>) -> Result<Verdict, Problem> {
         Ok(End::Left(problem)) => Err(problem),
         Err(setback) => {
             draft.findings().veto.take().map_or(Ok(()), Err)?;
-            if setback.problem.reason == HAS_NESTED_RESOURCES {
+            if setback.problem.reason.is_code(HAS_NESTED_RESOURCES) {
                 owned::delete(draft).await?;
             }
             if !is_under_way && is_delete_running(draft) {
@@ -104,7 +104,7 @@ pub(super) fn refuse_if_protected(controls: &Controls) -> Result<(), Problem> {
         setting::DELETION_PROTECTION,
         setting::RECONCILE_POLICY
     );
-    Err(Problem::waiting(reason::DELETION_PROTECTED, message))
+    Err(Problem::waiting(Reason::DeletionProtected, message))
 }
 
 fn is_delete_running(draft: &Draft<'_>) -> bool {

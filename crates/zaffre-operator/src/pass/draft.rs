@@ -10,10 +10,10 @@ use serde_json::{Map, Value};
 use zaffre_arm::Session;
 use zaffre_engine::{Ledger, Notice, Pass, Peers};
 use zaffre_model::names::record;
-use zaffre_model::{ArmId, Memory, Problem, Purpose, Recipe, Rules, Secrets, Severity};
-use zaffre_plan::{Subject, reason};
+use zaffre_model::{ArmId, Memory, Problem, Purpose, Reason, Recipe, Rules, Secrets, Severity};
+use zaffre_plan::Subject;
 
-use super::condition::{Ready, is_passing, next_status, says_the_same};
+use super::condition::{Ready, next_status, says_the_same};
 use super::merging::HeldBack;
 use super::metadata;
 use super::tracked::Tracked;
@@ -144,10 +144,10 @@ impl<'a> Draft<'a> {
         let (record, old) = (&self.record, self.latest_object());
         let shown = ready_condition(&old);
         let is_waiting = shown["observedGeneration"] == old["metadata"]["generation"]
-            && shown["reason"].as_str().is_some_and(is_passing);
+            && shown["reason"].as_str().is_some_and(|word| Reason::read(word).is_passing());
         !(self.is_edited || record.face.is_deleting || record.face.exists)
             && (shown.is_null() || is_waiting)
-            && is_passing(&ready.reason)
+            && ready.reason.is_passing()
             && self.new_status(&old, None).is_none()
             && self.new_status(&old, Some(ready)).is_some()
     }
@@ -199,7 +199,7 @@ impl Ledger for Draft<'_> {
         let is_deleting = self.record.face.is_deleting;
         // What was read may be the work of a deletion above, begun since this pass did.
         if !is_deleting && self.shared.store.ancestors(notice.id).iter().any(|above| above.face.is_being_removed) {
-            return Err(Problem::info(reason::RECONCILING, "A resource that this one lies in is being deleted"));
+            return Err(Problem::info(Reason::Reconciling, "A resource that this one lies in is being deleted"));
         }
         let _writing = self.held_back.writing.lock().await;
         self.findings().memory = memory.clone();
@@ -211,7 +211,7 @@ impl Ledger for Draft<'_> {
         self.patch_metadata(changes).await.map_err(|error| error.while_trying_to("store the intent before writing"))?;
         self.ensure_current()?;
         self.hold_credential().await?;
-        let progress = if is_deleting { reason::DELETING } else { reason::RECONCILING };
+        let progress = if is_deleting { Reason::Deleting } else { Reason::Reconciling };
         let ready = self.working_on(&Problem::info(progress, format!("Asking Azure to {}", notice.summary)));
         // A condition that already says so is not worth a write of its own.
         let is_shown = ready_condition(&self.latest_object())["reason"] == ready.reason.as_str();

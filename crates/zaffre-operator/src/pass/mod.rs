@@ -28,7 +28,7 @@ use zaffre_engine::{Nature, Setback};
 use zaffre_model::{Problem, Severity};
 
 pub(crate) use self::cluster_api::Carryover;
-use self::condition::{Ready, is_passing};
+use self::condition::Ready;
 use self::draft::Draft;
 pub use self::live_object::LiveObject;
 use self::tracked::Tracked;
@@ -134,8 +134,7 @@ async fn attend(draft: &Draft<'_>, history: &mut History) -> Ending {
 /// The peers show a wait for another object as a warning, but nobody should be alerted to it as a failed pass.
 fn result_of(Setback { problem, nature, .. }: &Setback) -> PassResult {
     let is_under_way = *nature == Nature::Progress || problem.severity == Severity::Info;
-    let awaits_another = is_passing(&problem.reason) || problem.reason.starts_with("WaitingFor");
-    if is_under_way || awaits_another { PassResult::RequeueAfter } else { PassResult::Error }
+    if is_under_way || problem.reason.is_passing() { PassResult::RequeueAfter } else { PassResult::Error }
 }
 
 /// The condition for a setback; none to leave it as it is.

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use k8s_openapi::api::core::v1::{ConfigMap, Secret};
 use serde::de::DeserializeOwned;
-use zaffre_model::{ArmId, Hold, Problem, Secrets};
-use zaffre_plan::{Dependency, Input, Lookup, ObjectRef, dependencies, export_targets, known_secrets, reason};
+use zaffre_model::{ArmId, Hold, Problem, Reason, Secrets};
+use zaffre_plan::{Dependency, Input, Lookup, ObjectRef, dependencies, export_targets, known_secrets};
 
 use super::draft::Draft;
 use crate::api::{ApiError, core_path, if_found};
@@ -44,7 +44,7 @@ impl<'a> Neighbours<'a> {
         Some(Key { kind, namespace: self.draft.record.key.namespace.clone(), name: object.name.as_str().into() })
     }
 
-    fn find(&self, object: &ObjectRef, reason: &str) -> Result<Arc<Record>, Problem> {
+    fn find(&self, object: &ObjectRef, reason: Reason) -> Result<Arc<Record>, Problem> {
         let Some(key) = self.key_of(object) else {
             let why = match zaffre_catalog::unsupported(&object.group, &object.kind) {
                 Some(answer) => answer,
@@ -68,7 +68,7 @@ impl<'a> Neighbours<'a> {
 
     /// The owner's object, if it is named and there.
     pub fn owner_record(&self) -> Option<Arc<Record>> {
-        self.find(self.owner_ref()?, reason::WAITING_FOR_OWNER).ok()
+        self.find(self.owner_ref()?, Reason::WaitingForOwner).ok()
     }
 
     /// Fails as rendering would if the owner is not to be had, without reading anything.
@@ -86,7 +86,7 @@ impl<'a> Neighbours<'a> {
         // Azure empties a group long before the objects further down are told to go.
         if let Some(ancestor) = self.ancestors_being_deleted().find(|ancestor| ancestor.face.is_being_removed) {
             let message = format!("{}, in which the resource lies, is being deleted", ancestor.key);
-            return Some(Hold { reason: reason::WAITING_FOR_OWNER, message });
+            return Some(Hold { reason: Reason::WaitingForOwner, message });
         }
         let face = &self.owner_record()?.face;
         let state = if face.is_deleting {
@@ -94,7 +94,7 @@ impl<'a> Neighbours<'a> {
         } else {
             face.is_at_work.then_some("has an operation running in Azure")
         };
-        Some(Hold { reason: reason::WAITING_FOR_OWNER, message: format!("The owner {} {}", self.owner_ref()?, state?) })
+        Some(Hold { reason: Reason::WaitingForOwner, message: format!("The owner {} {}", self.owner_ref()?, state?) })
     }
 
     /// Reads the inputs of one kind. Those that the watch has not shown are missing, and wake the object when they come.
@@ -146,8 +146,8 @@ fn config_map_input(map: ConfigMap) -> Input {
 
 impl Lookup for Neighbours<'_> {
     fn owner(&self, object: &ObjectRef) -> Result<ArmId, Problem> {
-        let face = &self.find(object, reason::WAITING_FOR_OWNER)?.face;
-        let waiting = |state: &str| Problem::waiting(reason::WAITING_FOR_OWNER, format!("The owner {object} {state}"));
+        let face = &self.find(object, Reason::WaitingForOwner)?.face;
+        let waiting = |state: &str| Problem::waiting(Reason::WaitingForOwner, format!("The owner {object} {state}"));
         // A child that exists does not stop being healthy because its owner is being updated.
         if self.draft.record.face.id.is_none() {
             if face.is_deleting {
@@ -165,12 +165,10 @@ impl Lookup for Neighbours<'_> {
     }
 
     fn reference(&self, object: &ObjectRef) -> Result<ArmId, Problem> {
-        let target = self.find(object, reason::REFERENCE_NOT_FOUND)?;
+        let target = self.find(object, Reason::ReferenceNotFound)?;
         (target.face.id.clone().filter(|_| target.face.exists))
             .or_else(|| self.draft.shared.store.id_within_cycle(&self.draft.record.key, &target.key))
-            .ok_or_else(|| {
-                Problem::waiting(reason::REFERENCE_NOT_FOUND, format!("{object} does not exist in Azure yet"))
-            })
+            .ok_or_else(|| Problem::waiting(Reason::ReferenceNotFound, format!("{object} does not exist in Azure yet")))
     }
 
     fn secret(&self, name: &str) -> Option<&Input> {

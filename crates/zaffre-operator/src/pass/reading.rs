@@ -4,8 +4,7 @@ use std::sync::Arc;
 
 use zaffre_arm::Session;
 use zaffre_engine::{Claimant, Job, Ledger, Notice, Setback};
-use zaffre_model::{Answer, ArmId, Facts, Memory, Problem, Query, Recipe, Rules, Secrets, Wants};
-use zaffre_plan::reason;
+use zaffre_model::{Answer, ArmId, Facts, Memory, Problem, Query, Reason, Recipe, Rules, Secrets, Wants};
 
 use super::tracked::Tracked;
 
@@ -27,7 +26,7 @@ impl Ledger for Reading {
     }
 
     async fn before_write(&self, notice: &Notice<'_>, _: &Memory) -> Result<(), Problem> {
-        Err(Problem::error(reason::FAILED, format!("A read must not {}", notice.summary)))
+        Err(Problem::error(Reason::Failed, format!("A read must not {}", notice.summary)))
     }
 }
 

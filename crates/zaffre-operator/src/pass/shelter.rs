@@ -1,8 +1,7 @@
 //! A protected object shelters what lies in it from a deletion that was aimed at the whole.
 
 use zaffre_model::names::setting::{DELETION_PROTECTION, RECONCILE_POLICY};
-use zaffre_model::{ArmId, Pace, Problem};
-use zaffre_plan::reason;
+use zaffre_model::{ArmId, Pace, Problem, Reason};
 
 use super::draft::Draft;
 use crate::api::{if_found, path_of};
@@ -32,7 +31,7 @@ pub(super) async fn check(draft: &Draft<'_>, id: &ArmId) -> Result<(), Problem> 
                      {RECONCILE_POLICY}=detach-on-delete",
                     ancestor.key
                 );
-                return Err(Problem::warning(reason::DELETION_PROTECTED, message, Pace::Fast));
+                return Err(Problem::warning(Reason::DeletionProtected, message, Pace::Fast));
             }
         }
     }

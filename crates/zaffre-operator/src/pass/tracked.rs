@@ -6,9 +6,8 @@ use std::time::Duration;
 use serde_json::{Map, Value};
 use zaffre_arm::{Priority, Session};
 use zaffre_engine::{Claimant, Job, Ledger, Notice, Pass};
-use zaffre_model::{Memory, Problem, Purpose, Recipe, Rules, Secrets};
+use zaffre_model::{Memory, Problem, Purpose, Reason, Recipe, Rules, Secrets};
 use zaffre_plan::decide::list_paths;
-use zaffre_plan::reason;
 
 use super::condition::Ready;
 use super::metadata;
@@ -129,7 +128,7 @@ impl<'a> Tracked<'a> {
             return Ok(());
         }
         self.progress().was_overtaken = true;
-        Err(Problem::info(reason::RECONCILING, "The object was changed meanwhile"))
+        Err(Problem::info(Reason::Reconciling, "The object was changed meanwhile"))
     }
 
     /// Resolves once a user has changed the object.
@@ -205,7 +204,7 @@ impl<'a> Tracked<'a> {
         if let Some(event) = ready.event_reason(self.record.face.is_deleting, self.has_reached_azure()) {
             self.emit(Level::Warning, event, &ready.event_message());
         } else {
-            tracing::info!(object = %self.record.key, reason = ready.reason, "{}", ready.message);
+            tracing::info!(object = %self.record.key, reason = %ready.reason, "{}", ready.message);
         }
     }
 

@@ -5,8 +5,8 @@ use zaffre_arm::Session;
 use zaffre_catalog::Mistake;
 use zaffre_engine::{End, Pass, Reader, Sight, Standing};
 use zaffre_model::names::record;
-use zaffre_model::{ArmId, Memory, Policy, Problem, Rules, Secrets};
-use zaffre_plan::{Mode, ObjectRecipe, Report, locate, read_back, reason};
+use zaffre_model::{ArmId, Memory, Policy, Problem, Reason, Rules, Secrets};
+use zaffre_plan::{Mode, ObjectRecipe, Report, locate, read_back};
 
 use super::Verdict;
 use super::access::Read;
@@ -19,16 +19,16 @@ use crate::store::{Claim, InputKind};
 use crate::{exports, version};
 
 /// Reasons that have lost their cause by the time a pass gets as far as Azure, unless a hold still gives them.
-const LEFT_BEHIND: [&str; 9] = [
-    reason::WAITING_FOR_OWNER,
-    reason::REFERENCE_NOT_FOUND,
-    reason::SECRET_NOT_FOUND,
-    reason::CONFIG_MAP_NOT_FOUND,
-    reason::DUPLICATE,
-    reason::INVALID_POLICY,
-    reason::NAMESPACE_UNREADABLE,
-    reason::FROZEN,
-    reason::READ_ONLY,
+const LEFT_BEHIND: [Reason; 9] = [
+    Reason::WaitingForOwner,
+    Reason::ReferenceNotFound,
+    Reason::SecretNotFound,
+    Reason::ConfigMapNotFound,
+    Reason::DuplicateResource,
+    Reason::InvalidPolicy,
+    Reason::NamespaceUnreadable,
+    Reason::Frozen,
+    Reason::ReadOnly,
 ];
 /// A message names at most so many mistakes.
 const NAMED_MISTAKES: usize = 5;
@@ -100,7 +100,7 @@ fn check_spec(draft: &Draft<'_>) -> Result<(), Problem> {
             "The object is at version {unknown:?}, which this release of zaffre lacks. Upgrade zaffre, or apply the \
              manifest at another version"
         );
-        return Err(Problem::error(reason::INVALID_SPEC, message));
+        return Err(Problem::error(Reason::InvalidSpec, message));
     }
     refuse_mistakes(
         &format!("At version {}: ", version.name),
@@ -114,7 +114,7 @@ pub(super) fn refuse_mistakes(lead_in: &str, mistakes: &[Mistake]) -> Result<(),
         return Ok(());
     }
     let named: Vec<_> = mistakes.iter().take(NAMED_MISTAKES).map(ToString::to_string).collect();
-    Err(Problem::error(reason::INVALID_SPEC, format!("{lead_in}{}", named.join("; "))))
+    Err(Problem::error(Reason::InvalidSpec, format!("{lead_in}{}", named.join("; "))))
 }
 
 /// An object may be pointed at another resource only if that leaves nothing behind.
@@ -142,7 +142,7 @@ pub(super) fn id_changed(former: &ArmId, id: &ArmId) -> Problem {
     let message = format!(
         "The object stands for {former}, and its owner and name now give {id}. Change them back, or make a new object"
     );
-    Problem::error(reason::RESOURCE_ID_CHANGED, message)
+    Problem::error(Reason::ResourceIdChanged, message)
 }
 
 /// Any number of objects may read a resource; one may write it.
@@ -156,21 +156,21 @@ fn claim<'a>(draft: &Draft<'a>, id: &ArmId, mode: Mode) -> Result<Option<Claim<'
         let message = format!(
             "{holder} manages {id} already. Delete this object, which leaves Azure alone, or set its reconcile policy to skip"
         );
-        Problem::error(reason::DUPLICATE, message)
+        Problem::error(Reason::DuplicateResource, message)
     })
 }
 
 /// Replaces a condition that is no longer true before Azure is asked anything, since Azure may take its time.
 async fn show_that_work_has_begun(draft: &Draft<'_>, rules: &Rules) -> Result<(), Problem> {
     let is_outdated = draft.shown().is_none_or(|shown| {
-        let is_held_still = rules.hold.as_ref().is_some_and(|hold| shown["reason"] == hold.reason);
-        let was_only_read = shown["reason"] == reason::NOT_FOUND && rules.policy != Policy::Skip;
-        was_only_read || !is_held_still && LEFT_BEHIND.iter().any(|word| shown["reason"] == *word)
+        let is_held_still = rules.hold.as_ref().is_some_and(|hold| shown["reason"] == hold.reason.as_str());
+        let was_only_read = shown["reason"] == Reason::AzureResourceNotFound.as_str() && rules.policy != Policy::Skip;
+        was_only_read || !is_held_still && LEFT_BEHIND.iter().any(|word| shown["reason"] == word.as_str())
     });
     if !is_outdated {
         return Ok(());
     }
-    let ready = draft.working_on(&Problem::info(reason::RECONCILING, "Making Azure match the spec"));
+    let ready = draft.working_on(&Problem::info(Reason::Reconciling, "Making Azure match the spec"));
     if_found(draft.store_status_soon(ready).await).map(drop).map_err(|error| error.while_trying_to("store the status"))
 }
 

@@ -8,8 +8,7 @@ use zaffre_capi::aks;
 use zaffre_capi::contract::{self, Part};
 use zaffre_catalog::{Kind, Version};
 use zaffre_model::names::{FINALIZER, record};
-use zaffre_model::{ArmId, Problem};
-use zaffre_plan::reason;
+use zaffre_model::{ArmId, Problem, Reason};
 
 use super::Membership;
 use super::summary::Summary;
@@ -19,8 +18,8 @@ use crate::settings::Settings;
 use crate::version::{self, LAST_APPLIED};
 
 /// With these reasons the resource works, and only differs from the spec.
-const USABLE_DESPITE: [&str; 5] =
-    [reason::DRIFTED, reason::DRIFT_CONFLICT, reason::OTHER_INSTALLATION, reason::FROZEN, reason::READ_ONLY];
+const USABLE_DESPITE: [Reason; 5] =
+    [Reason::Drifted, Reason::DriftConflict, Reason::OwnedByAnotherInstallation, Reason::Frozen, Reason::ReadOnly];
 
 /// What the objects that depend on one can see of it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -114,14 +113,14 @@ impl Record {
         let exists = status["id"].is_string();
         let is_deleting = is_deleting(&object);
         let is_at_work = status["zaffre"]["inFlight"]["operation"].is_object();
-        let works = ready["status"] == "True" || USABLE_DESPITE.iter().any(|word| ready["reason"] == *word);
+        let works = ready["status"] == "True" || USABLE_DESPITE.iter().any(|word| ready["reason"] == word.as_str());
         let face = Face {
             id: id_in(record::RESOURCE_ID).or_else(|| status["id"].as_str()?.parse().ok()),
             child_scope: id_in(record::CHILD_ID_OVERRIDE),
             exists,
             is_usable: if kind.is_cluster_api() { contract::is_provisioned(&object) } else { exists && works },
             is_deleting,
-            is_being_removed: is_deleting && (is_at_work || ready["reason"] == reason::DELETING),
+            is_being_removed: is_deleting && (is_at_work || ready["reason"] == Reason::Deleting.as_str()),
             is_at_work,
         };
         let has_moved = annotation(&object, contract::DELETE_FOR_MOVE).is_some();

@@ -7,12 +7,12 @@ use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
 use zaffre_catalog::quirks;
 use zaffre_model::{
-    Desired, Difference, Failure, Fingerprint, Intent, Memory, Outcome, Pace, Policy, Problem, Purpose, Repairs, Rules,
-    Updates,
+    Desired, Difference, Failure, Fingerprint, Intent, Memory, Outcome, Pace, Policy, Problem, Purpose, Reason,
+    Repairs, Rules, Updates,
 };
 
 use super::{aftermath, busy, drift, held, list_paths, ownership, reconciling};
-use crate::{compare, reason};
+use crate::compare;
 
 /// How long a resource may stay invisible after its write has succeeded, before it counts as deleted.
 pub(super) const VISIBLE_WITHIN: SignedDuration = SignedDuration::from_secs(60);
@@ -130,7 +130,7 @@ fn observe(situation: Situation<'_>) -> Step {
         return Step::Settled;
     }
     let message = format!("{} does not exist in Azure, and the reconcile policy is skip", situation.desired.id);
-    Step::Leave(Problem::warning(reason::NOT_FOUND, message, Pace::Normal))
+    Step::Leave(Problem::warning(Reason::AzureResourceNotFound, message, Pace::Normal))
 }
 
 fn manage(situation: Situation<'_>, memory: &mut Memory) -> Step {
@@ -149,7 +149,7 @@ fn manage(situation: Situation<'_>, memory: &mut Memory) -> Step {
             (None, _) if now < written.since + VISIBLE_WITHIN => {
                 Some(reconciling("Azure has accepted the resource, and does not show it yet"))
             }
-            (_, Some(state)) => Some(busy(reason::RECONCILING, state)),
+            (_, Some(state)) => Some(busy(Reason::Reconciling, state)),
             _ => None,
         };
         if let Some(problem) = wait {
@@ -158,7 +158,7 @@ fn manage(situation: Situation<'_>, memory: &mut Memory) -> Step {
         }
         if live.is_some_and(quirks::has_failed) {
             let message = "Azure accepted the write, and now shows the resource as failed";
-            let problem = Problem::warning(reason::PROVISIONING_FAILED, message, Pace::Normal);
+            let problem = Problem::warning(Reason::ProvisioningFailed, message, Pace::Normal);
             memory.outcome.failure = Some(Failure { purpose: written.purpose, problem: problem.clone() });
             return Step::Wait(problem);
         }
@@ -192,7 +192,7 @@ fn manage(situation: Situation<'_>, memory: &mut Memory) -> Step {
         // A child's write makes its parent busy for a while, which is no news about a healthy parent.
         let was_healthy = memory.outcome.confirmed.as_ref() == Some(&change.intent.fingerprint.digest);
         if needs_write || !was_healthy || state.eq_ignore_ascii_case("Deleting") {
-            return Step::Wait(busy(reason::RECONCILING, state));
+            return Step::Wait(busy(Reason::Reconciling, state));
         }
     }
     if !needs_write {

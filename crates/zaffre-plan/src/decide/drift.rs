@@ -4,10 +4,9 @@ use std::time::Duration;
 
 use serde_json::Value;
 use zaffre_model::names::setting;
-use zaffre_model::{Pace, Problem, Repairs};
+use zaffre_model::{Pace, Problem, Reason, Repairs};
 
 use super::{Situation, list_paths};
-use crate::reason;
 
 /// So many repairs in a row are made at once; later ones wait.
 const FREE_REPAIRS: u32 = 3;
@@ -22,7 +21,7 @@ pub(super) fn report(paths: &[String], live: Option<&Value>) -> Problem {
         last_editor(live),
         setting::DRIFT
     );
-    Problem::waiting(reason::DRIFTED, message)
+    Problem::waiting(Reason::Drifted, message)
 }
 
 /// The number that this repair would have in its run, or why it must wait.
@@ -50,7 +49,7 @@ pub(super) fn allow_repair(run: Option<&Repairs>, paths: &[String], situation: S
         run.last + pause,
         setting::IGNORE_FIELDS
     );
-    Err(Problem::warning(reason::DRIFT_CONFLICT, message, Pace::Slowest))
+    Err(Problem::warning(Reason::DriftConflict, message, Pace::Slowest))
 }
 
 fn last_editor(live: Option<&Value>) -> String {

@@ -14,8 +14,7 @@ pub use converge::{Decision, Situation, Step, Write, converge, expects_write};
 pub use ownership::{other_installation, tag};
 pub use remove::{Deletion, is_create_unanswered, remove};
 
-use crate::reason;
-use zaffre_model::{Hold, Problem};
+use zaffre_model::{Hold, Problem, Reason};
 
 /// The most paths that a message names.
 const NAMED_PATHS: usize = 12;
@@ -31,13 +30,13 @@ pub fn list_paths(paths: &[String]) -> String {
 
 /// The problem of a write that `hold` forbids.
 pub fn held(hold: &Hold, pending: &str) -> Problem {
-    Problem::waiting(hold.reason, format!("{}. Pending: {pending}", hold.message.trim_end_matches('.')))
+    Problem::waiting(hold.reason.clone(), format!("{}. Pending: {pending}", hold.message.trim_end_matches('.')))
 }
 
-fn busy(progress: &str, state: &str) -> Problem {
+fn busy(progress: Reason, state: &str) -> Problem {
     Problem::info(progress, format!("Waiting for an operation in Azure to end: the resource is {state}"))
 }
 
 fn reconciling(message: &str) -> Problem {
-    Problem::info(reason::RECONCILING, message)
+    Problem::info(Reason::Reconciling, message)
 }

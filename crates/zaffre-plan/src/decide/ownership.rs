@@ -4,10 +4,10 @@ use std::borrow::Cow;
 
 use serde_json::Value;
 use zaffre_model::names::{OWNER_TAG, setting};
-use zaffre_model::{Desired, Memory, Pace, Problem, Rules, Updates};
+use zaffre_model::{Desired, Memory, Pace, Problem, Reason, Rules, Updates};
 
 use super::list_paths;
-use crate::{compare, reason};
+use crate::compare;
 
 /// Azure refuses a resource with more tags.
 const MOST_TAGS: usize = 50;
@@ -85,7 +85,7 @@ pub(super) fn refuses_adoption(desired: &Desired, live: &Value, memory: &Memory,
             desired.id,
             setting::ADOPTION
         );
-        Problem { pace: Pace::Slowest, ..Problem::error(reason::ADOPTION_REFUSED, message) }
+        Problem { pace: Pace::Slowest, ..Problem::error(Reason::AdoptionRefused, message) }
     })
 }
 
@@ -99,5 +99,5 @@ pub(super) fn conflict(owner: &str, paths: &[String]) -> Problem {
          To take it over, annotate this object with {}={owner}",
         setting::TAKE_OVER_FROM
     );
-    Problem::warning(reason::OTHER_INSTALLATION, message, Pace::Slow)
+    Problem::warning(Reason::OwnedByAnotherInstallation, message, Pace::Slow)
 }

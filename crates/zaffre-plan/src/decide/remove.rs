@@ -4,11 +4,10 @@ use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
 use zaffre_catalog::quirks;
 use zaffre_model::names::setting;
-use zaffre_model::{Intent, Memory, Outcome, Pace, Problem, Purpose, Removal, Rules};
+use zaffre_model::{Intent, Memory, Outcome, Pace, Problem, Purpose, Reason, Removal, Rules};
 
 use super::converge::VISIBLE_WITHIN;
 use super::{busy, held, ownership};
-use crate::reason;
 
 /// ARM gives a provider 60 s, so a create whose answer was lost has shown itself by then.
 const ANSWERED_WITHIN: SignedDuration = SignedDuration::from_secs(75);
@@ -32,7 +31,7 @@ pub fn remove(removal: &Removal, live: Option<&Value>, memory: &Memory, rules: &
         // A create that lands after we have let go would leave a resource that nobody owns.
         return if may_still_appear(memory, now) {
             let message = "Waiting to see whether a create that was sent a moment ago still takes effect";
-            Deletion::Wait(Problem::info(reason::DELETING, message))
+            Deletion::Wait(Problem::info(Reason::Deleting, message))
         } else if removal.has_delete && may_be_hidden(removal, memory, now) {
             delete_unless_held(rules)
         } else {
@@ -62,10 +61,10 @@ pub fn remove(removal: &Removal, live: Option<&Value>, memory: &Memory, rules: &
             removal.id.arm_type(),
             setting::RECONCILE_POLICY
         );
-        return Deletion::Wait(Problem::warning(reason::DELETION_NOT_SUPPORTED, message, Pace::Normal));
+        return Deletion::Wait(Problem::warning(Reason::DeletionNotSupportedInAzure, message, Pace::Normal));
     }
     if let Some(state) = quirks::busy_state(&removal.id.arm_type(), live).filter(|state| !quirks::is_halted(state)) {
-        return Deletion::Wait(busy(reason::DELETING, state));
+        return Deletion::Wait(busy(Reason::Deleting, state));
     }
     delete_unless_held(rules)
 }

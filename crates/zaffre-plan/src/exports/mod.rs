@@ -13,7 +13,7 @@ use std::fmt;
 
 use serde_json::{Map, Value};
 use zaffre_catalog::{Kind, Version};
-use zaffre_model::{Desired, Facts, Pace, Problem, Query, Severity};
+use zaffre_model::{Desired, Facts, Pace, Problem, Query, Reason, Severity};
 
 use self::expression::{Evaluator, Yield};
 use self::outputs::Resource;
@@ -22,9 +22,6 @@ pub(crate) use self::request::mistakes;
 use self::request::{Request, Source, Store};
 use crate::read_back;
 use crate::render::{Lookup, Subject, invalid};
-
-/// The reason of a Ready condition that is False because of an export.
-pub const EXPORT_FAILED: &str = "FailedWritingAdditionalKubernetesObjects";
 
 /// What Kubernetes allows the values of one Secret or ConfigMap.
 const MAX_BYTES: usize = 1024 * 1024;
@@ -203,7 +200,11 @@ fn store(export: &mut Export, request: &Request, values: BTreeMap<String, String
 
 /// The cause may lie in Azure, where no change wakes the object, so it is retried.
 fn failure(request: &Request, what: &str) -> Problem {
-    let problem = Problem::warning(EXPORT_FAILED, format!("{}: {what}", request.field), Pace::Normal);
+    let problem = Problem::warning(
+        Reason::FailedWritingAdditionalKubernetesObjects,
+        format!("{}: {what}", request.field),
+        Pace::Normal,
+    );
     match request.source {
         Source::Output(_) => problem,
         Source::Expression(_) => Problem { severity: Severity::Error, pace: Pace::Slow, ..problem },

@@ -1,10 +1,9 @@
 //! A role given by its name, which ARM wants as the id of its definition.
 
 use serde_json::Value;
-use zaffre_model::{Answer, Desired, Facts, Problem, Query, QueryKind};
+use zaffre_model::{Answer, Desired, Facts, Problem, Query, QueryKind, Reason};
 
 use super::{Stop, text_at};
-use crate::reason;
 use crate::render::remove;
 
 const DEFINITIONS: &str = "/providers/Microsoft.Authorization/roleDefinitions";
@@ -48,7 +47,7 @@ impl BuiltInRole {
             }
         }
         let message = format!("Azure has no built-in role {:?}; correct the name, or give the role's armId", self.name);
-        Err(Stop::Refuse(Problem::error(reason::INVALID_SPEC, message)))
+        Err(Stop::Refuse(Problem::error(Reason::InvalidSpec, message)))
     }
 
     /// Anyone may give a custom role a familiar name, so those never count.

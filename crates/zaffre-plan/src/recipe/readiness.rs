@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 use zaffre_catalog::quirks::Readiness;
-use zaffre_model::{Action, Desired, Pace, Problem, Secrets};
+use zaffre_model::{Action, Desired, Pace, Problem, Reason, Secrets};
 
 use super::text_at;
 
@@ -33,7 +33,7 @@ impl Unready<'_> {
         let said = ["code", "message"].into_iter().filter_map(|key| self.error(key));
         let finding = format!("{}{} is {state}{}", rule.what, name.unwrap_or_default(), required.unwrap_or_default());
         let message = [finding.as_str()].into_iter().chain(said).collect::<Vec<_>>().join(": ");
-        Problem::warning("PostReconciliationFailure", secrets.strike_from(&message), Pace::Normal)
+        Problem::warning(Reason::PostReconciliationFailure, secrets.strike_from(&message), Pace::Normal)
     }
 
     pub(super) fn remedy(&self, desired: &Desired) -> Option<Action> {

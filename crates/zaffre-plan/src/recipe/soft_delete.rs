@@ -1,10 +1,9 @@
 //! Creating a resource whose name a soft-deleted one may still hold.
 
 use zaffre_catalog::quirks::SoftDelete;
-use zaffre_model::{Action, Answer, ArmId, Desired, Facts, Pace, Preparation, Problem, Query};
+use zaffre_model::{Action, Answer, ArmId, Desired, Facts, Pace, Preparation, Problem, Query, Reason};
 
 use super::{Stop, text_at};
-use crate::reason;
 use crate::render::{invalid, remove};
 
 /// A create mode that ARM does not know, and that is settled by a look at the deleted resources.
@@ -58,7 +57,7 @@ impl Revival {
                     "the soft-deleted {original} holds this name and can be recovered only into its own resource \
                      group; use that group or another name, or purge it"
                 );
-                Err(Stop::Refuse(Problem::warning(reason::FAILED, message, Pace::Slow)))
+                Err(Stop::Refuse(Problem::warning(Reason::Failed, message, Pace::Slow)))
             }
             _ => Ok(Preparation { is_partial: true, ..with_mode("recover") }),
         }

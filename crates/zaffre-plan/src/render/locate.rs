@@ -4,11 +4,10 @@ use serde_json::Value;
 use uuid::Uuid;
 use zaffre_catalog::{ARM_RESOURCE, DefaultName, GroupKind, Owner, Scope, arm};
 use zaffre_model::names::record;
-use zaffre_model::{ArmId, ArmIdError, Problem};
+use zaffre_model::{ArmId, ArmIdError, Problem, Reason};
 
 use super::source::{Entry, Store, Target};
 use super::{Dependency, Lookup, Subject, invalid, met_at, text};
-use crate::reason;
 
 const OWNER: &str = "spec.owner";
 const NAME: &str = "spec.azureName";
@@ -32,7 +31,7 @@ impl Context<'_> {
         let own = self.subscription;
         match id.subscription() {
             Some(other) if !self.allow_other_subscriptions && !other.eq_ignore_ascii_case(own) => Err(Problem::error(
-                reason::SUBSCRIPTION_MISMATCH,
+                Reason::SubscriptionMismatch,
                 format!("{id} is not in the credential's subscription {own}; use a credential for {other}"),
             )),
             _ => Ok(()),

@@ -14,9 +14,8 @@ mod subject;
 mod survey;
 mod template;
 
-use zaffre_model::{ArmId, Desired, Problem};
+use zaffre_model::{ArmId, Desired, Problem, Reason};
 
-use crate::reason;
 use fill::Filled;
 pub use fill::pointer;
 pub(crate) use fill::{Gap, remove};
@@ -50,7 +49,7 @@ pub(crate) fn render(subject: &Subject, id: ArmId, lookup: &dyn Lookup) -> Resul
 
 /// A mistake in the field with this path.
 pub(crate) fn invalid(field: &str, what: impl std::fmt::Display) -> Problem {
-    Problem::error(reason::INVALID_SPEC, format!("{field}: {what}"))
+    Problem::error(Reason::InvalidSpec, format!("{field}: {what}"))
 }
 
 /// A problem of another object, as met by the field that names it.

@@ -2,10 +2,9 @@
 
 use serde_json::{Map, Value};
 use zaffre_catalog::GroupKind;
-use zaffre_model::Problem;
+use zaffre_model::{Problem, Reason};
 
 use super::{Dependency, Input, Lookup, ObjectRef, invalid, met_at, text};
-use crate::reason;
 
 /// What a reference or an owner points at.
 pub(crate) enum Target {
@@ -82,10 +81,10 @@ impl Entry {
     pub(super) fn read<'a>(&self, lookup: &'a dyn Lookup, field: &str) -> Result<(Value, &'a Input), Problem> {
         let Self { store, name, key } = self;
         let (input, reason) = match store {
-            Store::Secret => (lookup.secret(name), reason::SECRET_NOT_FOUND),
-            Store::ConfigMap => (lookup.config_map(name), reason::CONFIG_MAP_NOT_FOUND),
+            Store::Secret => (lookup.secret(name), Reason::SecretNotFound),
+            Store::ConfigMap => (lookup.config_map(name), Reason::ConfigMapNotFound),
         };
-        let missing = |what: String| Problem::waiting(reason, format!("{field}: {store:?} {name:?} {what}"));
+        let missing = |what: String| Problem::waiting(reason.clone(), format!("{field}: {store:?} {name:?} {what}"));
         let input = input.ok_or_else(|| missing("does not exist".into()))?;
         let read = |key: &String| {
             let bytes = input.data.get(key).ok_or_else(|| missing(format!("has no key {key:?}")))?;

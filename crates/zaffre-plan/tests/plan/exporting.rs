@@ -217,7 +217,7 @@ fn no_failure_quotes_a_secret() {
     ];
     for expression in expressions {
         let problem = from_account(&json!({"secretExpressions": [{"name": "s", "value": expression}]})).unwrap_err();
-        assert!(problem.reason == FAILED && !problem.message.contains(KEY), "{expression}: {problem}");
+        assert!(problem.reason.as_str() == FAILED && !problem.message.contains(KEY), "{expression}: {problem}");
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use serde_json::{Value, json};
-use zaffre_model::{ArmId, Desired, Problem};
+use zaffre_model::{ArmId, Desired, Problem, Reason};
 use zaffre_plan::{Context, Input, Located, Lookup, Mode, ObjectRecipe, ObjectRef, Subject, locate};
 
 pub const GROUP: &str = "/subscriptions/s/resourceGroups/g";
@@ -51,7 +51,7 @@ impl World {
 
     fn find(&self, object: &ObjectRef, reason: &str) -> Result<ArmId, Problem> {
         let id = self.objects.get(&(object.kind.clone(), object.name.clone()));
-        id.cloned().ok_or_else(|| Problem::waiting(reason, format!("{object} does not exist")))
+        id.cloned().ok_or_else(|| Problem::waiting(Reason::read(reason), format!("{object} does not exist")))
     }
 }
 
@@ -117,5 +117,8 @@ pub fn in_group(rest: &str) -> String {
 #[track_caller]
 pub fn assert_problem<T>(result: Result<T, Problem>, reason: &str, start: &str) {
     let Err(problem) = result else { panic!("expected {reason}: {start}") };
-    assert!(problem.reason == reason && problem.message.starts_with(start), "expected {start}, got {problem:?}");
+    assert!(
+        problem.reason.as_str() == reason && problem.message.starts_with(start),
+        "expected {start}, got {problem:?}"
+    );
 }

@@ -3,8 +3,8 @@
 use std::cell::RefCell;
 use std::time::Duration;
 
-use zaffre_model::{Policy, Problem};
-use zaffre_plan::{Dependency, RemovalRecipe, reason};
+use zaffre_model::{Policy, Problem, Reason};
+use zaffre_plan::{Dependency, RemovalRecipe};
 
 use super::azure::Azure;
 use super::known::Known;
@@ -84,7 +84,7 @@ impl Execution<'_> {
 
     async fn finish(&self, task: &Task, work: impl Future<Output = Result<(), Problem>>, state: &str) -> bool {
         let late =
-            |_| Problem::error(reason::FAILED, "it is not done within --timeout; run the command again to go on");
+            |_| Problem::error(Reason::Failed, "it is not done within --timeout; run the command again to go on");
         let result = tokio::time::timeout(self.timeout, work).await.map_err(late).flatten();
         self.azure.engine.leave_lanes(&claimant_name(task));
         match &result {

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use zaffre_catalog::quirks;
-use zaffre_model::{ArmId, Policy, Problem};
-use zaffre_plan::{Context, Dependency, Input, Lookup, Mode, ObjectRecipe, ObjectRef, Report, Subject, locate, reason};
+use zaffre_model::{ArmId, Policy, Problem, Reason};
+use zaffre_plan::{Context, Dependency, Input, Lookup, Mode, ObjectRecipe, ObjectRef, Report, Subject, locate};
 
 use super::work::{Store, Work, is_located};
 use crate::offline::Placed;
@@ -75,7 +75,7 @@ impl Namespace<'_> {
 
     fn find(&self, object: &ObjectRef) -> Result<usize, Problem> {
         let found = self.known.work.position(self.name, object).filter(|index| self.known.ids.contains_key(index));
-        found.ok_or_else(|| Problem::waiting(reason::REFERENCE_NOT_FOUND, format!("the files have no {object}")))
+        found.ok_or_else(|| Problem::waiting(Reason::ReferenceNotFound, format!("the files have no {object}")))
     }
 }
 
@@ -88,7 +88,7 @@ impl Lookup for Namespace<'_> {
         let id = self.known.id(index);
         let own = quirks::mechanisms(&id.arm_type()).subscription.is_none().then_some(id);
         let scope = self.known.child_scopes.get(&index).or(own).cloned();
-        scope.ok_or_else(|| Problem::waiting(reason::WAITING_FOR_OWNER, format!("{object} does not exist yet")))
+        scope.ok_or_else(|| Problem::waiting(Reason::WaitingForOwner, format!("{object} does not exist yet")))
     }
 
     fn reference(&self, object: &ObjectRef) -> Result<ArmId, Problem> {

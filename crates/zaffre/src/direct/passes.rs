@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use tokio::sync::Notify;
 use zaffre_engine::{Claimant, End, Job, Nature, Pass, Recent, Setback};
-use zaffre_model::{Facts, Hold, Pace, Problem, Recipe, Rules, Secrets, Severity, Wants};
+use zaffre_model::{Facts, Hold, Pace, Problem, Reason, Recipe, Rules, Secrets, Severity, Wants};
 use zaffre_operator::applying::merge;
-use zaffre_plan::{RemovalRecipe, reason};
+use zaffre_plan::RemovalRecipe;
 
 use super::azure::{Azure, Notebook};
 use super::known::Known;
@@ -63,7 +63,7 @@ impl<'a> Run<'a> {
             self.notebook.memories().insert(standing.id.clone(), standing.memory);
             let mut setback = match standing.result {
                 Ok(End::Settled | End::Released(_)) => continue,
-                Ok(End::Left(problem)) if problem.reason == reason::DRIFTED => continue,
+                Ok(End::Left(problem)) if problem.reason == Reason::Drifted => continue,
                 Ok(End::Left(problem)) => Problem { pace: Pace::OnChange, ..problem }.into(),
                 Err(setback) => setback,
             };
@@ -95,12 +95,12 @@ impl<'a> Run<'a> {
     pub async fn single(&mut self, index: usize, reads_keys: bool, known: &RefCell<Known<'_>>) -> Result<(), Problem> {
         let mut recipe = known.borrow_mut().recipe(index, reads_keys)?;
         if !is_located(&recipe.preview().id) {
-            return Err(Problem::error(reason::CONFIG_MAP_NOT_FOUND, "its name in Azure is not known"));
+            return Err(Problem::error(Reason::ConfigMapNotFound, "its name in Azure is not known"));
         }
         let gaps = recipe.pass_over_gaps();
         if !gaps.is_empty() {
             let message = format!("Nothing is written without {}, whose value is not known", gaps.join(", "));
-            self.rules.hold = Some(Hold { reason: reason::SECRET_NOT_FOUND, message });
+            self.rules.hold = Some(Hold { reason: Reason::SecretNotFound, message });
         }
         loop {
             let (mut report, mut setbacks) = self.pass(&recipe, recipe.secrets()).await;
@@ -139,7 +139,11 @@ impl<'a> Run<'a> {
                     None if report.is_done => return Ok(()),
                     // What is left is for a controller in a cluster to do.
                     Some(problem) if problem.severity == Severity::Info && problem.pace == Pace::OnChange => {
-                        return if problem.reason == EXTERNAL_CONTROL_PLANE { Ok(()) } else { Err(problem) };
+                        return if problem.reason == Reason::ExternallyManagedControlPlane {
+                            Ok(())
+                        } else {
+                            Err(problem)
+                        };
                     }
                     problem => setbacks.extend(problem.map(Setback::from)),
                 }
@@ -148,9 +152,6 @@ impl<'a> Run<'a> {
         }
     }
 }
-
-/// The reason of a cluster that is provisioned, and lacks only the endpoint that its control plane will set.
-const EXTERNAL_CONTROL_PLANE: &str = "ExternallyManagedControlPlane";
 
 /// Stores what the operator would store on the object for its next pass.
 fn publish(report: &zaffre_capi::Report, provision: &mut Provision) {

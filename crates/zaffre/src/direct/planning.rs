@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use zaffre_capi::{Memories, Report};
-use zaffre_model::{ArmId, Intent, Memory, Problem, Rules, Severity};
+use zaffre_model::{ArmId, Intent, Memory, Problem, Reason, Rules, Severity};
 use zaffre_operator::LiveObject;
 use zaffre_plan::decide::list_paths;
 use zaffre_plan::{Input, compare};
@@ -112,7 +112,7 @@ impl<'a> Planner<'a> {
         };
         if task.managed_id().is_some_and(|id| *id != earlier.id) {
             let message = format!("it stands for {} in the base, and cannot move; make a new object", earlier.id);
-            return Err(Problem::error(zaffre_plan::reason::RESOURCE_ID_CHANGED, message));
+            return Err(Problem::error(Reason::ResourceIdChanged, message));
         }
         let intent = Intent { fingerprint: compare::fingerprint(earlier), unsent: BTreeSet::new(), created: None };
         Ok(Memory { intent: Some(intent), ..Memory::default() })

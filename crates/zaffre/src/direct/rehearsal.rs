@@ -8,11 +8,10 @@ use serde_json::{Value, json};
 use zaffre_capi::Memories;
 use zaffre_catalog::quirks::{self, FieldTrait};
 use zaffre_model::{
-    Answer, ArmId, Desired, Facts, Memory, Problem, Query, QueryKind, Recipe, Removal, Rules, Secrets, Severity,
+    Answer, ArmId, Desired, Facts, Memory, Problem, Query, QueryKind, Reason, Recipe, Removal, Rules, Secrets, Severity,
 };
 use zaffre_plan::compare::{self, Edit};
 use zaffre_plan::decide::{self, Deletion, Situation, Step, Write, list_paths};
-use zaffre_plan::reason;
 
 use super::azure::{Azure, label};
 use super::foreseen::Foreseen;
@@ -129,7 +128,7 @@ impl Rehearsal<'_> {
             decide::converge(Situation { desired, live, rules, now: Timestamp::now() }, self.memory(&desired.id)).step
         };
         let Step::Wait(problem) = step(live.as_ref(), self.rules) else { return step(live.as_ref(), self.rules) };
-        if problem.reason == reason::ADOPTION_REFUSED {
+        if problem.reason == Reason::AdoptionRefused {
             if self.is_remembered {
                 return Step::Leave(problem);
             }

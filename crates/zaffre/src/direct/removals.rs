@@ -4,8 +4,8 @@ use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use zaffre_model::names::setting;
-use zaffre_model::{ArmId, Policy, Problem, Rules};
-use zaffre_plan::{RemovalRecipe, reason};
+use zaffre_model::{ArmId, Policy, Problem, Reason, Rules};
+use zaffre_plan::RemovalRecipe;
 
 use super::azure::Azure;
 use super::foreseen::Foreseen;
@@ -56,7 +56,7 @@ impl Plan {
     ) -> Result<(), Problem> {
         if task.controls.is_protected {
             let message = format!("it is protected from deletion; set {}=false first", setting::DELETION_PROTECTION);
-            return Err(Problem::error(reason::DELETION_PROTECTED, message));
+            return Err(Problem::error(Reason::DeletionProtected, message));
         }
         // What a policy keeps is rehearsed too, to learn what exists and must not go with a parent.
         let (is_kept, aside) = (task.controls.rules.policy != Policy::Manage, RefCell::default());

@@ -7,10 +7,11 @@ use std::sync::Arc;
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use serde_json::Value;
 use zaffre_arm::{Arm, Credential, Host, HttpTransport, Session, SignInMethod};
+use zaffre_model::Reason;
 use zaffre_model::names::{record, setting};
 use zaffre_operator::credentials::{self, Choice, Credentials};
 use zaffre_operator::settings::Settings;
-use zaffre_plan::{Input, reason};
+use zaffre_plan::Input;
 
 use super::api::Api;
 use super::operators::{Operator, Product};
@@ -195,7 +196,7 @@ impl Installation {
         let of_secret = format!("Secret {namespace}/{}", choice.secret());
         match self.credentials.resolve(namespace, choice, |_| Some(String::new())).await {
             Ok(resolved) => (if resolved.secret.is_some() { of_secret } else { global }, Ok(Some(resolved.session))),
-            Err(problem) if from.is_none() && problem.reason == reason::SECRET_NOT_FOUND => (global, Ok(None)),
+            Err(problem) if from.is_none() && problem.reason == Reason::SecretNotFound => (global, Ok(None)),
             Err(problem) => (of_secret, Err(problem.message)),
         }
     }

@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, HashMap};
 
 use serde_json::Value;
 use zaffre_model::names::record;
-use zaffre_model::{Answer, ArmId, Facts, Memory, Pace, Policy, Problem, Query, QueryKind, Recipe as _};
+use zaffre_model::{Answer, ArmId, Facts, Memory, Pace, Policy, Problem, Query, QueryKind, Reason, Recipe as _};
 use zaffre_operator::{Controls, is_deleting};
-use zaffre_plan::{Context, Dependency, Input, Lookup, Mode, ObjectRecipe, ObjectRef, decide, reason};
+use zaffre_plan::{Context, Dependency, Input, Lookup, Mode, ObjectRecipe, ObjectRef, decide};
 
 use super::access::{Access, input_of};
 use super::annotation;
@@ -96,7 +96,7 @@ fn note_duplicates<'a>(managed: impl Iterator<Item = (&'a ArmId, &'a Value)>, re
         by_id.entry(id).or_default().push(title(&name_of(object)));
     }
     for titles in by_id.values().filter(|titles| titles.len() > 1) {
-        let (titles, reason) = (titles.join(" and "), reason::DUPLICATE);
+        let (titles, reason) = (titles.join(" and "), Reason::DuplicateResource);
         report.notes.push(format!("{titles} manage one resource; set all but one to skip, or they will show {reason}"));
     }
 }
@@ -125,7 +125,7 @@ impl Surroundings<'_> {
         let located = zaffre_plan::locate(&subject, &lookup, &context)?.id;
         if located != *id {
             let message = format!("it stands for {id}, and zaffre would look for it at {located}");
-            return Err(Problem::error(reason::RESOURCE_ID_CHANGED, message));
+            return Err(Problem::error(Reason::ResourceIdChanged, message));
         }
         let (recipe, mut facts) = (ObjectRecipe::new(&subject, located, &lookup, Mode::Write)?, Facts::default());
         let desired = loop {
@@ -162,7 +162,7 @@ impl Lookup for Namespace<'_> {
     }
 
     fn reference(&self, object: &ObjectRef) -> Result<ArmId, Problem> {
-        let missing = || Problem::waiting(reason::REFERENCE_NOT_FOUND, format!("{object} has no resource"));
+        let missing = || Problem::waiting(Reason::ReferenceNotFound, format!("{object} has no resource"));
         self.find(object).and_then(stored_id).ok_or_else(missing)
     }
 

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use zaffre_catalog::{Scope, quirks};
-use zaffre_model::{ArmId, Problem};
-use zaffre_plan::{Dependency, Input, Lookup, Need, ObjectRef, Survey, reason};
+use zaffre_model::{ArmId, Problem, Reason};
+use zaffre_plan::{Dependency, Input, Lookup, Need, ObjectRef, Survey};
 
 use super::inputs::{Inputs, Standing};
 use super::stored::Why;
@@ -81,7 +81,7 @@ impl Namespace<'_> {
         self.files.elsewhere.get(&(self.name.to_owned(), object.clone()))
     }
 
-    fn find(&self, object: &ObjectRef, reason: &str) -> Result<(&Resource, ArmId), Problem> {
+    fn find(&self, object: &ObjectRef, reason: Reason) -> Result<(&Resource, ArmId), Problem> {
         let position = self.files.position(self.name, object);
         let found =
             position.and_then(|position| Some((&self.files.resources[position], self.files.ids[position].clone()?)));
@@ -97,7 +97,7 @@ impl Lookup for Namespace<'_> {
         if let Some(placed) = self.elsewhere(object) {
             return Ok(placed.child_scope.clone());
         }
-        let (owner, id) = match self.find(object, reason::WAITING_FOR_OWNER) {
+        let (owner, id) = match self.find(object, Reason::WaitingForOwner) {
             Err(problem) if self.files.absent == Absent::Anything => return stand_in(object).ok_or(problem),
             found => found?,
         };
@@ -109,7 +109,7 @@ impl Lookup for Namespace<'_> {
         if let Some(placed) = self.elsewhere(object) {
             return Ok(placed.id.clone());
         }
-        self.find(object, reason::REFERENCE_NOT_FOUND).map(|(_, id)| id).or_else(|problem| {
+        self.find(object, Reason::ReferenceNotFound).map(|(_, id)| id).or_else(|problem| {
             ArmId::of_subscription(KNOWN_LATER).ok().filter(|_| self.files.absent == Absent::Anything).ok_or(problem)
         })
     }

@@ -1,8 +1,8 @@
 //! Gives each object its ARM id, owners first.
 
 use zaffre_model::names::{record, setting};
-use zaffre_model::{ArmId, Problem};
-use zaffre_plan::{Context, Dependency, Lookup, Subject, dependencies, locate, reason};
+use zaffre_model::{ArmId, Problem, Reason};
+use zaffre_plan::{Context, Dependency, Lookup, Subject, dependencies, locate};
 
 use super::inputs::credential_name;
 use super::lookup::Files;
@@ -51,10 +51,10 @@ fn place_one(resource: &Resource, files: &Files, source: &Source, review: &mut R
         subscription: subscription.unwrap_or_else(|| no_subscription(review)),
         allow_other_subscriptions: source.allow_other_subscriptions || subscription.is_none() || is_assumed,
     };
-    let report = |problem: Problem| match problem.reason.as_str() {
-        reason::WAITING_FOR_OWNER if is_lenient => {}
+    let report = |problem: Problem| match problem.reason {
+        Reason::WaitingForOwner if is_lenient => {}
         // The cluster may have a credential for it that the files lack.
-        reason::SUBSCRIPTION_MISMATCH if files.inputs.scoped_subscription(resource).is_none() => {
+        Reason::SubscriptionMismatch if files.inputs.scoped_subscription(resource).is_none() => {
             review.add(manifest, Level::Outside, problem);
         }
         _ => review.refuse(manifest, problem),
@@ -110,7 +110,7 @@ fn id_of(subject: &Subject, lookup: &dyn Lookup, context: &Context) -> Result<Ar
     let config_map = Dependency::ConfigMap(entry["name"].as_str().unwrap_or_default().to_owned());
     let located = match locate(subject, lookup, context) {
         Err(problem)
-            if problem.reason == reason::CONFIG_MAP_NOT_FOUND
+            if problem.reason == Reason::ConfigMapNotFound
                 && lookup.is_exported_later(&config_map, entry["key"].as_str()) =>
         {
             let mut object = subject.object.clone();

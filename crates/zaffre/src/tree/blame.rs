@@ -4,13 +4,12 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 use zaffre_capi::contract;
+use zaffre_model::Reason;
 use zaffre_operator::is_deleting;
-use zaffre_plan::reason;
 
-use super::graph::{Graph, Id, Nature, Node, WAITING_FOR_BOOTSTRAP};
-use super::state::{Health, PAUSED};
+use super::graph::{Graph, Id, Nature, Node};
+use super::state::Health;
 
-const WAITING_FOR_INFRASTRUCTURE: &str = "WaitingForClusterInfrastructure";
 const CONTROL_PLANE: &str = "cluster.x-k8s.io/control-plane";
 
 /// Where chains end: at one node that waits for nothing, or at some that wait only for each other.
@@ -82,8 +81,8 @@ fn missing<'a>(graph: &Graph, ids: impl IntoIterator<Item = &'a Id>) -> Vec<Id> 
 }
 
 fn of_resource_kind(graph: &Graph, node: &Node) -> Vec<Id> {
-    match &*node.state.reason {
-        reason::WAITING_FOR_OWNER => {
+    match Reason::read(&node.state.reason) {
+        Reason::WaitingForOwner => {
             let owner_in_azure = |id: Id| {
                 let owners = &graph.nodes[id].owners;
                 owners.split_at(owners.iter().take_while(|id| graph.nodes[**id].key.is_of_cluster_api()).count()).1
@@ -95,7 +94,7 @@ fn of_resource_kind(graph: &Graph, node: &Node) -> Vec<Id> {
             if direct.is_empty() { above.filter(|id| is_deleting(graph.nodes[*id].object())).collect() } else { direct }
         }
         // A reference needs only that its target exists in Azure. The operator names the first; all will have to come.
-        reason::REFERENCE_NOT_FOUND => {
+        Reason::ReferenceNotFound => {
             let is_absent = |id: &&Id| {
                 let target = &graph.nodes[**id];
                 target.nature != Nature::Unread && target.object()["status"]["id"].is_null()
@@ -115,14 +114,14 @@ fn of_cluster_api(graph: &Graph, node: &Node) -> Vec<Id> {
         unwell(graph, &named.and_then(|key| graph.find(&key)))
     };
     let owner = node.owners.first().map(|id| &graph.nodes[*id]);
-    let mut found = match &*state.reason {
-        PAUSED => {
+    let mut found = match Reason::read(&state.reason) {
+        Reason::Paused => {
             let paused = cluster.filter(|cluster| contract::is_paused(cluster.object()));
             return unwell(graph, &paused.and_then(|cluster| graph.find(&cluster.key)));
         }
-        reason::WAITING_FOR_OWNER => return missing(graph, &node.owners),
-        WAITING_FOR_INFRASTRUCTURE => return part(cluster, "/spec/infrastructureRef"),
-        WAITING_FOR_BOOTSTRAP => {
+        Reason::WaitingForOwner => return missing(graph, &node.owners),
+        Reason::WaitingForClusterInfrastructure => return part(cluster, "/spec/infrastructureRef"),
+        Reason::WaitingForBootstrapData => {
             return [part(owner, "/spec/bootstrap/configRef"), part(owner, "/spec/template/spec/bootstrap/configRef")]
                 .concat();
         }
@@ -140,7 +139,7 @@ fn of_cluster_api(graph: &Graph, node: &Node) -> Vec<Id> {
         return found;
     }
     if is_ours {
-        found.extend(missing(graph, node.uses.iter().filter(|_| state.reason == reason::REFERENCE_NOT_FOUND)));
+        found.extend(missing(graph, node.uses.iter().filter(|_| state.reason == Reason::ReferenceNotFound.as_str())));
         return found;
     }
     found.extend(unwell(graph, &node.uses).into_iter().filter(|id| graph.nodes[*id].nature != Nature::Unread));

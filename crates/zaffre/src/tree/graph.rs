@@ -3,15 +3,14 @@
 use std::collections::{BTreeMap, HashMap};
 
 use serde_json::Value;
-use zaffre_model::ArmId;
-use zaffre_plan::reason;
+use zaffre_model::{ArmId, Reason};
 
 use super::links::{Key, Links, input_named_in};
 use super::resources;
 use super::state::{Health, State};
 
-pub(super) const WAITING_FOR_BOOTSTRAP: &str = "WaitingForBootstrapData";
-const LACKS_AN_INPUT: [&str; 3] = [reason::SECRET_NOT_FOUND, reason::CONFIG_MAP_NOT_FOUND, WAITING_FOR_BOOTSTRAP];
+const LACKS_AN_INPUT: [Reason; 3] =
+    [Reason::SecretNotFound, Reason::ConfigMapNotFound, Reason::WaitingForBootstrapData];
 
 /// What has been read of a cluster.
 #[derive(Default)]
@@ -122,7 +121,8 @@ impl<'a> Graph<'a> {
             self.own(owner, id);
         }
         let Node { key, state, .. } = &self.nodes[id];
-        let lacked = input_named_in(&state.message, key).filter(|_| LACKS_AN_INPUT.contains(&&*state.reason));
+        let lacked =
+            input_named_in(&state.message, key).filter(|_| LACKS_AN_INPUT.contains(&Reason::read(&state.reason)));
         if let Some(lacked) = lacked {
             let fault = if state.message.contains("has no key") { "MissingKey" } else { "Missing" };
             uses.extend((!uses.contains(&lacked)).then(|| lacked.clone()));

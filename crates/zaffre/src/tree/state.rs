@@ -2,9 +2,8 @@
 
 use serde_json::Value;
 use zaffre_capi::contract;
-use zaffre_model::{Outcome, Purpose, Severity};
+use zaffre_model::{Outcome, Purpose, Reason, Severity};
 use zaffre_operator::is_deleting;
-use zaffre_plan::reason;
 
 use super::links::{Key, text};
 
@@ -12,7 +11,7 @@ use super::links::{Key, text};
 const SUMMARIES: [&str; 3] = ["Ready", "Available", "MachinesReady"];
 /// Kinds with these endings are only read by others, and so have no state.
 const PASSIVE: [&str; 2] = ["Template", "Identity"];
-pub(super) const PAUSED: &str = "Paused";
+const PAUSED: &str = "Paused";
 
 /// The gravest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -80,7 +79,7 @@ impl State {
         if is_deleting(object) && !reported.is_unwell() {
             let finalizers = object["metadata"]["finalizers"].as_array().into_iter().flatten().map(text);
             let message = format!("Waiting for its finalizers: {}", finalizers.collect::<Vec<_>>().join(", "));
-            return Self::new(Health::Working, reason::DELETING, &message);
+            return Self::new(Health::Working, Reason::Deleting.as_str(), &message);
         }
         if is_outdated(object) && !reported.is_unwell() {
             return Self::new(Health::Working, "Pending", "No controller has reported on its last change");
@@ -93,13 +92,13 @@ impl State {
             // A write that is being tried again has not got past its failure yet.
             (Some(failure), _) => {
                 let health = if failure.problem.severity == Severity::Info { Health::Working } else { Health::Stuck };
-                Self::new(health, &failure.problem.reason, &failure.problem.message)
+                Self::new(health, failure.problem.reason.as_str(), &failure.problem.message)
             }
             (None, Some(write)) => {
                 let reason = match write.purpose {
                     Purpose::Create => "Creating",
                     Purpose::Update | Purpose::Act => "Updating",
-                    Purpose::Delete => reason::DELETING,
+                    Purpose::Delete => Reason::Deleting.as_str(),
                 };
                 Self::new(Health::Working, reason, "")
             }

@@ -6,7 +6,7 @@ use http::Request;
 use jiff::Timestamp;
 use zaffre_catalog::{Output, Version};
 use zaffre_emulator::{CLIENT_ID, CLIENT_SECRET, Cloud, Settings, TENANT_ID};
-use zaffre_model::{Answer, ArmId, Facts, Problem, Query, QueryKind, Recipe};
+use zaffre_model::{Answer, ArmId, Facts, Problem, Query, QueryKind, Reason, Recipe};
 use zaffre_plan::exports::Export;
 use zaffre_plan::{Exports, Input, Lookup, Mode, ObjectRecipe, ObjectRef, Subject};
 
@@ -76,7 +76,7 @@ impl Lookup for Alone {
     }
 
     fn reference(&self, object: &ObjectRef) -> Result<ArmId, Problem> {
-        Err(Problem::waiting("ReferenceNotFound", object.to_string()))
+        Err(Problem::waiting(Reason::ReferenceNotFound, object.to_string()))
     }
 
     fn secret(&self, _: &str) -> Option<&Input> {

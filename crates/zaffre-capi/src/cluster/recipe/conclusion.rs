@@ -1,6 +1,6 @@
 //! The conditions of a cluster, and whether it is provisioned.
 
-use zaffre_model::{Problem, Severity};
+use zaffre_model::{Problem, Reason, Severity};
 
 use super::{Round, State, named, worst};
 use crate::cluster::part::Kind;
@@ -42,7 +42,7 @@ impl Round<'_> {
         let problem =
             (layout.api_balancer().is_none() && (endpoint.host.is_empty() || endpoint.port == 0)).then(|| {
                 let message = "Waiting for the control plane's provider to set spec.controlPlaneEndpoint";
-                Problem { severity: Severity::Info, ..Problem::waiting("ExternallyManagedControlPlane", message) }
+                Problem { severity: Severity::Info, ..Problem::waiting(Reason::ExternallyManagedControlPlane, message) }
             });
         report.is_done = is_tidy && problem.is_none();
         report.problem = report.problem.take().or_else(|| problem.clone());

@@ -6,9 +6,9 @@ use std::collections::HashMap;
 
 use serde_json::{Value, json};
 use zaffre_model::{
-    Answer, ArmId, Desired, Expectation, Facts, Pace, Problem, Query, Recipe, Severity, Updates, Wants,
+    Answer, ArmId, Desired, Expectation, Facts, Pace, Problem, Query, Reason, Recipe, Severity, Updates, Wants,
 };
-use zaffre_plan::{compare, decide, reason};
+use zaffre_plan::{compare, decide};
 
 use super::defaults::DEFAULT_RULES;
 use super::part::{Kind, Part};
@@ -165,7 +165,7 @@ impl<'a> Round<'a> {
             needs.iter().filter_map(|id| self.states.get_key_value(id)).find(|(_, state)| !state.exists())?;
         Some(match state {
             State::Waiting(_) => {
-                State::Waiting(Problem::info(reason::RECONCILING, format!("Waiting for {}", title(id))))
+                State::Waiting(Problem::info(Reason::Reconciling, format!("Waiting for {}", title(id))))
             }
             _ => State::Unknown,
         })
@@ -176,7 +176,7 @@ impl<'a> Round<'a> {
             None => State::Unknown,
             Some(Answer::Found(_)) => State::Exists,
             Some(Answer::NotFound) => self.refuse(
-                reason::NOT_FOUND,
+                Reason::AzureResourceNotFound,
                 format!(
                     "The subnet {id} does not exist. Its VNet is not this cluster's, so zaffre does not write to it: \
                      create the subnet, or name another in spec.networkSpec.subnets"
@@ -196,7 +196,7 @@ impl<'a> Round<'a> {
         match part.kind {
             _ if lacking.is_empty() => State::Exists,
             Kind::Balancer => self.refuse(
-                reason::ADOPTION_REFUSED,
+                Reason::AdoptionRefused,
                 format!(
                     "The load balancer {} is not this cluster's, and differs in {}. Name another, or hand it over with \
                      the tag {}=owned",
@@ -222,7 +222,7 @@ impl<'a> Round<'a> {
         state
     }
 
-    fn refuse(&mut self, reason: &str, message: String) -> State {
+    fn refuse(&mut self, reason: Reason, message: String) -> State {
         let problem = Problem::warning(reason, message, Pace::Normal);
         self.wants.report.problem.get_or_insert_with(|| problem.clone());
         State::Waiting(problem)

@@ -3,8 +3,7 @@
 use serde::Deserialize;
 use serde_json::{Value, json};
 use zaffre_catalog::quirks;
-use zaffre_model::{Desired, Facts, Pace, Problem, Query, Recipe, Secrets, Severity, Wants};
-use zaffre_plan::reason;
+use zaffre_model::{Desired, Facts, Pace, Problem, Query, Reason, Recipe, Secrets, Severity, Wants};
 
 use super::instances::{self, Instance, Listing};
 use super::request::{self, Boot, Forms, Gap};
@@ -46,10 +45,10 @@ impl PoolRecipe {
         let (object, wish) = (pool.azure_machine_pool, &pool.machine_pool["spec"]);
         let mistakes: Vec<_> = check_pool(object, context.gates).iter().map(ToString::to_string).collect();
         let Some(strategy) = spec::strategy(&object["spec"]).ok().filter(|_| mistakes.is_empty()) else {
-            return Err(Problem::error(reason::INVALID_SPEC, mistakes.join("; ")));
+            return Err(Problem::error(Reason::InvalidSpec, mistakes.join("; ")));
         };
         let replicas = Option::deserialize(&wish["replicas"])
-            .map_err(|_| Problem::error(reason::INVALID_SPEC, "The MachinePool's spec.replicas must be 0 or more"))?
+            .map_err(|_| Problem::error(Reason::InvalidSpec, "The MachinePool's spec.replicas must be 0 or more"))?
             .unwrap_or(1);
         let set = ScaleSet::new(context, pool)?;
         let (profile, annotations) = (&set.subject.spec.profile, &object["metadata"]["annotations"]);
@@ -96,7 +95,7 @@ impl PoolRecipe {
         let live = round.read(Query::get(&subject.id, COMPUTE_VERSION))?;
         if !subject.is_established() && live.is_some_and(|live| !subject.owns(live)) {
             let message = format!("{} lacks the cluster's ownership tag. Remove it, or rename the pool", subject.id);
-            return Err(round.block(RUNNING, Problem::warning("NameInUse", message, Pace::Slow)));
+            return Err(round.block(RUNNING, Problem::warning(Reason::NameInUse, message, Pace::Slow)));
         }
         let skus = Skus::of(round.facts, subscription, location).ok_or(Stop::Pending)?;
         let size = skus.find("virtualMachines", &subject.spec.profile.vm_size);
@@ -115,15 +114,15 @@ impl PoolRecipe {
         let mut creation = forms.creating(self.replicas);
         creation.iter_mut().filter(|_| self.roster.is_none()).for_each(request::mask_protected_settings);
         round.show("provisioningState", "Creating");
-        self.keep(creation, "ScaleSetCreating", round)?;
-        self.look_again("ScaleSetCreating")
+        self.keep(creation, Reason::ScaleSetCreating, round)?;
+        self.look_again(Reason::ScaleSetCreating)
     }
 
     fn keep_up(&self, forms: &Forms<'_>, skus: Skus<'_>, round: &mut Round<'_>) -> Result<(), Stop> {
         let (live, refusal) = (forms.live, round.problem_of([&self.set.subject.id]));
-        if refusal.is_some_and(|problem| problem.reason == reason::ADOPTION_REFUSED) {
+        if refusal.is_some_and(|problem| problem.reason == Reason::AdoptionRefused) {
             // Its instances are not the pool's either, so they get no members.
-            return self.keep(Some(forms.resting()), "Updating", round);
+            return self.keep(Some(forms.resting()), Reason::Updating, round);
         }
         let known = self.roster.iter().flat_map(|roster| roster.members.keys());
         let listing = instances::list(&self.set, live, known, round)?;
@@ -152,9 +151,12 @@ impl PoolRecipe {
             None => forms.sending(raised, newest.as_deref()),
             under_way => under_way,
         };
-        let reason =
-            if live["properties"]["provisioningState"] == "Creating" { "ScaleSetCreating" } else { "Updating" };
-        let kept = self.keep(desired, reason, round);
+        let reason = if live["properties"]["provisioningState"] == "Creating" {
+            Reason::ScaleSetCreating
+        } else {
+            Reason::Updating
+        };
+        let kept = self.keep(desired, reason.clone(), round);
         let settled = if sends && kept.is_ok() { self.look_again(reason) } else { Ok(()) };
         all([kept, counted, settled])
     }
@@ -239,11 +241,11 @@ impl PoolRecipe {
     }
 
     /// `desired` is none for want of bootstrap data.
-    fn keep(&self, desired: Option<Desired>, reason: &str, round: &mut Round<'_>) -> Result<(), Stop> {
+    fn keep(&self, desired: Option<Desired>, reason: Reason, round: &mut Round<'_>) -> Result<(), Stop> {
         let subject = &self.set.subject;
         let desired = desired.ok_or_else(|| {
             let waiting =
-                Problem::waiting("WaitingForBootstrapData", "Waiting for the Secret that the MachinePool names");
+                Problem::waiting(Reason::WaitingForBootstrapData, "Waiting for the Secret that the MachinePool names");
             round.block(RUNNING, Problem { severity: Severity::Info, ..waiting })
         })?;
         let kept = round.keep(desired);
@@ -255,7 +257,7 @@ impl PoolRecipe {
     }
 
     /// After a write, the instances that were listed before it say little.
-    fn look_again(&self, reason: &str) -> Result<(), Stop> {
+    fn look_again(&self, reason: Reason) -> Result<(), Stop> {
         self.roster.as_ref().map_or(Ok(()), |_| Err(Problem::info(reason, "The scale set has been written").into()))
     }
 }

@@ -1,8 +1,7 @@
 //! The role of a scale set's own identity. Unlike a machine's, it can be changed and taken away.
 
 use serde_json::Value;
-use zaffre_model::{ArmId, Problem, Query, Removal};
-use zaffre_plan::reason;
+use zaffre_model::{ArmId, Problem, Query, Reason, Removal};
 
 use crate::Memories;
 use crate::machine::role::{self, API_VERSION, CONDITION};
@@ -21,7 +20,7 @@ pub(super) fn keep(subject: &Subject, set: &Value, memories: &Memories, round: &
         if if role::is_for(live, set) { !has_role } else { is_remembered(&id, memories) } {
             round.remove(Removal { is_known_as_ours: true, ..Removal::new(id, API_VERSION) })?;
             let message = "Replacing the role assignment, since Azure cannot change one";
-            return Err(round.block(CONDITION, Problem::info(reason::RECONCILING, message)));
+            return Err(round.block(CONDITION, Problem::info(Reason::Reconciling, message)));
         }
     }
     role::keep(subject, set, round)

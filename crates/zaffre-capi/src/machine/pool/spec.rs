@@ -3,8 +3,8 @@
 use serde::Deserialize;
 use serde_json::{Map, Value};
 use zaffre_model::names::OWNER_TAG;
-use zaffre_model::{Problem, Rules};
-use zaffre_plan::{decide, reason};
+use zaffre_model::{Problem, Reason, Rules};
+use zaffre_plan::decide;
 
 use super::rollout::{Amount, DeletePolicy, Strategy};
 use super::{Pool, SCALE_SET, id_in};
@@ -59,7 +59,7 @@ impl ScaleSet {
     pub fn new(context: Context<'_>, pool: Pool<'_>) -> Result<Self, Problem> {
         let (layout, stored) = (Layout::new(context)?, &pool.azure_machine_pool["spec"]);
         let (mut spec, own) =
-            parse(stored).ok_or_else(|| Problem::error(reason::INVALID_SPEC, format!("The spec {MISFIT}")))?;
+            parse(stored).ok_or_else(|| Problem::error(Reason::InvalidSpec, format!("The spec {MISFIT}")))?;
         // CAPZ leaves the caching of a scale set's data disks to Azure.
         for (disk, given) in spec.profile.data_disks.iter_mut().zip(items(&stored["template"]["dataDisks"])) {
             text(&given["cachingType"]).clone_into(&mut disk.caching_type);

@@ -2,9 +2,8 @@
 
 use serde_json::{Value, json};
 use zaffre_model::names::setting::TAKE_OVER_FROM;
-use zaffre_model::{Pace, Problem};
+use zaffre_model::{Pace, Problem, Reason};
 use zaffre_plan::decide::list_paths;
-use zaffre_plan::reason;
 
 use super::instances::Instance;
 use super::rollout::{Departure, Step, length};
@@ -15,7 +14,6 @@ use crate::machine::{extensions, text};
 
 const REPLICAS: &str = "ScaleSetDesiredReplicas";
 const MODEL: &str = "ScaleSetModelUpdated";
-const OUT_OF_DATE: &str = "ScaleSetModelOutOfDate";
 
 /// An instance with none of the verdicts on it.
 pub(super) fn seen(set: &ScaleSet, instance: &Instance<'_>) -> Seen {
@@ -68,15 +66,18 @@ pub(super) fn count(instances: Vec<Seen>, step: &Step, replaces: bool, round: &m
     };
     let of_model = (!outdated.is_empty()).then(|| {
         let message = format!("{} of {total} instances are outdated: {}{kept}", outdated.len(), list_paths(&outdated));
-        Problem::info(OUT_OF_DATE, message)
+        Problem::info(Reason::ScaleSetModelOutOfDate, message)
     });
     let of_size = if total > size {
-        Some(Problem::info("ScaleSetScalingDown", format!("There are {total} instances, and {size} are wanted{kept}")))
+        Some(Problem::info(
+            Reason::ScaleSetScalingDown,
+            format!("There are {total} instances, and {size} are wanted{kept}"),
+        ))
     } else {
         let awaited =
             if unready.is_empty() { String::new() } else { format!("; waiting for {}", list_paths(&unready)) };
         let message = format!("{available} of {size} instances have a ready Node{awaited}");
-        (available < size).then(|| Problem::info("ScaleSetScalingUp", message))
+        (available < size).then(|| Problem::info(Reason::ScaleSetScalingUp, message))
     };
     round.set(MODEL, of_model.clone());
     round.set(REPLICAS, of_size.clone());
@@ -100,7 +101,10 @@ pub(super) fn count(instances: Vec<Seen>, step: &Step, replaces: bool, round: &m
 
 /// Instances are judged by the model that Azure has, so none may be outdated while it lacks the spec's.
 pub(super) fn show_other_model(round: &mut Round<'_>) {
-    round.set(MODEL, Some(Problem::info(OUT_OF_DATE, "The scale set's model is not as the spec says")));
+    round.set(
+        MODEL,
+        Some(Problem::info(Reason::ScaleSetModelOutOfDate, "The scale set's model is not as the spec says")),
+    );
 }
 
 /// Why no instance is given up while another installation manages the scale set.
@@ -109,13 +113,13 @@ pub(super) fn left_to(owner: &str) -> Problem {
         "Installation {owner:?} manages the scale set, so no instance is removed. \
          To take it over, annotate this object with {TAKE_OVER_FROM}={owner}"
     );
-    Problem::warning(reason::OTHER_INSTALLATION, message, Pace::Slow)
+    Problem::warning(Reason::OwnedByAnotherInstallation, message, Pace::Slow)
 }
 
 pub(super) fn judge_bootstrap(instances: &[Instance<'_>], round: &mut Round<'_>) {
     let failed = instances.iter().find(|instance| instance.has_failed_bootstrap()).map(|instance| {
         let message = format!("Instance {} did not bootstrap. Its boot diagnostics may tell why", instance.id.name());
-        Problem::warning(extensions::FAILED, message, Pace::Normal)
+        Problem::warning(Reason::BootstrapFailed, message, Pace::Normal)
     });
     round.set(extensions::CONDITION, failed);
 }

@@ -1,6 +1,6 @@
 //! Deleting a scale set, or one of its instances.
 
-use zaffre_model::{ArmId, Facts, Problem, Query, Recipe, Removal, Rules, Wants};
+use zaffre_model::{ArmId, Facts, Problem, Query, Reason, Recipe, Removal, Rules, Wants};
 
 use super::spec::ScaleSet;
 use super::{Pool, RUNNING, instances, roles};
@@ -35,7 +35,7 @@ impl PoolTeardown {
         let only_if_tagged = Some(tags::ownership(&subject.layout.cluster_name));
         let removed = round.remove(Removal { only_if_tagged, ..Removal::new(subject.id.clone(), COMPUTE_VERSION) });
         if let Some(problem) = round.problem_of([&subject.id]) {
-            round.set(RUNNING, Some(in_progress(problem, "ScaleSetDeleting")));
+            round.set(RUNNING, Some(in_progress(problem, Reason::ScaleSetDeleting)));
         }
         removed
     }

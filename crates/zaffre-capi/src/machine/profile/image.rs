@@ -1,8 +1,7 @@
 //! The image that a machine boots from.
 
 use serde_json::{Value, json};
-use zaffre_model::Problem;
-use zaffre_plan::reason;
+use zaffre_model::{Problem, Reason};
 
 use crate::machine::spec::{GalleryImage, Image, MarketplaceImage, Plan, Profile};
 use crate::machine::{given, text};
@@ -60,7 +59,7 @@ impl ImageChoice<'_> {
         match &profile.image {
             Some(image) => Ok(source(image)),
             None => self.default_image(profile.is_windows()).map(|image| source(&image)).map_err(|fault| {
-                Problem::error(reason::INVALID_SPEC, format!("No image is set, and there is no default: {fault}"))
+                Problem::error(Reason::InvalidSpec, format!("No image is set, and there is no default: {fault}"))
             }),
         }
     }

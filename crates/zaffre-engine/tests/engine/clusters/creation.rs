@@ -119,7 +119,7 @@ fn the_gate_adds_an_internal_balancer_to_a_public_cluster() {
 fn without_a_control_plane_the_cluster_waits_for_its_endpoint() {
     on_paused_clock(async {
         let (rig, mut cluster) = (rig(), Cluster::new("ab", &json!({ "controlPlaneEnabled": false })));
-        assert_eq!(cluster.run(&rig, false).await.problem.unwrap().reason, "ExternallyManagedControlPlane");
+        assert_eq!(cluster.run(&rig, false).await.problem.unwrap().reason.as_str(), "ExternallyManagedControlPlane");
         assert!(writes(&rig).iter().all(|write| !write.ends_with("-lb") && !write.contains("controlplane")));
         cluster.edit(&json!({ "controlPlaneEndpoint": { "host": "elsewhere.example.com", "port": 443 } }));
         cluster.provision(&rig).await;

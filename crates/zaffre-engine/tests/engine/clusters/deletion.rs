@@ -78,7 +78,7 @@ fn the_owner_of_a_vnet_waits_for_the_cluster_that_borrows_it() {
         assert!(rig.azure.take_writes().iter().all(|write| write.id.resource_group() == Some("guest")));
 
         let problem = owner.run(&rig, true).await.problem.unwrap();
-        assert!(problem.reason == "VNetInUse" && problem.message.contains("guest-internal-lb"), "{problem}");
+        assert!(problem.reason.as_str() == "VNetInUse" && problem.message.contains("guest-internal-lb"), "{problem}");
         assert_eq!(writes(&rig), [""; 0]);
         guest.delete(&rig).await;
         owner.delete(&rig).await;

@@ -67,7 +67,7 @@ impl Cluster {
             for setback in setbacks.chain(&pass.setback) {
                 // An update of a VNet carries its subnets, and so may meet the update of what they refer to.
                 assert!(
-                    setback.nature == Nature::Progress || setback.problem.reason == "RetryableError",
+                    setback.nature == Nature::Progress || setback.problem.reason.as_str() == "RetryableError",
                     "{setback:?}"
                 );
             }
@@ -78,7 +78,7 @@ impl Cluster {
                 self.ledger.retain(|id| pass.resources.iter().any(|standing| standing.id == *id));
             }
             let is_stuck = report.problem.as_ref().is_some_and(|problem| {
-                problem.severity != Severity::Info || problem.reason == "ExternallyManagedControlPlane"
+                problem.severity != Severity::Info || problem.reason.as_str() == "ExternallyManagedControlPlane"
             });
             if report.is_done || is_stuck {
                 return report;

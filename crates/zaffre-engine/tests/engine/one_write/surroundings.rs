@@ -3,7 +3,7 @@
 use serde_json::json;
 use zaffre_catalog::{Kind, Owner};
 use zaffre_emulator::Cloud;
-use zaffre_model::{ArmId, Problem};
+use zaffre_model::{ArmId, Problem, Reason};
 use zaffre_plan::{Input, Lookup, ObjectRef};
 
 use crate::rig::group;
@@ -59,7 +59,7 @@ impl Lookup for Inputs {
     }
 
     fn reference(&self, object: &ObjectRef) -> Result<ArmId, Problem> {
-        Err(Problem::error("NoObjects", format!("{object} does not exist")))
+        Err(Problem::error(Reason::read("NoObjects"), format!("{object} does not exist")))
     }
 
     fn secret(&self, name: &str) -> Option<&Input> {

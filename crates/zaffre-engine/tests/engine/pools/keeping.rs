@@ -34,7 +34,7 @@ fn the_instances_of_another_installations_scale_set_stay_until_it_is_taken_over(
         let (rig, mut pool) = Workers::provisioned(json!({})).await;
         rig.azure.cloud().patch(&set_id(), json!({ "tags": { OWNER_TAG: "blue" } })).unwrap();
         pool.resize(1);
-        assert_eq!(pool.pass(&rig).await.problem.unwrap().reason, "OwnedByAnotherInstallation");
+        assert_eq!(pool.pass(&rig).await.problem.unwrap().reason.as_str(), "OwnedByAnotherInstallation");
         let report = pool.delete_instance(&rig, pool.instances().first().unwrap()).await;
         assert_eq!((report.events[0].reason, rig.azure.take_writes().len()), ("ResourceKept", 0));
         pool.rules.takes_over_from = Some("blue".to_owned());
@@ -49,7 +49,7 @@ fn a_scale_set_that_may_not_be_adopted_keeps_its_instances() {
         (pool.notebook, pool.rules.adopts) = (Notebook::default(), false);
         pool.resize(1);
         let report = pool.pass(&rig).await;
-        assert!(report.conditions.iter().flat_map(|it| &it.problem).any(|it| it.reason == "AdoptionRefused"));
+        assert!(report.conditions.iter().flat_map(|it| &it.problem).any(|it| it.reason.as_str() == "AdoptionRefused"));
         assert_eq!((report.census, report.is_usable, rig.azure.take_writes().len()), (None, false, 0));
         pool.rules.adopts = true;
         assert_eq!((pool.replaced(&rig).await, puts(&rig).len()), (2, 0));

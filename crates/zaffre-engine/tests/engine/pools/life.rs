@@ -135,7 +135,11 @@ fn an_edit_that_azure_refused_and_that_is_undone_replaces_nothing() {
         for _ in 0..3 {
             let report = pool.pass(&rig).await;
             assert!(
-                report.conditions.iter().flat_map(|it| &it.problem).any(|it| it.reason == "PropertyChangeNotAllowed")
+                report
+                    .conditions
+                    .iter()
+                    .flat_map(|it| &it.problem)
+                    .any(|it| it.reason.as_str() == "PropertyChangeNotAllowed")
             );
             assert!(report.conditions.iter().any(|it| it.kind == "ScaleSetModelUpdated" && it.problem.is_some()));
         }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde_json::Value;
 use tokio::time::sleep;
 use zaffre_engine::{Ledger, Notice};
-use zaffre_model::{ArmId, Memory, Problem};
+use zaffre_model::{ArmId, Memory, Problem, Reason};
 
 const WRITE_TIME: Duration = Duration::from_millis(3);
 
@@ -107,10 +107,10 @@ impl Ledger for Notebook {
 
     async fn before_write(&self, notice: &Notice<'_>, memory: &Memory) -> Result<(), Problem> {
         if self.pages().is_outdated {
-            return Err(Problem::info("Outdated", "The object was changed meanwhile"));
+            return Err(Problem::info(Reason::read("Outdated"), "The object was changed meanwhile"));
         }
         if !(self.store_intent(notice.id, memory).await && self.store_outcome(notice.id, memory).await) {
-            return Err(Problem::info("NotStored", "The ledger could not be written"));
+            return Err(Problem::info(Reason::read("NotStored"), "The ledger could not be written"));
         }
         sleep(WRITE_TIME).await;
         Ok(())

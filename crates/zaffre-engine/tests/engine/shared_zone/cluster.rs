@@ -173,7 +173,7 @@ impl<'w> Cluster<'w> {
 
     /// Runs passes until the condition is False for this reason, and returns its message.
     pub async fn run_into(&mut self, condition: &str, reason: &str) -> String {
-        self.provision_until(|cluster| cluster.problem(condition).is_some_and(|it| it.reason == reason)).await;
+        self.provision_until(|cluster| cluster.problem(condition).is_some_and(|it| it.reason.as_str() == reason)).await;
         assert!(!self.report.is_done, "{} got ready in spite of {reason}", self.name);
         self.problem(condition).unwrap().message.clone()
     }

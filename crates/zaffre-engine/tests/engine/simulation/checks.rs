@@ -3,8 +3,7 @@
 use http::Method;
 use serde_json::{Value, json};
 use zaffre_model::names::OWNER_TAG;
-use zaffre_model::{ArmId, Policy};
-use zaffre_plan::reason;
+use zaffre_model::{ArmId, Policy, Reason};
 
 use super::World;
 use super::object::{Object, Truth};
@@ -84,7 +83,7 @@ impl World {
         for (index, (object, slot)) in self.objects.iter().zip(&self.slots).enumerate() {
             let Some(object) = object else { continue };
             ensure(!object.manifest.is_deleting, &slot.id, "the object never went")?;
-            let is_refused = object.reason() == Some(reason::ADOPTION_REFUSED) && !object.truth.has_written;
+            let is_refused = object.reason() == Some(Reason::AdoptionRefused) && !object.truth.has_written;
             let is_excused = object.manifest.rules.policy == Policy::Skip || object.truth.is_anothers || is_refused;
             if is_excused || !self.has_parent(index) {
                 continue;

@@ -4,8 +4,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 use zaffre_model::names::OWNER_TAG;
-use zaffre_model::{Hold, Policy, Rules};
-use zaffre_plan::reason;
+use zaffre_model::{Hold, Policy, Reason, Rules};
 
 use super::World;
 use super::checks::RIVAL;
@@ -140,7 +139,7 @@ impl World {
             0 => rules.policy = Policy::Skip,
             1 => rules.policy = Policy::DetachOnDelete,
             2 => (rules.repairs_drift, truth.has_reported_only) = (false, true),
-            _ => rules.hold = Some(Hold { reason: reason::FROZEN, message: "Frozen".into() }),
+            _ => rules.hold = Some(Hold { reason: Reason::Frozen, message: "Frozen".into() }),
         }
         format!("{:?}, repairs drift: {}, frozen: {}", rules.policy, rules.repairs_drift, rules.hold.is_some())
     }
@@ -205,7 +204,7 @@ impl World {
     /// Does what the message of a refused deletion asks of a person: it deletes the children that no object has.
     pub(super) fn clear_the_way(&mut self) {
         for (object, parent) in self.objects.iter().zip(&self.slots) {
-            if object.as_ref().and_then(Object::reason) != Some("CannotDeleteResource") {
+            if !object.as_ref().and_then(Object::reason).is_some_and(|reason| reason.is_code("CannotDeleteResource")) {
                 continue;
             }
             for (_, child) in self.objects.iter().zip(&self.slots).filter(|(object, _)| object.is_none()) {

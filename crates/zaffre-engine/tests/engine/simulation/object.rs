@@ -7,8 +7,8 @@ use std::time::Duration;
 use serde_json::Value;
 use tokio::time::Instant;
 use zaffre_engine::{Claimant, End, Setback};
-use zaffre_model::{Removal, Rules, Severity};
-use zaffre_plan::{reason, retry_delay};
+use zaffre_model::{Reason, Removal, Rules, Severity};
+use zaffre_plan::retry_delay;
 
 use super::scenery::{Slot, Spec};
 use crate::rig::{Fixed, Notebook, Rig};
@@ -86,9 +86,9 @@ impl Object {
     }
 
     /// The reason why it is not Ready, or not yet gone.
-    pub fn reason(&self) -> Option<&str> {
+    pub fn reason(&self) -> Option<Reason> {
         match self.result.as_ref()? {
-            Ok(End::Left(problem)) | Err(Setback { problem, .. }) => Some(&problem.reason),
+            Ok(End::Left(problem)) | Err(Setback { problem, .. }) => Some(problem.reason.clone()),
             Ok(End::Settled | End::Released(_)) => None,
         }
     }
@@ -119,8 +119,8 @@ impl Object {
 
     fn wait_after(&mut self, result: &Result<End, Setback>) -> Option<Duration> {
         let (problem, asked) = match result {
-            Ok(End::Left(problem)) if problem.reason == reason::DRIFT_CONFLICT => (problem, None),
-            Err(setback) if setback.problem.reason != reason::ADOPTION_REFUSED => {
+            Ok(End::Left(problem)) if problem.reason == Reason::DriftConflict => (problem, None),
+            Err(setback) if setback.problem.reason != Reason::AdoptionRefused => {
                 (&setback.problem, setback.retry_after)
             }
             _ => {

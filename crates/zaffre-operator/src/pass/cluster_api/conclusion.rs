@@ -7,14 +7,10 @@ use zaffre_arm::Priority;
 use zaffre_capi::contract::{BLOCK_MOVE, Part};
 use zaffre_capi::{Condition, Report};
 use zaffre_engine::{End, Nature, Pass, Setback};
-use zaffre_model::{Problem, Severity};
-use zaffre_plan::reason;
+use zaffre_model::{Problem, Reason, Severity};
 
 use super::Verdict;
-use super::family::WAITING_FOR_CLUSTER;
-use super::identity::NOT_ALLOWED;
 use super::journal::Journal;
-use super::provisioning::WAITING_FOR_BOOTSTRAP;
 use super::status::{News, label};
 use crate::api::if_found;
 use crate::metrics::PassResult;
@@ -58,7 +54,12 @@ fn main_condition(part: Part, problem: &Problem) -> Option<Condition> {
         Part::Pool => zaffre_capi::pool::RUNNING,
         _ => "VMRunning",
     };
-    let is_shown = [NOT_ALLOWED, WAITING_FOR_CLUSTER, WAITING_FOR_BOOTSTRAP].contains(&problem.reason.as_str());
+    let is_shown = [
+        Reason::NamespaceNotAllowedByIdentity,
+        Reason::WaitingForClusterInfrastructure,
+        Reason::WaitingForBootstrapData,
+    ]
+    .contains(&problem.reason);
     is_shown.then(|| Condition { kind, problem: Some(problem.clone()) })
 }
 
@@ -77,7 +78,7 @@ async fn after_recipe(journal: &Journal<'_>, pass: Pass<Report>, history: &mut H
     }
     let of_recipe = report.problem.clone().map(Setback::from);
     let unexplained = (!report.is_done).then(|| {
-        let progress = if tracked.record.face.is_deleting { reason::DELETING } else { reason::RECONCILING };
+        let progress = if tracked.record.face.is_deleting { Reason::Deleting } else { Reason::Reconciling };
         Setback::from(Problem::info(progress, "Waiting for Azure"))
     });
     let worst = of_recipe.iter().chain(failed).chain(&unexplained).min_by_key(|setback| Reverse(gravity(setback)));

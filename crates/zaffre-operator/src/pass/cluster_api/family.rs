@@ -6,17 +6,13 @@ use k8s_openapi::api::core::v1::Secret;
 use serde_json::Value;
 use zaffre_capi::Context;
 use zaffre_capi::contract::{self, Part};
-use zaffre_model::Problem;
-use zaffre_plan::reason;
+use zaffre_model::{Problem, Reason};
 
 use crate::api::{core_path, if_found};
 use crate::core_kinds::CoreKind;
 use crate::key::Key;
 use crate::pass::tracked::Tracked;
 use crate::store::{Link, Named, is_deleting, named_by, named_in};
-
-/// CAPZ's reason for a machine whose cluster is not provisioned.
-pub(super) const WAITING_FOR_CLUSTER: &str = "WaitingForClusterInfrastructure";
 
 /// An owner that has gone is null, which only an object that is being deleted puts up with.
 pub(super) struct Family {
@@ -79,7 +75,7 @@ pub(super) async fn read_owner(tracked: &Tracked<'_>, kind: CoreKind, name: Opti
             || format!("Waiting for Cluster API to make a {kind} the owner of this object"),
             |name| format!("Waiting for {kind} {name:?}, which does not exist"),
         );
-        Problem::waiting(reason::WAITING_FOR_OWNER, message)
+        Problem::waiting(Reason::WaitingForOwner, message)
     })
 }
 
@@ -100,7 +96,7 @@ fn find_azure_cluster(tracked: &Tracked<'_>, cluster: &Value, cluster_name: &str
     if let Some(other) = reference["kind"].as_str().filter(|other| *other != kind.name) {
         let message =
             format!("The infrastructure of Cluster {cluster_name} is a {other}; this object needs an AzureCluster");
-        return Err(Problem::error(reason::INVALID_SPEC, message));
+        return Err(Problem::error(Reason::InvalidSpec, message));
     }
     let name = named_in(reference, &own.namespace).map(|(_, name)| name).or_else(|| {
         store.members_of(Part::Cluster, &own.namespace, cluster_name).first().map(|record| record.key.name.clone())
@@ -112,7 +108,7 @@ fn find_azure_cluster(tracked: &Tracked<'_>, cluster: &Value, cluster_name: &str
     });
     found.map(|record| record.object()).ok_or_else(|| {
         let message = format!("Waiting for the AzureCluster of Cluster {cluster_name:?}, which does not exist");
-        Problem::waiting(WAITING_FOR_CLUSTER, message)
+        Problem::waiting(Reason::WaitingForClusterInfrastructure, message)
     })
 }
 

@@ -10,8 +10,7 @@ use zaffre_arm::{Priority, Session};
 use zaffre_capi::contract::Part;
 use zaffre_capi::{Context, zone};
 use zaffre_model::names::CREDENTIAL_FINALIZER;
-use zaffre_model::{Pace, Problem};
-use zaffre_plan::reason;
+use zaffre_model::{Pace, Problem, Reason};
 
 use super::family::{Family, read_secret};
 use crate::api::{if_found, path_of};
@@ -21,9 +20,6 @@ use crate::pass::children::amend;
 use crate::pass::tracked::Tracked;
 use crate::retention;
 use crate::store::{Link, Named, named_by, named_in};
-
-/// CAPZ's reason for a cluster whose identity is not meant for its namespace.
-pub(super) const NOT_ALLOWED: &str = "NamespaceNotAllowedByIdentity";
 
 /// An identity that the object may use.
 pub(super) struct Granted {
@@ -48,7 +44,7 @@ pub(super) struct ZoneAccess {
 impl Access {
     pub async fn of(tracked: &Tracked<'_>, family: &Family) -> Result<Self, Problem> {
         let spec = &family.azure_cluster["spec"];
-        let invalid = |what: &str| Problem::error(reason::INVALID_SPEC, format!("The AzureCluster needs {what}"));
+        let invalid = |what: &str| Problem::error(Reason::InvalidSpec, format!("The AzureCluster needs {what}"));
         let name = named_in(&spec["identityRef"], &tracked.record.key.namespace);
         let identity = Granted::read(tracked, name.ok_or_else(|| invalid("a valid name in spec.identityRef"))?).await?;
         let subscription = (spec["subscriptionID"].as_str().filter(|id| !id.is_empty()))
@@ -64,7 +60,7 @@ impl Access {
         if let Some(text) = &delegation.identity {
             let name = named_by(text, &tracked.record.key.namespace).ok_or_else(|| {
                 let message = format!("The annotation {} must be NAME or NAMESPACE/NAME", zone::IDENTITY);
-                Problem::error(reason::INVALID_POLICY, message)
+                Problem::error(Reason::InvalidPolicy, message)
             })?;
             identity = Some(Granted::read(tracked, name).await?);
         }
@@ -96,9 +92,8 @@ impl Granted {
             None => if_found(shared.api.get(path_of(&key)).await)
                 .map_err(|error| error.while_trying_to(&format!("read {}", describe(&name))))?,
         };
-        let missing =
-            |reason: &str, what: String| Problem::warning(reason, format!("{what} does not exist"), Pace::Slow);
-        let spec = found.ok_or_else(|| missing(reason::REFERENCE_NOT_FOUND, describe(&name)))?["spec"].take();
+        let missing = |reason, what: String| Problem::warning(reason, format!("{what} does not exist"), Pace::Slow);
+        let spec = found.ok_or_else(|| missing(Reason::ReferenceNotFound, describe(&name)))?["spec"].take();
         check_namespace(tracked, &name, &spec["allowedNamespaces"]).await?;
         if !needs_secret(&spec) {
             return Ok(Self { name, spec, secret: None });
@@ -110,7 +105,7 @@ impl Granted {
         }
         let secret = read_secret(tracked, &secret_name).await?.ok_or_else(|| {
             let what = format!("Secret {}/{}, which {} names,", secret_name.0, secret_name.1, describe(&name));
-            missing(reason::SECRET_NOT_FOUND, what)
+            missing(Reason::SecretNotFound, what)
         })?;
         Ok(Self { name, spec, secret: Some(secret.data.unwrap_or_default()) })
     }
@@ -153,7 +148,7 @@ fn describe((namespace, name): &Named) -> String {
 }
 
 fn invalid(identity: &Named, why: &str) -> Problem {
-    Problem::error(reason::INVALID_CREDENTIAL, format!("{}: {why}", describe(identity)))
+    Problem::error(Reason::InvalidCredential, format!("{}: {why}", describe(identity)))
 }
 
 async fn check_namespace(tracked: &Tracked<'_>, identity: &Named, allowed: &Value) -> Result<(), Problem> {
@@ -169,7 +164,7 @@ async fn check_namespace(tracked: &Tracked<'_>, identity: &Named, allowed: &Valu
     let message =
         format!("{} does not allow namespace {namespace}; see its spec.allowedNamespaces", describe(identity));
     // A Namespace's labels are not watched.
-    Err(Problem { pace: Pace::Normal, ..Problem::error(NOT_ALLOWED, message) })
+    Err(Problem { pace: Pace::Normal, ..Problem::error(Reason::NamespaceNotAllowedByIdentity, message) })
 }
 
 fn allows(allowed: &Value, namespace: &str, labels: &BTreeMap<String, String>) -> bool {

@@ -10,8 +10,7 @@ use zaffre_capi::contract::{BLOCK_MOVE, Part};
 use zaffre_capi::{Memories, Report};
 use zaffre_engine::{Delegate, Job, Ledger, Notice, Pass, Sight};
 use zaffre_model::names::record;
-use zaffre_model::{ArmId, Intent, Memory, Outcome, Problem, Purpose, Recipe, Rules, Secrets};
-use zaffre_plan::reason;
+use zaffre_model::{ArmId, Intent, Memory, Outcome, Problem, Purpose, Reason, Recipe, Rules, Secrets};
 
 use super::identity::{Access, ZoneAccess};
 use super::status::{self, News};
@@ -205,7 +204,7 @@ impl Ledger for Guarded<'_> {
         stored.map_err(|error| error.while_trying_to("store the intent before writing"))?;
         tracked.ensure_current()?;
 
-        let progress = if tracked.record.face.is_deleting { reason::DELETING } else { reason::RECONCILING };
+        let progress = if tracked.record.face.is_deleting { Reason::Deleting } else { Reason::Reconciling };
         let message = format!("{}: asking Azure to {}", status::label(notice.id), notice.summary);
         let ready = Ready::not(&Problem::info(progress, message));
         // Work that already shows, or a failure that is being tried again, is not worth a write of its own.

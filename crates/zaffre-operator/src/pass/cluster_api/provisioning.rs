@@ -6,9 +6,9 @@ use zaffre_capi::contract::{self, Part};
 use zaffre_capi::{
     Bootstrap, ClusterRecipe, Machine, MachineRecipe, check_cluster, cluster_defaults, machine_defaults,
 };
-use zaffre_model::{Pace, Problem, Secrets};
+use zaffre_model::{Pace, Problem, Reason, Secrets};
 
-use super::family::{Family, WAITING_FOR_CLUSTER, read_secret};
+use super::family::{Family, read_secret};
 use super::identity::Access;
 use super::journal::{Errand, Journal};
 use super::teardown::Guard;
@@ -16,9 +16,6 @@ use super::{Verdict, cloud_config, pool};
 use crate::pass::access::Read;
 use crate::pass::upkeep::refuse_mistakes;
 use crate::store::named_by;
-
-/// CAPZ's reason for a machine that has nothing to boot with yet.
-pub(super) const WAITING_FOR_BOOTSTRAP: &str = "WaitingForBootstrapData";
 
 pub(super) async fn run(journal: &Journal<'_>, family: &Family) -> Result<Verdict, Problem> {
     let tracked = journal.tracked;
@@ -80,7 +77,10 @@ pub(super) async fn bootstrap_secret(
     let tracked = journal.tracked;
     if !contract::is_provisioned(&family.azure_cluster) {
         let name = family.azure_cluster["metadata"]["name"].as_str().unwrap_or_default();
-        return Err(waiting(WAITING_FOR_CLUSTER, format!("Waiting for AzureCluster {name} to be provisioned")));
+        return Err(waiting(
+            Reason::WaitingForClusterInfrastructure,
+            format!("Waiting for AzureCluster {name} to be provisioned"),
+        ));
     }
     let secret_name = machine_spec["bootstrap"]["dataSecretName"].as_str();
     let namespace = &tracked.record.key.namespace;
@@ -95,7 +95,7 @@ pub(super) async fn bootstrap_secret(
             || format!("Waiting for the bootstrap provider to set the {owner}'s bootstrap.dataSecretName"),
             |name| format!("Waiting for the bootstrap data under the key \"value\" of Secret {name:?}"),
         );
-        return Err(waiting(WAITING_FOR_BOOTSTRAP, message));
+        return Err(waiting(Reason::WaitingForBootstrapData, message));
     }
     Ok(secret)
 }
@@ -106,6 +106,6 @@ pub(super) fn bootstrap_in(secret: &Secret) -> Option<Bootstrap<'_>> {
 }
 
 /// A wait that every new machine goes through.
-fn waiting(reason: &str, message: String) -> Problem {
+fn waiting(reason: Reason, message: String) -> Problem {
     Problem { pace: Pace::OnChange, ..Problem::info(reason, message) }
 }

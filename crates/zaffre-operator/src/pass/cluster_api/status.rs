@@ -3,8 +3,7 @@
 use jiff::Timestamp;
 use serde_json::{Map, Value, json};
 use zaffre_capi::{Condition, Memories, contract};
-use zaffre_model::{ArmId, Outcome, Severity};
-use zaffre_plan::reason;
+use zaffre_model::{ArmId, Outcome, Reason, Severity};
 
 use crate::pass::condition::Ready;
 use crate::store::ready_condition;
@@ -32,7 +31,8 @@ pub(super) fn label(id: &ArmId) -> String {
 /// Whether Ready already tells of work on the present generation.
 pub(super) fn shows_work(object: &Value) -> bool {
     let ready = ready_condition(object);
-    let is_work = ["Creating", "Updating", reason::DELETING].iter().any(|word| ready["reason"] == *word);
+    let is_work =
+        [Reason::Creating, Reason::Updating, Reason::Deleting].iter().any(|word| ready["reason"] == word.as_str());
     is_work && ready["observedGeneration"] == object["metadata"]["generation"]
 }
 
@@ -68,8 +68,8 @@ pub(super) fn next(object: &Value, old: &Value, news: &News<'_>, memories: &Memo
         old["conditions"].as_array().into_iter().flatten().find(|known| known["type"] == kind).unwrap_or(&Value::Null)
     };
     for (kind, mut state) in fresh {
-        if state.reason == reason::RECONCILING && state.severity == Some(Severity::Info) {
-            (if was_provisioned { "Updating" } else { "Creating" }).clone_into(&mut state.reason);
+        if state.reason == Reason::Reconciling && state.severity == Some(Severity::Info) {
+            state.reason = if was_provisioned { Reason::Updating } else { Reason::Creating };
         }
         let mut condition = state.to_json(&generation, stored(kind), now);
         condition["type"] = kind.into();
@@ -113,14 +113,14 @@ mod tests {
 
     #[test]
     fn a_condition_that_is_no_longer_reported_goes_unless_it_is_true() {
-        let waiting = Problem::waiting("WaitingForBootstrapData", "");
+        let waiting = Problem::waiting(Reason::WaitingForBootstrapData, "");
         let conditions = [
             Condition { kind: "VMRunning", problem: Some(waiting.clone()) },
             Condition { kind: "DisksReady", problem: None },
         ];
         let news = News { ready: Some(&Ready::not(&waiting)), conditions: &conditions, ..News::default() };
         let first = after(&Value::Null, &news);
-        let working = Ready::not(&Problem::info(reason::RECONCILING, ""));
+        let working = Ready::not(&Problem::info(Reason::Reconciling, ""));
         let second = after(&first, &News { ready: Some(&working), ..News::default() });
         assert_eq!(reasons(&second), ["Creating", "Succeeded", "NotPaused"]);
     }
@@ -128,7 +128,7 @@ mod tests {
     #[test]
     fn once_provisioned_an_object_stays_so_and_work_on_it_is_an_update() {
         let done = after(&Value::Null, &News { ready: Some(&Ready::plain()), is_provisioned: true, ..News::default() });
-        let (working, fields) = (Ready::not(&Problem::info(reason::RECONCILING, "")), Map::new());
+        let (working, fields) = (Ready::not(&Problem::info(Reason::Reconciling, "")), Map::new());
         let later = after(&done, &News { ready: Some(&working), fields: Some(&fields), ..News::default() });
         assert_eq!((&later["ready"], &later["initialization"]["provisioned"]), (&json!(true), &json!(true)));
         assert_eq!(reasons(&later), ["Updating", "NotPaused"]);

@@ -4,9 +4,8 @@ use zaffre_capi::contract::{self, Part};
 use zaffre_capi::pool::{Pool, PoolTeardown};
 use zaffre_capi::{COMPUTE_VERSION, ClusterTeardown, Machine, MachineTeardown, Report};
 use zaffre_engine::Pass;
-use zaffre_model::{ArmId, Pace, Policy, Problem, Secrets};
+use zaffre_model::{ArmId, Pace, Policy, Problem, Reason, Secrets};
 use zaffre_plan::decide::list_paths;
-use zaffre_plan::reason;
 
 use super::family::Family;
 use super::identity::Access;
@@ -43,7 +42,7 @@ pub(super) async fn run(journal: &Journal<'_>, family: &Family) -> Result<Verdic
     let tracked = journal.tracked;
     let controls = tracked.controls(Read::Fresh).await?;
     if controls.is_protected || controls.rules.policy != Policy::Manage {
-        return Err(Problem::info(reason::DELETING, "The policy was changed meanwhile"));
+        return Err(Problem::info(Reason::Deleting, "The policy was changed meanwhile"));
     }
     let access = Access::of(tracked, family).await?;
     let context = family.context(tracked, access.session.subscription());
@@ -101,7 +100,7 @@ fn wait_for_machines(tracked: &Tracked<'_>) -> Result<(), Problem> {
     }
     let message =
         format!("Waiting for the cluster's AzureMachines and AzureMachinePools to be deleted: {}", list_paths(&names));
-    Err(Problem { pace: Pace::Slow, ..Problem::info(reason::DELETING, message) })
+    Err(Problem { pace: Pace::Slow, ..Problem::info(Reason::Deleting, message) })
 }
 
 /// Leaves everything in Azure. A machine is noted on the objects whose deletion would take it along.

@@ -8,14 +8,12 @@ use k8s_openapi::api::core::v1::Node;
 use kube::api::ListParams;
 use kube::config::Kubeconfig;
 use kube::{Api, Client, Config};
-use zaffre_model::{Pace, Problem};
+use zaffre_model::{Pace, Problem, Reason};
 
 use super::family::read_secret;
 use crate::pass::tracked::Tracked;
 use crate::store::named_by;
 
-/// The reason for a cluster whose Nodes cannot be read.
-pub(super) const UNREACHABLE: &str = "WorkloadClusterUnreachable";
 /// For all pages together.
 const DEADLINE: Duration = Duration::from_secs(15);
 const PAGE_SIZE: u32 = 250;
@@ -26,7 +24,8 @@ pub(super) async fn client(tracked: &Tracked<'_>, cluster: &str) -> Result<Optio
     let Some(named) = named_by(&name, namespace).filter(|named| named.0 == *namespace) else { return Ok(None) };
     let secret = read_secret(tracked, &named).await?;
     let Some(text) = secret.and_then(|secret| secret.data?.remove("value")) else { return Ok(None) };
-    let unusable = |why| Problem::error(UNREACHABLE, format!("The kubeconfig in Secret {name} {why}"));
+    let unusable =
+        |why| Problem::error(Reason::WorkloadClusterUnreachable, format!("The kubeconfig in Secret {name} {why}"));
     let config = config_in(&text.0).map_err(unusable)?;
     let client = Client::try_from(config).map_err(|_| unusable("has a certificate or a key that cannot be used"))?;
     Ok(Some(match &tracked.shared.term {
@@ -48,7 +47,11 @@ pub(super) async fn nodes(tracked: &Tracked<'_>, cluster: &str, selector: &str) 
         Ok(Err(error)) => error.to_string(),
         Err(_) => "its API server did not answer in time".to_owned(),
     };
-    Err(Problem::warning(UNREACHABLE, format!("Cannot list the Nodes of cluster {cluster}: {why}"), Pace::Normal))
+    Err(Problem::warning(
+        Reason::WorkloadClusterUnreachable,
+        format!("Cannot list the Nodes of cluster {cluster}: {why}"),
+        Pace::Normal,
+    ))
 }
 
 async fn list(client: Client, selector: &str) -> kube::Result<Vec<Node>> {

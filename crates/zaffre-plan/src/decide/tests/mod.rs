@@ -7,10 +7,9 @@ mod stored_format;
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 use zaffre_model::names::OWNER_TAG;
-use zaffre_model::{Desired, Hold, Memory, Policy, Rules};
+use zaffre_model::{Desired, Hold, Memory, Policy, Reason, Rules};
 
 use super::{Situation, Step, Write, aftermath, converge};
-use crate::reason;
 
 const START: Timestamp = Timestamp::constant(1_800_000_000, 0);
 
@@ -133,6 +132,6 @@ impl Case {
     }
 
     fn frozen(self) -> Self {
-        self.with(|case| case.rules.hold = Some(Hold { reason: reason::FROZEN, message: "Frozen".into() }))
+        self.with(|case| case.rules.hold = Some(Hold { reason: Reason::Frozen, message: "Frozen".into() }))
     }
 }

@@ -1,6 +1,6 @@
 //! The next step for a resource that should be gone.
 
-use zaffre_model::{ArmId, Failure, Problem, Purpose, Removal};
+use zaffre_model::{ArmId, Failure, Problem, Purpose, Reason, Removal};
 
 use super::Case;
 use crate::decide::aftermath::{self, Effect};
@@ -22,7 +22,7 @@ fn assert_steps<const N: usize>(adjust: impl Fn(&mut Removal), cases: [(Case, &s
 }
 
 fn create_failed(effect: Effect) -> Case {
-    let failure = Failure { purpose: Purpose::Create, problem: Problem::error("Refused", "") };
+    let failure = Failure { purpose: Purpose::Create, problem: Problem::error(Reason::read("Refused"), "") };
     Case::absent().announced().with(|case| aftermath::failed(&mut case.memory, Purpose::Create, Some(failure), effect))
 }
 

@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use zaffre_model::{
     Desired, Difference, Digest, Failure, FieldPath, Fingerprint, InFlight, Intent, Operation, Outcome, Pace, Poll,
-    Problem, Purpose, Repairs, Severity,
+    Problem, Purpose, Reason, Repairs, Severity,
 };
 
 use super::START;
@@ -50,7 +50,10 @@ fn an_outcome_keeps_its_form() {
         confirmed: Some(digest()),
         create_answered: Some(START),
         in_flight: Some(InFlight { purpose: Purpose::Update, operation, since: START, digest: Some(digest()) }),
-        failure: Some(Failure { purpose: Purpose::Create, problem: Problem::warning("Conflict", "No", Pace::Slow) }),
+        failure: Some(Failure {
+            purpose: Purpose::Create,
+            problem: Problem::warning(Reason::read("Conflict"), "No", Pace::Slow),
+        }),
         leftovers: difference("sku.name"),
         suspects: difference("kind"),
         repairs: Some(Repairs { paths: vec!["tags.a".into()], count: 2, last: START }),

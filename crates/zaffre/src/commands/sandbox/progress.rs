@@ -4,16 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
-use zaffre_plan::reason;
+use zaffre_model::Reason;
 
 use super::files::{Awaited, Key};
 
 /// Warnings count as lasting once nothing new has happened to any object for this long.
 const PATIENCE: Duration = Duration::from_secs(30);
-const WAITING: [&str; 4] =
-    [reason::WAITING_FOR_OWNER, reason::REFERENCE_NOT_FOUND, reason::SECRET_NOT_FOUND, reason::CONFIG_MAP_NOT_FOUND];
 /// A machine that shows one of these is not at work, whatever the severity.
-const WAITING_MACHINE: [&str; 2] = ["WaitingForClusterInfrastructure", "WaitingForBootstrapData"];
+const WAITING_MACHINE: [Reason; 2] = [Reason::WaitingForClusterInfrastructure, Reason::WaitingForBootstrapData];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 enum Level {
@@ -40,14 +38,15 @@ impl State {
             ("True", _) => Level::Ready,
             (_, "Error") => Level::Error,
             (_, "Warning") => Level::Warning,
-            _ if WAITING_MACHINE.contains(&text("reason")) => Level::Warning,
+            _ if WAITING_MACHINE.contains(&Reason::read(text("reason"))) => Level::Warning,
             _ => Level::Working,
         };
         Some(Self { level, reason: text("reason").to_owned(), message: text("message").to_owned() })
     }
 
     fn is_waiting(&self) -> bool {
-        WAITING.iter().chain(&WAITING_MACHINE).any(|reason| self.reason == *reason)
+        let reason = Reason::read(&self.reason);
+        reason.awaits_an_object() || WAITING_MACHINE.contains(&reason)
     }
 
     fn describe(&self) -> String {

@@ -8,8 +8,8 @@ use zaffre_capi::Event;
 use zaffre_capi::aks::{self, ADOPT};
 use zaffre_capi::contract::{self, Part, WATCH_FILTER};
 use zaffre_catalog::Owner;
-use zaffre_model::Problem;
-use zaffre_plan::{Subject, reason};
+use zaffre_model::{Problem, Reason};
+use zaffre_plan::Subject;
 
 use super::no_later_than;
 use super::objects::{self, key_of};
@@ -113,5 +113,5 @@ fn cluster_holding(tracked: &Tracked<'_>, cluster: &Record) -> Option<String> {
 }
 
 fn refusal(why: &str) -> Problem {
-    Problem::error(reason::INVALID_SPEC, format!("Cannot adopt this object: {why}"))
+    Problem::error(Reason::InvalidSpec, format!("Cannot adopt this object: {why}"))
 }

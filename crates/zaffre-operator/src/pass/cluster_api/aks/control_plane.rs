@@ -6,9 +6,9 @@ use serde_json::Value;
 use zaffre_capi::Condition;
 use zaffre_capi::aks::{self, Embedded, Entry};
 use zaffre_capi::contract::{self, Part};
-use zaffre_model::{Pace, Problem};
+use zaffre_model::{Pace, Problem, Reason};
 
-use super::{Owners, Progress, WAITING_FOR_CONTROL_PLANE, holding, invalid, kubeconfig, objects, waiting};
+use super::{Owners, Progress, holding, invalid, kubeconfig, objects, waiting};
 use crate::core_kinds::CoreKind;
 use crate::pass::cluster_api::family::read_owner;
 use crate::pass::tracked::Tracked;
@@ -32,7 +32,7 @@ pub(super) async fn run(tracked: &Tracked<'_>, mut embedded: Embedded, owners: &
             "Waiting for a MachinePool whose AzureASOManagedMachinePool has a valid pool of mode System, with the owner {}",
             key.name
         );
-        return Err(waiting("WaitingForMachinePools", message));
+        return Err(waiting(Reason::WaitingForMachinePools, message));
     }
 
     let mut progress = holding::apply(tracked, &embedded).await?;
@@ -48,7 +48,10 @@ pub(super) async fn run(tracked: &Tracked<'_>, mut embedded: Embedded, owners: &
         fields.insert("controlPlaneEndpoint".to_owned(), endpoint);
         kubeconfig::write(tracked, owners.cluster_name(), cluster, &credentials).await
     } else {
-        Err(waiting(WAITING_FOR_CONTROL_PLANE, format!("Waiting for {} to have an endpoint", objects::title(&key))))
+        Err(waiting(
+            Reason::WaitingForControlPlane,
+            format!("Waiting for {} to have an endpoint", objects::title(&key)),
+        ))
     };
     progress.report.conditions.push(Condition { kind: "Available", problem: access.clone().err() });
     match access {

@@ -5,8 +5,7 @@ use std::sync::Arc;
 
 use zaffre_capi::aks::Embedded;
 use zaffre_capi::contract::Part;
-use zaffre_model::{Policy, Problem};
-use zaffre_plan::reason;
+use zaffre_model::{Policy, Problem, Reason};
 
 use super::objects::title;
 use crate::key::Key;
@@ -43,7 +42,7 @@ impl<'a> Dependants<'a> {
             format!("while {} lies in it. Put it back, or remove that too", title(&inside.key))
         };
         Some(Problem::waiting(
-            reason::DELETION_BLOCKED,
+            Reason::DeletionBlockedByChildren,
             format!("It has left spec.resources, and is not deleted {why}"),
         ))
     }
@@ -56,7 +55,7 @@ impl<'a> Dependants<'a> {
             "It is not deleted while {} of another cluster lies in it. To hand it over, add it to that cluster's resources",
             title(&inside.key)
         );
-        Some(Problem::waiting(reason::DELETION_BLOCKED, message))
+        Some(Problem::waiting(Reason::DeletionBlockedByChildren, message))
     }
 
     fn is_of_another_cluster(&self, other: &Record) -> bool {

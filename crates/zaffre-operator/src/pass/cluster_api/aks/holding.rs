@@ -6,8 +6,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use zaffre_capi::aks::{self, Embedded};
 use zaffre_capi::{Event, Report};
-use zaffre_model::{Pace, Problem, Severity};
-use zaffre_plan::reason;
+use zaffre_model::{Pace, Problem, Reason, Severity};
 
 use super::Progress;
 use super::dependants::Dependants;
@@ -27,7 +26,7 @@ pub(super) struct Standing {
 }
 
 impl Standing {
-    pub fn of_going(record: &Record, progress: &str) -> Self {
+    pub fn of_going(record: &Record, progress: Reason) -> Self {
         let own = problem_of(record).filter(|problem| problem.severity != Severity::Info && record.face.is_deleting);
         let problem = own.unwrap_or_else(|| about(&record.key, Problem::info(progress, "It is being deleted")));
         Self { key: record.key.clone(), version: record.version.name, problem: Some(problem) }
@@ -44,7 +43,7 @@ pub(super) async fn apply(tracked: &Tracked<'_>, embedded: &Embedded) -> Result<
         let applied = objects::apply(tracked, key, entry).await;
         are_all_applied &= applied.is_ok() && tracked.shared.store.get(key).is_some();
         let problem = match applied {
-            Ok(Some(record)) if record.face.is_deleting => Standing::of_going(&record, reason::RECONCILING).problem,
+            Ok(Some(record)) if record.face.is_deleting => Standing::of_going(&record, Reason::Reconciling).problem,
             Ok(Some(record)) => problem_of(&record),
             Ok(None) => Some(at_work(key)),
             Err(problem) => Some(problem),
@@ -70,7 +69,7 @@ async fn prune(tracked: &Tracked<'_>, listed: &[Key]) -> Result<Vec<Standing>, P
         let change = if dependants.is_listed_elsewhere(key, false) { aks::release } else { aks::resume };
         let Some(record) = objects::edit_own(tracked, key, change).await? else { continue };
         let obstacle = dependants.against_pruning(&record, listed, &dropped);
-        standings.push(delete_unless(tracked, &record, obstacle, reason::RECONCILING).await?);
+        standings.push(delete_unless(tracked, &record, obstacle, Reason::Reconciling).await?);
     }
     Ok(standings)
 }
@@ -79,7 +78,7 @@ pub(super) async fn delete_unless(
     tracked: &Tracked<'_>,
     record: &Record,
     obstacle: Option<Problem>,
-    progress: &str,
+    progress: Reason,
 ) -> Result<Standing, Problem> {
     let mut standing = Standing::of_going(record, progress);
     match obstacle {
@@ -116,7 +115,8 @@ fn problem_of(record: &Record) -> Option<Problem> {
         return Some(at_work(&record.key));
     };
     let [reason, message] = ["reason", "message"].map(|field| ready[field].as_str().unwrap_or_default());
-    if reason == reason::WAITING_FOR_OWNER {
+    let reason = Reason::read(reason);
+    if reason == Reason::WaitingForOwner {
         // Whatever holds up the owner says more.
         severity = Severity::Info;
     }
@@ -124,7 +124,7 @@ fn problem_of(record: &Record) -> Option<Problem> {
 }
 
 fn at_work(key: &Key) -> Problem {
-    about(key, Problem::info(reason::RECONCILING, "Making Azure match the spec"))
+    about(key, Problem::info(Reason::Reconciling, "Making Azure match the spec"))
 }
 
 /// Each change of the object wakes its holder.

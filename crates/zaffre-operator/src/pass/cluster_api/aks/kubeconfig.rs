@@ -10,9 +10,7 @@ use secrecy::ExposeSecret;
 use serde_json::{Value, json};
 use zaffre_capi::aks::{self, Credentials};
 use zaffre_capi::contract::CLUSTER_NAME;
-use zaffre_model::{Pace, Problem};
-use zaffre_plan::exports::EXPORT_FAILED;
-use zaffre_plan::reason;
+use zaffre_model::{Pace, Problem, Reason};
 
 use super::objects::controller;
 use super::waiting;
@@ -40,7 +38,7 @@ pub(super) async fn write(
 ) -> Result<Option<Duration>, Problem> {
     let name = format!("{cluster_name}-kubeconfig");
     let mut text = value_in(read(tracked, secret).await?.as_ref(), key).ok_or_else(|| {
-        waiting(reason::SECRET_NOT_FOUND, format!("Waiting for the cluster's credentials in Secret {secret}"))
+        waiting(Reason::SecretNotFound, format!("Waiting for the cluster's credentials in Secret {secret}"))
     })?;
     let found = read(tracked, &name).await?;
     let (old_text, old) = (value_in(found.as_ref(), KEY), json!(found));
@@ -52,7 +50,7 @@ pub(super) async fn write(
             .any(|owner| owner["uid"] == *cluster.uid);
     if found.is_some() && !is_ours {
         let message = format!("Secret {name} exists and lacks the label {CLUSTER_NAME}={cluster_name}; delete it");
-        return Err(Problem::error(EXPORT_FAILED, message));
+        return Err(Problem::error(Reason::FailedWritingAdditionalKubernetesObjects, message));
     }
 
     let mut renew_at = None;
@@ -64,7 +62,12 @@ pub(super) async fn write(
             Some(kept) => kept,
             None => sign_in(tracked, cluster).await?,
         };
-        let unusable = || Problem::error(EXPORT_FAILED, format!("The key {key} of Secret {secret} is no kubeconfig"));
+        let unusable = || {
+            Problem::error(
+                Reason::FailedWritingAdditionalKubernetesObjects,
+                format!("The key {key} of Secret {secret} is no kubeconfig"),
+            )
+        };
         (text, renew_at) = (with_token(&text, &token).ok_or_else(unusable)?, Some(due));
     }
 
@@ -90,7 +93,7 @@ pub(super) async fn write(
 
 async fn read(tracked: &Tracked<'_>, name: &str) -> Result<Option<Secret>, Problem> {
     if !is_object_name(name) {
-        return Err(Problem::error(reason::INVALID_SPEC, format!("{name:?} cannot be the name of a Secret")));
+        return Err(Problem::error(Reason::InvalidSpec, format!("{name:?} cannot be the name of a Secret")));
     }
     read_secret(tracked, &(tracked.record.key.namespace.clone(), name.into())).await
 }
@@ -105,7 +108,11 @@ async fn sign_in(tracked: &Tracked<'_>, cluster: Arc<Record>) -> Result<(String,
     let controls = cluster.controls(Read::Cached).await?;
     let session = Draft::new(&cluster, false).session(&controls, Read::Cached).await?;
     let (token, life) = session.token_for(AKS_SERVER).await.map_err(|error| {
-        Problem::warning(EXPORT_FAILED, format!("Cannot get a token for the kubeconfig: {error}"), Pace::Fast)
+        Problem::warning(
+            Reason::FailedWritingAdditionalKubernetesObjects,
+            format!("Cannot get a token for the kubeconfig: {error}"),
+            Pace::Fast,
+        )
     })?;
     Ok((token.expose_secret().to_owned(), Timestamp::now() + SHORTEST_USE.max(life / 2)))
 }

@@ -18,8 +18,7 @@ use zaffre_capi::aks::{self, Embedded};
 use zaffre_capi::contract::{self, Part};
 use zaffre_catalog::Mistake;
 use zaffre_engine::Pass;
-use zaffre_model::{Pace, Problem};
-use zaffre_plan::reason;
+use zaffre_model::{Pace, Problem, Reason};
 
 pub(in crate::pass) use self::adoption::adopt;
 use super::family::read_owner;
@@ -86,9 +85,9 @@ impl Owners {
             let message = format!("The spec.{field} of Cluster {} must name an {}", self.cluster_name(), kind.name);
             // A topology sets its references one after the other.
             if reference.is_null() {
-                Problem::waiting(reason::WAITING_FOR_OWNER, message)
+                Problem::waiting(Reason::WaitingForOwner, message)
             } else {
-                Problem::error(reason::INVALID_SPEC, message)
+                Problem::error(Reason::InvalidSpec, message)
             }
         })
     }
@@ -157,24 +156,22 @@ async fn publish_endpoint(tracked: &Tracked<'_>, embedded: &Embedded, owners: &O
         progress.report.spec.insert("controlPlaneEndpoint".to_owned(), endpoint);
     } else {
         let message = format!("Waiting for AzureASOManagedControlPlane {} to have an endpoint", control_plane.name);
-        progress.add_problem(waiting(WAITING_FOR_CONTROL_PLANE, message));
+        progress.add_problem(waiting(Reason::WaitingForControlPlane, message));
         progress.report.is_done = false;
     }
     Ok(progress)
 }
-
-const WAITING_FOR_CONTROL_PLANE: &str = "WaitingForControlPlane";
 
 fn reported(report: Report) -> Verdict {
     Verdict::Ran(Box::new(Pass { report, resources: Vec::new(), setback: None }))
 }
 
 /// A wait that every new cluster goes through.
-fn waiting(reason: &str, message: String) -> Problem {
+fn waiting(reason: Reason, message: String) -> Problem {
     Problem { pace: Pace::OnChange, ..Problem::info(reason, message) }
 }
 
 #[expect(clippy::needless_pass_by_value, reason = "it is given to map_err")]
 fn invalid(mistake: Mistake) -> Problem {
-    Problem::error(reason::INVALID_SPEC, mistake.to_string())
+    Problem::error(Reason::InvalidSpec, mistake.to_string())
 }

@@ -6,8 +6,7 @@ use serde_json::{Value, json};
 use zaffre_arm::Priority;
 use zaffre_capi::aks::{self, Embedded, Entry};
 use zaffre_catalog::Kind;
-use zaffre_model::Problem;
-use zaffre_plan::reason;
+use zaffre_model::{Problem, Reason};
 
 use crate::api::{ApiError, collection_of, if_found, path_of};
 use crate::credentials::is_object_name;
@@ -19,11 +18,11 @@ use crate::store::{Link, Record, Source};
 /// The key of an object beside the tracked one, if the operator can reach one of that kind and name.
 pub(super) fn key_of(tracked: &Tracked<'_>, kind: &'static Kind, name: &str) -> Result<Key, Problem> {
     if !is_object_name(name) {
-        return Err(Problem::error(reason::INVALID_SPEC, format!("{name:?} cannot be the name of a {}", kind.name)));
+        return Err(Problem::error(Reason::InvalidSpec, format!("{name:?} cannot be the name of a {}", kind.name)));
     }
     if !tracked.shared.kinds.iter().any(|served| std::ptr::eq(*served, kind)) {
         let message = format!("The operator does not serve {}/{}; add it to --crd-pattern", kind.group, kind.name);
-        return Err(Problem::error(reason::INVALID_SPEC, message));
+        return Err(Problem::error(Reason::InvalidSpec, message));
     }
     Ok(Key { kind, namespace: tracked.record.key.namespace.clone(), name: name.into() })
 }
@@ -73,7 +72,7 @@ pub(super) async fn apply(tracked: &Tracked<'_>, key: &Key, entry: &Entry) -> Re
         }
         let [kind, name] = ["kind", "name"].map(|field| other[field].as_str().unwrap_or_default());
         let message = format!("{} belongs to {kind} {name}; take it out of one of them, or rename it", title(key));
-        return Err(Problem::error(reason::DUPLICATE, message));
+        return Err(Problem::error(Reason::DuplicateResource, message));
     }
     Ok(Some(record))
 }

@@ -6,9 +6,9 @@ use serde_json::{Map, Value, json};
 use zaffre_arm::Priority;
 use zaffre_capi::aks::{self, AUTOSCALER, Embedded, Scaler};
 use zaffre_capi::contract::{Part, REPLICAS_MANAGED_BY};
-use zaffre_model::{Pace, Problem};
+use zaffre_model::{Pace, Problem, Reason};
 
-use super::{Owners, Progress, WAITING_FOR_CONTROL_PLANE, holding, invalid, objects, waiting};
+use super::{Owners, Progress, holding, invalid, objects, waiting};
 use crate::pass::cluster_api::family::patch_machine_pool;
 use crate::pass::cluster_api::workload;
 use crate::pass::tracked::Tracked;
@@ -38,7 +38,7 @@ pub(super) async fn run(tracked: &Tracked<'_>, mut embedded: Embedded, owners: &
     follow_autoscaler(tracked, &owners.machine_pool, scaler, count).await?;
     if let Some(version) = held_back {
         let message = format!("Waiting for the control plane to be upgraded, before the pool goes to {version}");
-        progress.add_problem(waiting(WAITING_FOR_CONTROL_PLANE, message));
+        progress.add_problem(waiting(Reason::WaitingForControlPlane, message));
     }
     progress.look_again = Some(NODE_POLL);
     let ids = match provider_ids(tracked, owners.cluster_name(), &pool, &cluster).await {
@@ -58,7 +58,7 @@ pub(super) async fn run(tracked: &Tracked<'_>, mut embedded: Embedded, owners: &
     let is_stopped = [&pool, &cluster].iter().any(|object| object["status"]["powerState"]["code"] == "Stopped");
     if found < count && !is_stopped {
         let message = format!("{found} of the pool's {count} Nodes have joined the cluster");
-        progress.add_problem(Problem { pace: Pace::Normal, ..Problem::info("WaitingForNodes", message) });
+        progress.add_problem(Problem { pace: Pace::Normal, ..Problem::info(Reason::WaitingForNodes, message) });
     }
     progress.report.status.insert("replicas".to_owned(), count.into());
     progress.report.spec.insert("providerIDList".to_owned(), json!(Some(ids).filter(|ids| !ids.is_empty())));
@@ -102,7 +102,7 @@ async fn provider_ids(
     pool: &Value,
     cluster: &Value,
 ) -> Result<Vec<String>, Problem> {
-    let wait = |what: &str| waiting(WAITING_FOR_CONTROL_PLANE, format!("Waiting for {what}"));
+    let wait = |what: &str| waiting(Reason::WaitingForControlPlane, format!("Waiting for {what}"));
     let pool_name = pool["status"]["id"].as_str().and_then(|id| id.rsplit('/').next());
     let known = pool_name.zip(cluster["status"]["nodeResourceGroup"].as_str());
     let (pool_name, group) = known.ok_or_else(|| wait("the cluster and the pool to exist in Azure"))?;

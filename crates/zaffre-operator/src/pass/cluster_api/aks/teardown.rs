@@ -6,8 +6,7 @@ use serde_json::Value;
 use zaffre_capi::aks::{self, Embedded};
 use zaffre_capi::contract::{self, Part};
 use zaffre_model::names::setting::RECONCILE_POLICY;
-use zaffre_model::{Policy, Problem};
-use zaffre_plan::reason;
+use zaffre_model::{Policy, Problem, Reason};
 
 use super::dependants::Dependants;
 use super::holding::{self, Standing};
@@ -25,7 +24,7 @@ pub(super) async fn run(
 ) -> Result<Verdict, Problem> {
     let fresh = tracked.read_fresh().await?;
     if fresh["metadata"]["finalizers"].as_array().into_iter().flatten().any(|finalizer| finalizer == "orphan") {
-        return Err(Problem::info(reason::DELETING, "Waiting for Kubernetes to orphan the embedded objects"));
+        return Err(Problem::info(Reason::Deleting, "Waiting for Kubernetes to orphan the embedded objects"));
     }
     refuse_if_protected(&tracked.controls(Read::Fresh).await?)?;
     let dependants = Dependants::of(tracked);
@@ -65,9 +64,9 @@ pub(super) async fn run(
     let mut standings = Vec::new();
     for record in due {
         let obstacle = dependants.against_teardown(record);
-        standings.push(holding::delete_unless(tracked, record, obstacle, reason::DELETING).await?);
+        standings.push(holding::delete_unless(tracked, record, obstacle, Reason::Deleting).await?);
     }
-    standings.extend(pools.iter().map(|record| Standing::of_going(record, reason::DELETING)));
+    standings.extend(pools.iter().map(|record| Standing::of_going(record, Reason::Deleting)));
     Ok(reported(holding::report(&standings)))
 }
 
@@ -105,16 +104,17 @@ fn wait_until_found(tracked: &Tracked<'_>, pool: &Record) -> Result<(), Problem>
         let (face, cluster) = (&cluster.face, cluster.object());
         // Just after its create, a cluster is checked again, as its first pools are taken out of its spec.
         let is_on_course =
-            face.is_at_work || face.is_usable || ready_condition(&cluster)["reason"] == reason::RECONCILING;
+            face.is_at_work || face.is_usable || ready_condition(&cluster)["reason"] == Reason::Reconciling.as_str();
         is_on_course && !face.is_deleting && aks::is_listed_in(&object, &cluster)
     };
     let state = ready_condition(&object)["reason"].as_str();
-    let is_looking = state.is_none_or(|state| [reason::WAITING_FOR_OWNER, reason::RECONCILING].contains(&state));
+    let is_looking =
+        state.is_none_or(|state| [Reason::WaitingForOwner, Reason::Reconciling].contains(&Reason::read(state)));
     if pool.has_intent || !is_looking || !tracked.shared.store.get(&key).is_some_and(is_making_it) {
         return Ok(());
     }
     Err(waiting(
-        reason::DELETING,
+        Reason::Deleting,
         format!("Waiting for {}, which is being created with this pool", objects::title(&key)),
     ))
 }
@@ -129,5 +129,5 @@ fn wait_for_the_rest(tracked: &Tracked<'_>) -> Result<(), Problem> {
     };
     remaining().for_each(|other| store.add_link(key, Link::Edits(other.key.clone())));
     let Some(other) = remaining().next() else { return Ok(()) };
-    Err(waiting(reason::DELETING, format!("Waiting for {} to be deleted", objects::title(&other.key))))
+    Err(waiting(Reason::Deleting, format!("Waiting for {} to be deleted", objects::title(&other.key))))
 }

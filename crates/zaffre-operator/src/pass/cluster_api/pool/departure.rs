@@ -3,8 +3,7 @@
 use serde_json::Value;
 use zaffre_capi::contract::{self, DELETE_MACHINE, Part};
 use zaffre_capi::pool::{self, InstanceTeardown, Pool};
-use zaffre_model::{Policy, Problem, Rules, Secrets};
-use zaffre_plan::reason;
+use zaffre_model::{Policy, Problem, Reason, Rules, Secrets};
 
 use super::member_policy;
 use super::members::delete_machine;
@@ -57,7 +56,7 @@ pub(in crate::pass::cluster_api) async fn depart(journal: &Journal<'_>) -> Resul
     } else if own.is_protected {
         let message =
             format!("The pool is protected. To delete the instance, annotate this object with {DELETE_MACHINE}");
-        return Err(Problem::waiting(reason::DELETION_PROTECTED, message));
+        return Err(Problem::waiting(Reason::DeletionProtected, message));
     }
     await_drain(tracked, &family.machine).await?;
 
@@ -89,7 +88,7 @@ async fn read_pool(tracked: &Tracked<'_>) -> Result<Option<Record>, Problem> {
 async fn await_drain(tracked: &Tracked<'_>, machine: &Value) -> Result<(), Problem> {
     delete_machine(tracked, machine).await?;
     if may_have_work(machine) {
-        return Err(Problem::info(reason::DELETING, "Waiting for Cluster API to drain the Machine's node"));
+        return Err(Problem::info(Reason::Deleting, "Waiting for Cluster API to drain the Machine's node"));
     }
     Ok(())
 }

@@ -7,7 +7,7 @@ use k8s_openapi::api::core::v1::Node;
 use serde_json::{Map, Value, json};
 use zaffre_capi::pool::Seen;
 use zaffre_capi::{Condition, Memories};
-use zaffre_model::{ArmId, Pace, Problem};
+use zaffre_model::{ArmId, Pace, Problem, Reason};
 
 use super::{Nodes, member_policy};
 use crate::pass::cluster_api::status::{self, News};
@@ -54,9 +54,9 @@ pub(super) fn next(member: &Value, instance: &Seen, nodes: Option<&Nodes>, now: 
     }
     let has_joined = fields.contains_key("nodeRef") || member["status"]["nodeRef"].is_object();
     let problem = (!instance.is_available).then(|| match instance.state.as_str() {
-        "Failed" => Problem::warning("VMProvisionFailed", "Azure shows the instance as failed", Pace::Normal),
-        _ if has_joined => Problem::warning("NodeConditionsFailed", "The Node is not ready", Pace::Normal),
-        state => Problem::info("NodeProvisioning", format!("Waiting for a Node; the instance is {state}")),
+        "Failed" => Problem::warning(Reason::VMProvisionFailed, "Azure shows the instance as failed", Pace::Normal),
+        _ if has_joined => Problem::warning(Reason::NodeConditionsFailed, "The Node is not ready", Pace::Normal),
+        state => Problem::info(Reason::NodeProvisioning, format!("Waiting for a Node; the instance is {state}")),
     });
     let mistake = member_policy::own(member).err();
     let ready = mistake.as_ref().or(problem.as_ref()).map_or_else(Ready::plain, Ready::not);

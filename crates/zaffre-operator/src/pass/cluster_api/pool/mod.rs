@@ -14,9 +14,8 @@ use serde_json::json;
 use zaffre_capi::Report;
 use zaffre_capi::contract::{self, Part};
 use zaffre_capi::pool::{self, Census, Pool, PoolRecipe, Roster};
-use zaffre_model::{ArmId, Pace, Problem, Rules};
+use zaffre_model::{ArmId, Pace, Problem, Reason, Rules};
 use zaffre_plan::decide::{self, list_paths};
-use zaffre_plan::reason;
 
 pub(super) use self::departure::depart;
 use self::members::Members;
@@ -83,7 +82,7 @@ async fn read_nodes(tracked: &Tracked<'_>, cluster: &str, members: &Members<'_>)
     // Azure's word would pass a replacement for ready before it has joined.
     if nodes.is_none() && members.have_joined() {
         let message = format!("The pool has Nodes, but Secret {cluster}-kubeconfig no longer holds a kubeconfig");
-        return Err(Problem::warning(workload::UNREACHABLE, message, Pace::Normal));
+        return Err(Problem::warning(Reason::WorkloadClusterUnreachable, message, Pace::Normal));
     }
     let by_instance = |node: Node| Some((pool::id_in(node.spec.as_ref()?.provider_id.as_ref()?)?, node));
     Ok(nodes.map(|nodes| nodes.into_iter().filter_map(by_instance).collect()))
@@ -100,7 +99,7 @@ pub(super) async fn refuse_if_members_object(tracked: &Tracked<'_>, pool: &Contr
          which have policy annotations of their own. To go on, remove those",
         list_paths(&names)
     );
-    Err(Problem::warning(reason::DELETION_BLOCKED, message, Pace::Normal))
+    Err(Problem::warning(Reason::DeletionBlockedByChildren, message, Pace::Normal))
 }
 
 /// A Windows pool keeps only the end of a long name, so two can come to the same scale set.
@@ -120,7 +119,7 @@ fn refuse_namesake(tracked: &Tracked<'_>, provider_id: &str) -> Result<(), Probl
     };
     others.iter().find(|other| holds_it(&other.object())).map_or(Ok(()), |other| {
         let message = format!("AzureMachinePool {} has the scale set {provider_id}; rename this pool", other.key.name);
-        Err(Problem::warning("NameInUse", message, Pace::Slow))
+        Err(Problem::warning(Reason::NameInUse, message, Pace::Slow))
     })
 }
 
