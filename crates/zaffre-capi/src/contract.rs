@@ -9,6 +9,8 @@ pub const CORE_GROUP: &str = "cluster.x-k8s.io";
 pub const BLOCK_MOVE: &str = "clusterctl.cluster.x-k8s.io/block-move";
 /// `clusterctl move` puts this in place of all an object's annotations, and then deletes the object.
 pub const DELETE_FOR_MOVE: &str = "clusterctl.cluster.x-k8s.io/delete-for-move";
+/// `clusterctl move` takes an object with this label along, with all that it owns.
+pub const MOVE_HIERARCHY: &str = "clusterctl.cluster.x-k8s.io/move-hierarchy";
 /// An object with this annotation is left alone.
 pub const PAUSED: &str = "cluster.x-k8s.io/paused";
 /// The label by which an object names the installation that serves it.

@@ -7,6 +7,7 @@ mod capacity;
 mod cluster;
 mod context;
 pub mod contract;
+mod footprint;
 mod machine;
 mod report;
 mod skus;
@@ -19,8 +20,10 @@ pub use cluster::{
     user_identity_query,
 };
 pub use context::{Context, Contract, Gates, Memories};
+pub use footprint::footprint;
 pub use machine::pool;
 pub use machine::{
     Bootstrap, COMPUTE_VERSION, Machine, MachineRecipe, MachineTeardown, check_machine, machine_defaults,
 };
 pub use report::{Condition, Event, Report};
+pub use tags::is_owned_by;

@@ -36,6 +36,7 @@ pub(crate) fn owners(body: &Value) -> impl Iterator<Item = &str> {
     tags.filter(|(_, value)| *value == OWNED).filter_map(|(name, _)| cluster_in(name))
 }
 
-pub(crate) fn is_owned_by(body: &Value, cluster_name: &str) -> bool {
+/// Whether a resource carries this cluster's ownership tag.
+pub fn is_owned_by(body: &Value, cluster_name: &str) -> bool {
     owners(body).any(|owner| owner.eq_ignore_ascii_case(cluster_name))
 }

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use serde_json::Value;
 use zaffre_arm::{ArmError, Method, Priority, Request, Response, Session};
-use zaffre_model::{Action, Answer, ArmId, Memory, Problem, Purpose, Query, QueryKind, Rules, Secrets};
+use zaffre_model::{Action, Answer, ArmId, Memory, Problem, Purpose, Query, QueryKind, Removal, Rules, Secrets};
 
-use crate::{Claimant, Peers, Recent};
+use crate::{Claimant, Peers, Recent, Setback};
 
 /// Where the memory of resources is kept.
 pub trait Ledger: Sync {
@@ -16,10 +16,27 @@ pub trait Ledger: Sync {
     /// Stores `memory` durably, provided that what the pass was made from is still current. An error stops the write.
     fn before_write(&self, notice: &Notice<'_>, memory: &Memory) -> impl Future<Output = Result<(), Problem>> + Send;
 
+    /// Asks the guard whether a resource may go. `live` is none for a 404 that is in doubt, and an error is a wait.
+    fn may_remove(
+        &self,
+        removal: &Removal,
+        live: Option<&Value>,
+        memory: &Memory,
+    ) -> impl Future<Output = Result<Permission, Setback>> + Send;
+
     /// The others that a settled resource may be rechecked along with.
     fn peers(&self) -> Option<&dyn Peers> {
         None
     }
+}
+
+/// The guard's answer.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Permission {
+    /// The DELETE may be sent.
+    Granted,
+    /// The resource stays, for this reason.
+    Denied(String),
 }
 
 /// A write that is about to be sent.

@@ -16,6 +16,7 @@ mod operation;
 mod parent;
 mod pass;
 mod present;
+mod reading;
 mod recent;
 mod removal;
 mod resource;
@@ -23,7 +24,7 @@ mod setback;
 mod shared_answers;
 
 pub use batch::{Peers, Reader};
-pub use job::{Delegate, Job, Ledger, Notice};
+pub use job::{Delegate, Job, Ledger, Notice, Permission};
 pub use lanes::Claimant;
 pub use pass::{Engine, Pass};
 pub use recent::Recent;

@@ -6,7 +6,7 @@ use futures::future::{join, join_all};
 use jiff::Timestamp;
 use serde_json::json;
 use zaffre_arm::Priority;
-use zaffre_model::{Action, ArmId, Desired, Expectation, Facts, Policy, Query, Reason, Recipe, Removal, Wants};
+use zaffre_model::{Action, ArmId, Desired, Expectation, Facts, Query, Reason, Recipe, Removal, Wants};
 use zaffre_plan::decide;
 
 use crate::batch::Batches;
@@ -141,7 +141,7 @@ impl Engine {
     }
 
     /// Notes each answer, and returns the first failure.
-    async fn ask<L>(&self, queries: &[Query], job: &Job<'_, L>, facts: &mut Facts) -> Option<Setback> {
+    pub(crate) async fn ask<L>(&self, queries: &[Query], job: &Job<'_, L>, facts: &mut Facts) -> Option<Setback> {
         let answers = join_all(queries.iter().map(|query| self.answers.share(query, job))).await;
         let mut failure = None;
         for (query, answer) in queries.iter().zip(answers) {
@@ -155,7 +155,7 @@ impl Engine {
 }
 
 async fn start<L>(actions: &[Action], job: &Job<'_, L>, facts: &mut Facts) -> Result<(), Setback> {
-    for action in actions.iter().filter(|_| job.rules.policy != Policy::Skip) {
+    for action in actions.iter().filter(|_| !job.rules.only_read()) {
         let request = job.action_request(action);
         if let Some(hold) = &job.rules.hold {
             return Err(decide::held(hold, &format!("{} {}", request.method, action.path)).into());

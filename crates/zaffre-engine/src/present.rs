@@ -44,6 +44,10 @@ impl<L: Ledger> Resource<'_, L> {
                 if is_due { setback } else { setback.while_checking(&error) }
             })?;
         }
+        // A create would wipe all that the spec does not set, were the 404 a stale one.
+        if self.sight == Sight::Absent && self.memory.is_known_to_exist() && !is_reading_back {
+            etag = self.look(desired.has_get, Priority::Change).await.map_err(|error| self.setback(&error))?;
+        }
         let mut write = match self.decide(desired) {
             Step::Write(write) => write,
             step => return self.end(step),

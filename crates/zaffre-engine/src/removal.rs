@@ -1,13 +1,13 @@
 //! Deleting one resource.
 
 use zaffre_arm::{ArmError, Bucket, Method, Permit, Priority};
-use zaffre_model::{Answer, ArmId, Policy, Problem, Purpose, Query, QueryKind, Removal};
-use zaffre_plan::decide::{self, Deletion};
+use zaffre_model::{Answer, Policy, Problem, Purpose, Query, QueryKind, Removal};
+use zaffre_plan::decide::{self, Absence, aftermath};
 
 use crate::job::unless_missing;
 use crate::lanes::lane_of;
 use crate::resource::Resource;
-use crate::{End, Ledger, Setback, Sight};
+use crate::{End, Ledger, Permission, Setback, Sight};
 
 const LOCKS_API_VERSION: &str = "2020-05-01";
 
@@ -26,23 +26,33 @@ impl<L: Ledger> Resource<'_, L> {
         let takes_turn_first = !was_deleting && rules.hold.is_none() && !may_block_siblings;
         let permit = if takes_turn_first { Some(self.take_turn(Bucket::Delete).await?) } else { None };
 
-        let etag = match self.look(removal.has_get, Priority::Change).await {
+        let mut etag = match self.look(removal.has_get, Priority::Change).await {
             Err(error) if self.was_never_ours(&error) => return Ok(End::Released("it was never created".to_owned())),
             result => result.map_err(|error| self.setback(&error))?,
         };
-        if self.missing_parent.is_some() {
-            // It has gone with its parent, so this 404 is no read that lags behind a create.
-            self.memory.outcome.confirmed = None;
+        let absence = decide::weigh_absence(removal, &self.memory, self.engine.now());
+        if self.live().is_none() && absence == Absence::Doubtful && !was_deleting {
+            // The guard goes by the resource's tags, so it is worth one more read to see them.
+            etag = self.look(removal.has_get, Priority::Change).await.map_err(|error| self.setback(&error))?;
         }
-        match decide::remove(removal, self.live(), &self.memory, rules, self.engine.now()) {
-            Deletion::Gone => {
-                self.memory.outcome.confirmed = None;
-                return Ok(End::Settled);
+        match absence {
+            _ if self.live().is_some() => {}
+            Absence::Early(problem) => return Err(problem.into()),
+            Absence::Doubtful if !was_deleting && self.missing_parent.is_none() => {}
+            Absence::Doubtful | Absence::Certain => return Ok(self.gone()),
+        }
+        match self.job.ledger.may_remove(removal, self.live(), &self.memory).await {
+            Ok(Permission::Granted) => {}
+            Ok(Permission::Denied(_)) if self.live().is_none() => return Ok(self.gone()),
+            Ok(Permission::Denied(why)) => return Ok(End::Released(why)),
+            Err(wait) => {
+                if wait.problem.reason.holds_a_deletion() {
+                    self.memory.outcome.held_since.get_or_insert(self.engine.now());
+                }
+                return Err(wait);
             }
-            Deletion::Release(why) => return Ok(End::Released(why)),
-            Deletion::Wait(problem) => return Err(problem.into()),
-            Deletion::Delete => {}
         }
+        decide::hindrance(removal, self.live(), rules).map_or(Ok(()), Err)?;
         let permit = match permit {
             Some(permit) => permit,
             // Azure may show a resource for a moment after its deletion has ended.
@@ -54,13 +64,6 @@ impl<L: Ledger> Resource<'_, L> {
         let expected = removal.if_match.as_deref().filter(|expected| *expected != "*" && self.live().is_some());
         if expected.is_some_and(|expected| !self.shows_etag(expected, etag.as_deref())) {
             return Err(self.changed_meanwhile());
-        }
-        if !removal.is_known_as_ours
-            && let Some(owner) = self.parent_of_another_installation().await?
-        {
-            return Ok(End::Released(format!(
-                "zaffre did not create it, and installation {owner:?} manages its parent"
-            )));
         }
         self.read_parent().await?.ensure_idle(self.progress.clone())?;
         if let Some(action) = &removal.first {
@@ -77,19 +80,10 @@ impl<L: Ledger> Resource<'_, L> {
         self.memory.intent.is_none() && was_refused && is_refused
     }
 
-    /// A child cannot carry an owner tag, so one that we only adopted belongs to whoever has its top-level resource.
-    async fn parent_of_another_installation(&self) -> Result<Option<String>, Setback> {
-        let is_our_creation = self.memory.intent.as_ref().is_some_and(|intent| intent.created.is_some());
-        let is_top_level = |id: &ArmId| id.arm_type().matches('/').count() == 1;
-        let applies = self.job.rules.installation.is_some() && !is_our_creation && !is_top_level(self.id);
-        let Some(top) = self.id.ancestors().find(is_top_level).filter(|_| applies) else { return Ok(None) };
-        match self.job.read(&top, self.api_version, true, Priority::Change).await {
-            Ok(found) => {
-                Ok(found.and_then(|top| decide::other_installation(&top.body, self.job.rules).map(str::to_owned)))
-            }
-            Err(ArmError::Azure(error)) if matches!(error.status, Some(400 | 403)) => Ok(None),
-            Err(error) => Err(self.setback(&error)),
-        }
+    fn gone(&mut self) -> End {
+        aftermath::deleted(&mut self.memory);
+        self.sight = Sight::Absent;
+        End::Settled
     }
 
     async fn delete(&mut self, removal: &Removal, permit: Permit) -> Result<End, Setback> {
@@ -103,8 +97,11 @@ impl<L: Ledger> Resource<'_, L> {
                 if let Some(running) = response.and_then(|response| self.started(Purpose::Delete, response)) {
                     return Err(running);
                 }
-                self.sight = Sight::Absent;
-                Ok(End::Settled)
+                Ok(self.gone())
+            }
+            // Some providers take the deletion of what they do not have for a mistake. Two reads have said the same.
+            Err(ArmError::Azure(error)) if self.live().is_none() && matches!(error.status, Some(400 | 403 | 405)) => {
+                Ok(self.gone())
             }
             Err(mut error) => {
                 if let ArmError::Azure(error) = &mut error

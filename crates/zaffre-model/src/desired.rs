@@ -22,6 +22,8 @@ pub struct Desired {
     pub ignored: Vec<FieldPath>,
     /// Lists of named items to which others add theirs, which are then no difference and survive a write.
     pub shared_lists: Vec<FieldPath>,
+    /// The children that stay when the body no longer lists them, since others stand for them.
+    pub spared_children: Vec<ArmId>,
     /// What only a create needs.
     pub on_create: Preparation,
     /// False where ARM offers only HEAD, so that there is no body to compare.
@@ -64,6 +66,7 @@ impl Desired {
             secrets: Secrets::default(),
             ignored: Vec::new(),
             shared_lists: Vec::new(),
+            spared_children: Vec::new(),
             on_create: Preparation::default(),
             has_get: true,
             updates: Updates::Whole,

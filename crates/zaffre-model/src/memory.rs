@@ -7,13 +7,38 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Digest, Operation, Problem};
 
-/// Both halves of what is remembered of one resource.
+/// What is remembered of one resource.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Memory {
     /// Stored before a write, where it survives a restore.
     pub intent: Option<Intent>,
     /// Stored after the fact, and may be lost at the cost of a read or a write.
     pub outcome: Outcome,
+    /// How the object came by the resource; none until it has seen the resource or been handed it.
+    pub origin: Option<Origin>,
+}
+
+impl Memory {
+    /// Whether zaffre has created the resource, or has set out to, for this object or one before it.
+    pub fn is_made(&self) -> bool {
+        self.origin == Some(Origin::Made) || self.intent.as_ref().is_some_and(|intent| intent.created.is_some())
+    }
+
+    /// Whether the resource has been there, so that one 404 is more likely a stale read than the truth.
+    pub fn is_known_to_exist(&self) -> bool {
+        self.origin.is_some() || self.outcome.confirmed.is_some()
+    }
+}
+
+/// How an object came by its resource. A later variant is the stronger right to delete it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Origin {
+    /// It existed before, and the object has never been Ready on it.
+    Found,
+    /// It existed before, and the object has been Ready on it under a policy that writes.
+    Adopted,
+    /// zaffre created it, it bore this installation's owner tag, or the operator before zaffre managed it.
+    Made,
 }
 
 /// A rendered body, reduced to what is needed to notice the changes that no read can show.
@@ -70,6 +95,9 @@ pub struct Outcome {
     /// The repairs made since Azure was last found as we left it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub repairs: Option<Repairs>,
+    /// When a deletion of the resource was first held up.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub held_since: Option<Timestamp>,
 }
 
 /// One place where Azure does not show what would be sent.

@@ -27,6 +27,10 @@ pub mod setting {
     pub const ADOPTION: &str = "zaffre.dev/adoption";
     /// `true` or `false`.
     pub const DELETION_PROTECTION: &str = "zaffre.dev/deletion-protection";
+    /// `true`, `adopted` or `false`: what a deletion may take although zaffre did not make it.
+    pub const DELETE_FOREIGN: &str = "zaffre.dev/delete-foreign";
+    /// A Go duration, or `off`.
+    pub const DELETION_DELAY: &str = "zaffre.dev/deletion-delay";
     /// A Go duration, or `never`.
     pub const SYNC_PERIOD: &str = "zaffre.dev/sync-period";
     /// Any new value starts a check.

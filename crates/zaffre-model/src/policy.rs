@@ -3,7 +3,7 @@
 use std::str::FromStr;
 use std::time::Duration;
 
-use crate::Reason;
+use crate::{Difference, Problem, Reason};
 
 /// ASO's reconcile policy.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -39,6 +39,15 @@ pub struct Hold {
     pub message: String,
 }
 
+/// What another object that writes the same resource leaves to this one, which then only reads.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Lead {
+    /// What Azure shows otherwise than it was sent, once the other has made it match this very body.
+    pub leftovers: Option<Vec<Difference>>,
+    /// What to show until Azure matches.
+    pub pending: Problem,
+}
+
 /// Everything that governs one resource, apart from its body.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Rules {
@@ -56,8 +65,17 @@ pub struct Rules {
     pub takes_over_from: Option<String>,
     /// What forbids writes for now.
     pub hold: Option<Hold>,
+    /// Set if another object writes the resource.
+    pub lead: Option<Box<Lead>>,
     /// The time between rechecks; none for never.
     pub sync_period: Option<Duration>,
+}
+
+impl Rules {
+    /// Whether nothing is written to the resource, now or later.
+    pub fn only_read(&self) -> bool {
+        self.policy == Policy::Skip || self.lead.is_some()
+    }
 }
 
 impl Default for Rules {
@@ -70,6 +88,7 @@ impl Default for Rules {
             installation: None,
             takes_over_from: None,
             hold: None,
+            lead: None,
             sync_period: Some(Duration::from_hours(1)),
         }
     }

@@ -189,6 +189,18 @@ impl Reason {
         matches!(self, Self::WaitingForOwner | Self::ReferenceNotFound | Self::SecretNotFound | Self::ConfigMapNotFound)
     }
 
+    /// Whether it tells that the guard holds a deletion up.
+    pub fn holds_a_deletion(&self) -> bool {
+        matches!(
+            self,
+            Self::DeletionProtected
+                | Self::DeletionBlockedByChildren
+                | Self::DeletionBlockedByUse
+                | Self::DeletionNeedsConsent
+                | Self::DeletionDelayed
+        )
+    }
+
     /// Whether it tells of work or of a wait for another object, and of nothing that went wrong.
     pub fn is_passing(&self) -> bool {
         self.awaits_an_object()

@@ -11,9 +11,9 @@ use tokio::sync::Semaphore;
 use zaffre_catalog::Kind;
 use zaffre_model::names::FIELD_MANAGER;
 use zaffre_model::{Pace, Problem, Reason};
+use zaffre_object::Key;
 
 use crate::fresh::FreshReads;
-use crate::key::Key;
 
 const DEADLINE: Duration = Duration::from_secs(30);
 /// Each takes a connection of its own, whose buffers stay.

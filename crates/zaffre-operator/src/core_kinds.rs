@@ -6,9 +6,9 @@ use kube::api::ApiResource;
 use serde_json::Value;
 use tokio::sync::SetOnce;
 use zaffre_capi::contract::CORE_GROUP;
+use zaffre_object::Named;
 
 use crate::api::{ApiError, ApiServer, if_found};
-use crate::store::Named;
 
 /// The newest first.
 const VERSIONS: [&str; 2] = ["v1beta2", "v1beta1"];

@@ -4,9 +4,9 @@ use futures::StreamExt;
 use jiff::Timestamp;
 use serde_json::json;
 use tokio::sync::mpsc;
+use zaffre_object::Record;
 
 use crate::api::ApiServer;
-use crate::store::Record;
 
 const BACKLOG: usize = 4096;
 const SENT_AT_ONCE: usize = 4;

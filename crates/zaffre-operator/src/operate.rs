@@ -15,17 +15,19 @@ use tracing::Instrument as _;
 use zaffre_arm::Priority;
 use zaffre_catalog::Kind;
 use zaffre_engine::Engine;
+use zaffre_object::{Key, Scope, World};
 
 use crate::api::ApiServer;
 use crate::brake::Brake;
 use crate::core_kinds::CoreKinds;
 use crate::credentials::Credentials;
+use crate::deletion_limit::DeletionLimit;
 use crate::election::Term;
 use crate::events::Events;
-use crate::key::Key;
 use crate::metrics::Metrics;
 use crate::queue::{Again, Queue};
 use crate::settings::Settings;
+use crate::slots::Slots;
 use crate::store::Store;
 use crate::{pass, retention, trace, watch};
 
@@ -62,6 +64,11 @@ pub(crate) struct Shared {
     pub carryover: pass::Carryover,
     /// Held while the finalizer of a credential Secret or an identity is changed.
     pub retention: Mutex<()>,
+    /// Held, by folded id, over the pass of an object that may write or delete that resource.
+    pub turns: Slots<()>,
+    /// Held, by object, while a released child is noted on it.
+    pub noting: Slots<()>,
+    pub deletion_limit: DeletionLimit,
     pub shutdown: CancellationToken,
 }
 
@@ -85,7 +92,11 @@ async fn start(operator: Operator, tasks: &mut JoinSet<()>, shutdown: Cancellati
     let Operator { client, settings, kinds, credentials, metrics, term } = operator;
     let queue = Arc::new(Queue::new(settings.max_concurrent));
     let (report_unused, unused_credentials) = mpsc::unbounded_channel();
-    let store = Arc::new(Store::new(queue.clone(), report_unused));
+    let scope = Scope {
+        operator: Some(settings.pod_namespace.clone()),
+        allows_other_subscriptions: settings.allow_other_subscriptions,
+    };
+    let store = Arc::new(Store::new(World::new(settings.defaults.clone(), scope), queue.clone(), report_unused));
     let brake = {
         let store = store.clone();
         Brake::start(client.clone(), &settings, move || store.wake_all(|record| !record.is_ready)).await
@@ -110,6 +121,9 @@ async fn start(operator: Operator, tasks: &mut JoinSet<()>, shutdown: Cancellati
         core_kinds: CoreKinds::default(),
         carryover: pass::Carryover::default(),
         retention,
+        turns: Slots::default(),
+        noting: Slots::default(),
+        deletion_limit: DeletionLimit::default(),
         shutdown,
     });
     watch::start(&shared, tasks).await;

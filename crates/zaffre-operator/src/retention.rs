@@ -5,11 +5,11 @@ use std::time::Duration;
 
 use tokio::sync::mpsc;
 use zaffre_model::names::CREDENTIAL_FINALIZER;
+use zaffre_object::{Named, is_object_name};
 
 use crate::api::{ApiError, core_path, if_found, metadata_in};
-use crate::credentials::is_object_name;
 use crate::operate::Shared;
-use crate::store::{InputKind, Named};
+use crate::store::InputKind;
 use crate::watch::stamp_of;
 
 const RETRY_AFTER: Duration = Duration::from_secs(2);

@@ -4,13 +4,10 @@
 
 use std::collections::BTreeMap;
 use std::num::NonZeroU32;
-use std::time::Duration;
 
 use globset::{GlobBuilder, GlobSet};
 use zaffre_capi::{Contract, Gates};
-use zaffre_model::Policy;
-
-use crate::credentials::is_object_name;
+use zaffre_object::{Defaults, is_object_name, parse_delay, parse_period};
 
 /// Where the operator is installed unless `POD_NAMESPACE` says otherwise.
 pub const DEFAULT_NAMESPACE: &str = "azureserviceoperator-system";
@@ -29,10 +26,10 @@ pub struct Settings {
     pub pod_namespace: String,
     /// The namespaces to serve, sorted; empty for all.
     pub target_namespaces: Vec<String>,
-    /// The time between rechecks; none for never.
-    pub sync_period: Option<Duration>,
-    /// The policy of objects that have none, in namespaces that have none.
-    pub default_policy: Policy,
+    /// The policies of objects that have none, in namespaces that have none.
+    pub defaults: Defaults,
+    /// How many resources that are not replaceable one namespace may delete in ten minutes before it is frozen.
+    pub deletion_limit: Option<u32>,
     /// The most passes at once, over all kinds.
     pub max_concurrent: usize,
     /// Passes a second, and the size of their bucket.
@@ -41,14 +38,6 @@ pub struct Settings {
     pub mode: Mode,
     /// Whether every write to Azure is held back. Set by a flag, not by a variable.
     pub read_only: bool,
-    /// The value of owner tags, which are off without it.
-    pub installation_id: Option<String>,
-    /// Whether drift is repaired where no annotation says.
-    pub repairs_drift: bool,
-    /// Whether existing resources are adopted where no annotation says.
-    pub adopts: bool,
-    /// Whether objects are protected from deletion where no annotation says.
-    pub deletion_protection: bool,
     /// Whether an ARM id may lie outside its credential's subscription.
     pub allow_other_subscriptions: bool,
     /// The types that `ArmResource` may have.
@@ -135,6 +124,19 @@ impl Variables<'_> {
         };
         Ok(self.get(variable, parse)?.unwrap_or(true))
     }
+
+    fn defaults(&self) -> Result<Defaults, SettingError> {
+        Ok(Defaults {
+            policy: self.get("DEFAULT_RECONCILE_POLICY", str::parse)?.unwrap_or_default(),
+            repairs_drift: self.is_default("ZAFFRE_DEFAULT_DRIFT", "repair", "report")?,
+            adopts: self.is_default("ZAFFRE_DEFAULT_ADOPTION", "allow", "refuse")?,
+            is_protected: self.is_on("ZAFFRE_DEFAULT_DELETION_PROTECTION")?,
+            consent: self.get("ZAFFRE_DEFAULT_DELETE_FOREIGN", str::parse)?.unwrap_or_default(),
+            deletion_delay: self.get("ZAFFRE_DEFAULT_DELETION_DELAY", parse_delay)?.flatten(),
+            sync_period: self.get("AZURE_SYNC_PERIOD", parse_period)?.unwrap_or(Defaults::default().sync_period),
+            installation_id: self.get("ZAFFRE_INSTALLATION_ID", parse_installation)?,
+        })
+    }
 }
 
 impl Settings {
@@ -155,16 +157,12 @@ impl Settings {
         Ok(Self {
             pod_namespace: variables.get("POD_NAMESPACE", parse_namespace)?.unwrap_or_else(|| DEFAULT_NAMESPACE.into()),
             target_namespaces: variables.get("AZURE_TARGET_NAMESPACES", parse_namespaces)?.unwrap_or_default(),
-            sync_period: variables.get("AZURE_SYNC_PERIOD", parse_period)?.unwrap_or(Some(Duration::from_hours(1))),
-            default_policy: variables.get("DEFAULT_RECONCILE_POLICY", str::parse)?.unwrap_or_default(),
+            defaults: variables.defaults()?,
+            deletion_limit: variables.get("ZAFFRE_DELETION_LIMIT", parse_count)?,
             max_concurrent: workers.map_or(64, |workers| workers as usize * PASSES_PER_WORKER),
             rate_limit: (!variables.is_default("RATE_LIMIT_MODE", "disabled", "bucket")?).then_some(rate),
             mode: variables.get("AZURE_OPERATOR_MODE", parse_mode)?.unwrap_or(Mode::Watchers),
             read_only: false,
-            installation_id: variables.get("ZAFFRE_INSTALLATION_ID", parse_installation)?,
-            repairs_drift: variables.is_default("ZAFFRE_DEFAULT_DRIFT", "repair", "report")?,
-            adopts: variables.is_default("ZAFFRE_DEFAULT_ADOPTION", "allow", "refuse")?,
-            deletion_protection: variables.is_on("ZAFFRE_DEFAULT_DELETION_PROTECTION")?,
             allow_other_subscriptions: variables.is_on("ZAFFRE_ALLOW_OTHER_SUBSCRIPTIONS")?,
             arm_resource_types: variables.get("ZAFFRE_ARM_RESOURCE_TYPES", ArmTypes::parse)?.unwrap_or_default(),
             strict_credentials: is_strict,
@@ -185,35 +183,6 @@ impl Settings {
 impl Default for Settings {
     fn default() -> Self {
         Self::parse(&BTreeMap::new()).expect("no variable is required")
-    }
-}
-
-/// Reads a Go duration such as `1h30m`, or `never`.
-pub fn parse_period(text: &str) -> Result<Option<Duration>, String> {
-    const UNITS: [(&str, f64); 7] =
-        [("ns", 1e-9), ("us", 1e-6), ("µs", 1e-6), ("ms", 1e-3), ("s", 1.0), ("m", 60.0), ("h", 3600.0)];
-    /// Go's durations end here, and so no sum of a period and an instant can overflow.
-    const LONGEST: Duration = Duration::from_nanos(i64::MAX as u64);
-
-    let text = text.trim();
-    if text == "never" {
-        return Ok(None);
-    }
-    let malformed = || "expected a duration above zero, such as 90s, 15m or 1h30m, or never".to_owned();
-    let is_numeric = |c: char| c.is_ascii_digit() || c == '.';
-    let mut rest = text.strip_prefix('+').unwrap_or(text);
-    let mut seconds = 0.0;
-    while !rest.is_empty() {
-        let (number, after) = rest.split_at(rest.find(|c| !is_numeric(c)).ok_or_else(malformed)?);
-        let (unit, after) = after.split_at(after.find(is_numeric).unwrap_or(after.len()));
-        let (_, scale) = UNITS.iter().find(|(name, _)| *name == unit).ok_or_else(malformed)?;
-        seconds += number.parse::<f64>().map_err(|_| malformed())? * scale;
-        rest = after;
-    }
-    match Duration::try_from_secs_f64(seconds) {
-        Ok(Duration::ZERO) => Err(malformed()),
-        Ok(period) if period <= LONGEST => Ok(Some(period)),
-        _ => Err("the duration is too long; write never instead".to_owned()),
     }
 }
 
@@ -289,6 +258,8 @@ fn parse_installation(text: &str) -> Result<String, String> {
 
 #[cfg(test)]
 mod tests {
+    use std::time::Duration;
+
     use super::*;
 
     fn parse(variables: &[(&str, &str)]) -> Result<Settings, SettingError> {
@@ -310,10 +281,10 @@ mod tests {
     #[test]
     fn empty_variables_give_the_defaults() {
         let settings = parse(&[("AZURE_SYNC_PERIOD", ""), ("AZURE_TARGET_NAMESPACES", " ")]).unwrap();
-        assert_eq!(settings.sync_period, Some(Duration::from_hours(1)));
+        assert_eq!(settings.defaults.sync_period, Some(Duration::from_hours(1)));
         assert_eq!(settings.pod_namespace, DEFAULT_NAMESPACE);
         assert_eq!((settings.max_concurrent, settings.rate_limit), (64, None));
-        assert!(settings.target_namespaces.is_empty() && settings.repairs_drift && settings.adopts);
+        assert!(settings.target_namespaces.is_empty() && settings.defaults.repairs_drift && settings.defaults.adopts);
         assert!(!settings.arm_resource_types.allows("Microsoft.Maps/accounts"));
     }
 
@@ -330,10 +301,10 @@ mod tests {
             ("ENTRA_APP_ID", "app"),
         ])
         .unwrap();
-        assert_eq!(settings.sync_period, None);
+        assert_eq!(settings.defaults.sync_period, None);
         assert_eq!(settings.target_namespaces, ["a", "b"]);
         assert_eq!((settings.max_concurrent, settings.rate_limit), (16, Some((0.5, 100))));
-        assert!(!settings.repairs_drift);
+        assert!(!settings.defaults.repairs_drift);
         assert!(settings.arm_resource_types.allows("Microsoft.Maps/accounts/creators"));
         assert!(!settings.arm_resource_types.allows("Microsoft.Relay/namespaces/wcfRelays"));
         assert_eq!(settings.notes, ["ENTRA_APP_ID has no effect: zaffre does not manage Entra kinds"]);

@@ -3,10 +3,10 @@
 use tracing::Span;
 use tracing::field::Empty;
 use zaffre_arm::{Priority, TRACES};
+use zaffre_model::Reason;
+use zaffre_object::{Key, Record};
 
-use crate::key::Key;
 use crate::metrics::PassResult;
-use crate::store::Record;
 
 pub(crate) fn of_pass(key: &Key, priority: Priority) -> Span {
     tracing::info_span!(
@@ -28,6 +28,6 @@ pub(crate) fn of_pass(key: &Key, priority: Priority) -> Span {
 pub(crate) fn pass_ended(result: PassResult, latest: &Record) {
     Span::current()
         .record("zaffre.result", result.name())
-        .record("zaffre.reason", latest.summary.unsettled().map(|own| &*own.reason))
+        .record("zaffre.reason", latest.summary.unsettled().and_then(|own| own.reason.as_ref()).map(Reason::as_str))
         .record("otel.status_code", (result == PassResult::Error).then_some("error"));
 }

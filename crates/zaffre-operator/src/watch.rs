@@ -17,12 +17,11 @@ use tokio::task::JoinSet;
 use zaffre_capi::contract;
 use zaffre_catalog::Kind;
 use zaffre_model::names::CREDENTIAL_FINALIZER;
+use zaffre_object::{Annotations, Key, Named};
 
-use crate::controls::Annotations;
 use crate::core_kinds::CoreKind;
-use crate::key::Key;
 use crate::operate::Shared;
-use crate::store::{InputKind, Named, Source, Stamp};
+use crate::store::{InputKind, Source, Stamp};
 use crate::watched::Watched;
 
 /// Small pages keep the memory of a start near that of the steady state.
@@ -158,8 +157,11 @@ pub(crate) fn stamp_of(metadata: &ObjectMeta) -> Stamp {
     }
 }
 
-pub(crate) fn annotations_of(metadata: &ObjectMeta) -> Annotations {
-    Annotations::pick(metadata.annotations.iter().flatten().map(|(name, value)| (name.as_str(), value.as_str())))
+pub(crate) fn namespace_of(metadata: &ObjectMeta) -> zaffre_object::Namespace {
+    let annotations = metadata.annotations.iter().flatten().map(|(name, value)| (name.as_str(), value.as_str()));
+    let labels = metadata.labels.iter().flatten().map(|(name, _)| name.as_str());
+    let deleted = metadata.deletion_timestamp.as_ref().map(|time| time.0);
+    zaffre_object::Namespace { annotations: Annotations::pick(annotations, labels), deleted }
 }
 
 struct Objects(Arc<Shared>, &'static Kind);
@@ -227,11 +229,11 @@ struct Namespaces(Arc<Shared>, Option<Arc<str>>);
 
 impl Sink<PartialObjectMeta<Namespace>> for Namespaces {
     fn put(&self, object: PartialObjectMeta<Namespace>) {
-        self.0.store.set_namespace(&name_of(&object.metadata).1, Some(annotations_of(&object.metadata)));
+        self.0.store.set_namespace(&object.metadata, Source::Watch);
     }
 
     fn remove(&self, (_, name): Named) {
-        self.0.store.set_namespace(&name, None);
+        self.0.store.remove_namespace(&name);
     }
 
     fn names(&self) -> Vec<Named> {

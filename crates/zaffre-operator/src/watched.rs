@@ -9,8 +9,7 @@ use kube::core::DynamicResourceScope;
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
-
-use crate::store::Record;
+use zaffre_object::Record;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Watched {

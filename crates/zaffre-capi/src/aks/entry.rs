@@ -7,11 +7,13 @@ use zaffre_model::names::{label, record, setting};
 use super::live::{BEFORE_PAUSE, MARK};
 
 /// On a holder, these cover each of its objects that does not say otherwise.
-pub(super) const HANDED_DOWN: [&str; 9] = [
+pub(super) const HANDED_DOWN: [&str; 11] = [
     setting::RECONCILE_POLICY,
     setting::DRIFT,
     setting::ADOPTION,
     setting::DELETION_PROTECTION,
+    setting::DELETE_FOREIGN,
+    setting::DELETION_DELAY,
     setting::SYNC_PERIOD,
     setting::CHECK_NOW,
     setting::DELETE_RELEASED_CHILDREN,

@@ -16,6 +16,13 @@ pub const MARK: &str = "zaffre.dev/embedded";
 pub(super) const BEFORE_PAUSE: &str = "sigs.k8s.io/cluster-api-provider-azure-pre-pause-reconcile-policy";
 const CAPZ_MANAGER: &str = "capz-manager";
 const SKIP: &str = "skip";
+const ON_DELETION: [&str; 5] = [
+    setting::RECONCILE_POLICY,
+    setting::DELETION_PROTECTION,
+    setting::DELETE_RELEASED_CHILDREN,
+    setting::DELETE_FOREIGN,
+    setting::DELETION_DELAY,
+];
 
 /// Makes the object, which may be null, say what the entry does. What others have set on it stays.
 pub fn amend(object: &mut Value, entry: &Entry) {
@@ -48,7 +55,7 @@ pub fn amend(object: &mut Value, entry: &Entry) {
 pub fn amend_policies(object: &mut Value, entry: &Entry) {
     resume(object);
     let mut last = last_manifest(object);
-    for name in [setting::RECONCILE_POLICY, setting::DELETION_PROTECTION, setting::DELETE_RELEASED_CHILDREN] {
+    for name in ON_DELETION {
         let own = own_policy(object, &last, name);
         let (wanted, known) = (entry.annotation(name), &mut last["metadata"]["annotations"]);
         if wanted.is_some() || known.get(name).is_some() {

@@ -2,9 +2,8 @@
 
 use jiff::Timestamp;
 use k8s_openapi::api::core::v1::{ConfigMap, Namespace};
-use kube::api::{ListParams, Patch, PatchParams};
+use kube::api::ListParams;
 use kube::{Api, Client, ResourceExt as _};
-use serde_json::json;
 
 use super::{CONFIG_MAP, Freezes, GLOBAL_KEY, LABEL, NAMESPACE_KEY_PREFIX, serves};
 
@@ -110,9 +109,7 @@ impl Lever {
 
     async fn set(&self, brake: &ConfigMap, note: Option<String>) -> Result<Installation, LeverError> {
         let namespace = brake.namespace().unwrap_or_default();
-        let params = PatchParams { field_manager: Some(CONFIG_MAP.to_owned()), ..PatchParams::default() };
-        let patch = Patch::Merge(json!({"data": {self.key(): note}}));
-        match Api::namespaced(self.client.clone(), &namespace).patch(CONFIG_MAP, &params, &patch).await {
+        match super::set(&Api::namespaced(self.client.clone(), &namespace), &self.key(), note).await {
             Ok(changed) => Ok(Installation { namespace, freezes: Freezes::of(&changed) }),
             Err(error) => Err(LeverError::Change { namespace, source: error.into() }),
         }

@@ -11,6 +11,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures::StreamExt as _;
+use jiff::Timestamp;
 use k8s_openapi::api::core::v1::ConfigMap;
 use kube::api::{ListParams, Patch, PatchParams};
 use kube::runtime::WatchStreamExt as _;
@@ -77,6 +78,7 @@ impl Freezes {
 #[derive(Clone, Debug)]
 pub struct Brake {
     read_only: bool,
+    api: Api<ConfigMap>,
     freezes: watch::Receiver<Option<Freezes>>,
     _watch: Arc<AbortOnDropHandle<()>>,
 }
@@ -94,9 +96,26 @@ impl Brake {
             let namespace = &settings.pod_namespace;
             tracing::warn!(%error, "`zaffre freeze` will not work until ConfigMap {namespace}/{CONFIG_MAP} can be written");
         }
-        let task = Arc::new(AbortOnDropHandle::new(tokio::spawn(follow(api, targets, sender, on_change))));
+        let task = Arc::new(AbortOnDropHandle::new(tokio::spawn(follow(api.clone(), targets, sender, on_change))));
         freezes.wait_for(Option::is_some).await.expect("the watch never ends");
-        Self { read_only: settings.read_only, freezes, _watch: task }
+        Self { read_only: settings.read_only, api, freezes, _watch: task }
+    }
+
+    /// Freezes a namespace as `zaffre freeze` does, and returns once that is in force.
+    pub(crate) async fn freeze(&self, namespace: &str, why: &str) -> Result<(), String> {
+        let (key, note) =
+            (format!("{NAMESPACE_KEY_PREFIX}{namespace}"), format!("since {:.0}: {why}", Timestamp::now()));
+        let (mut freezes, is_in_force) = (self.freezes.clone(), |now: &Option<Freezes>| {
+            now.as_ref().is_some_and(|freezes| freezes.namespaces.contains_key(namespace))
+        });
+        let frozen = async {
+            set(&self.api, &key, Some(note)).await.map_err(|error| error.to_string())?;
+            freezes.wait_for(is_in_force).await.map(drop).map_err(|error| error.to_string())
+        };
+        let patience = Duration::from_secs(2 * u64::from(WATCH_SECONDS));
+        tokio::time::timeout(patience, frozen)
+            .await
+            .unwrap_or_else(|_| Err("the API server did not answer in time".to_owned()))
     }
 
     /// What forbids writes for the objects of a namespace, if anything does.
@@ -153,6 +172,12 @@ async fn follow(api: Api<ConfigMap>, targets: String, state: watch::Sender<Optio
             }
         }
     }
+}
+
+/// Sets or, with no note, ends one freeze.
+async fn set(api: &Api<ConfigMap>, key: &str, note: Option<String>) -> kube::Result<ConfigMap> {
+    let params = PatchParams { field_manager: Some(CONFIG_MAP.to_owned()), ..PatchParams::default() };
+    api.patch(CONFIG_MAP, &params, &Patch::Merge(json!({"data": {key: note}}))).await
 }
 
 /// Whether the ConfigMap is the brake of this namespace.

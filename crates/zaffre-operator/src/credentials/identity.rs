@@ -6,10 +6,10 @@ use std::sync::PoisonError;
 use k8s_openapi::ByteString;
 use serde_json::Value;
 use zaffre_arm::{Cloud, Session, SignInMethod};
+use zaffre_object::Named;
 
 use super::Credentials;
 use super::scoped::{self, Data, ScopedError};
-use crate::store::Named;
 
 const DEFAULT_CLOUD: &str = "AzurePublicCloud";
 /// Each cloud by its name in an AzureCluster, its name in an identity, and its ARM endpoint where that is not the operator's.

@@ -14,11 +14,12 @@ use serde_json::Value;
 use zaffre_arm::{Arm, Credential, Host, Session, SignInMethod};
 use zaffre_model::names::setting::{CREDENTIAL_FROM, USE_GLOBAL_CREDENTIAL};
 use zaffre_model::{Pace, Problem, Reason};
+use zaffre_object::membership::named_in;
+use zaffre_object::{Named, is_object_name};
 
 pub(crate) use self::identity::{Identity, needs_secret};
 pub(crate) use self::scoped::Data;
 use self::service_account::ServiceAccountToken;
-use crate::store::{Named, named_in};
 
 /// The Secret that serves a whole namespace.
 pub const NAMESPACE_SECRET: &str = "aso-credential";
@@ -219,13 +220,4 @@ impl Credentials {
     fn slots(&self) -> MutexGuard<'_, HashMap<(String, String), Slot>> {
         self.secrets.lock().unwrap_or_else(PoisonError::into_inner)
     }
-}
-
-/// Whether Kubernetes allows this name for a Secret or a service account. Any other could leave the namespace in a URL.
-pub fn is_object_name(name: &str) -> bool {
-    let is_plain = |character: char| character.is_ascii_lowercase() || character.is_ascii_digit();
-    let is_label = |label: &str| {
-        label.starts_with(is_plain) && label.ends_with(is_plain) && label.chars().all(|own| is_plain(own) || own == '-')
-    };
-    name.len() <= 253 && name.split('.').all(is_label)
 }

@@ -6,10 +6,10 @@ use std::collections::{BTreeMap, HashMap};
 use jiff::Timestamp;
 use zaffre_catalog::Kind;
 use zaffre_model::Reason;
+use zaffre_object::Record;
 
 use super::OTHER;
 use crate::settings::Settings;
-use crate::store::Record;
 
 /// Reasons are mostly Azure's error codes, of which there is no list.
 const MOST_REASONS: usize = 20;
@@ -54,11 +54,11 @@ impl Census {
         let empty = || OfKind { kind, objects: BTreeMap::new(), operations: Tally::default() };
         let of_kind = self.0.entry((kind.group, kind.name)).or_insert_with(empty);
         let (state, reason, since) = match record.summary.unsettled() {
-            _ if record.other_operator(settings).is_some() => ("foreign", "Overlap", None),
+            _ if record.other_operator(&settings.pod_namespace).is_some() => ("foreign", "Overlap", None),
             None => ("ready", Reason::Succeeded.as_str(), None),
             Some(own) => {
                 own.operations.iter().for_each(|since| of_kind.operations.add(Tally::one(Some(*since))));
-                (own.state, &*own.reason, own.since)
+                (own.state, own.reason.as_ref().map_or("", Reason::as_str), own.since)
             }
         };
         let reasons = of_kind.objects.entry(state).or_default();

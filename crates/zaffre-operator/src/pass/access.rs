@@ -1,19 +1,21 @@
 //! What an object may do, and as whom.
 
+use jiff::Timestamp;
 use zaffre_arm::Session;
 use zaffre_model::names::{record, setting};
 use zaffre_model::{Pace, Policy, Problem, Reason};
+use zaffre_object::gate::{Circumstances, Gate, Oversight, gate};
+use zaffre_object::{Annotations, Controls, Record};
 use zaffre_plan::Context;
 
 use super::draft::Draft;
 use super::tracked::Tracked;
 use crate::api::{core_path, if_found};
-use crate::controls::{Annotations, Controls};
 use crate::credentials::Choice;
 use crate::events::Level;
 use crate::operate::Shared;
-use crate::store::{InputKind, Link};
-use crate::watch::{annotations_of, stamp_of};
+use crate::store::{InputKind, Link, Source};
+use crate::watch::{namespace_of, stamp_of};
 
 /// Whether a watch is recent enough, or the API server must be asked.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -36,7 +38,8 @@ pub(super) async fn namespace_annotations(
             format!("Cannot read Namespace {namespace}, whose annotations may forbid writing or deleting: {error}");
         Problem::warning(Reason::NamespaceUnreadable, message, Pace::Fast)
     })?;
-    Ok(annotations_of(&metadata))
+    shared.store.set_namespace(&metadata, Source::Write);
+    Ok(namespace_of(&metadata).annotations)
 }
 
 impl Tracked<'_> {
@@ -49,11 +52,52 @@ impl Tracked<'_> {
             Err(_) if only_reads => Annotations::default(),
             other => other?,
         };
-        let mut controls = record.controls(&namespace, &shared.settings)?;
+        let mut controls = record.controls(&namespace, &shared.settings.defaults)?;
         controls.rules.hold = shared.brake.hold(&record.key.namespace);
         self.set_sync_period(controls.rules.sync_period);
         Ok(controls)
     }
+
+    /// What may be done with the object. A deletion goes by what the API server says now.
+    pub async fn gate(&self, oversight: Result<Oversight, Problem>, read: Read) -> Result<Gate, Problem> {
+        let controls = match &oversight {
+            Err(problem) if !self.record.face.is_deleting => Err(problem.clone()),
+            _ => self.controls(if self.is_about_to_delete() { Read::Fresh } else { read }).await,
+        };
+        self.gate_under(oversight, controls).await
+    }
+
+    /// What may be done with an object that these controls govern.
+    pub async fn gate_under(
+        &self,
+        oversight: Result<Oversight, Problem>,
+        controls: Result<Controls, Problem>,
+    ) -> Result<Gate, Problem> {
+        let is_crd_going = self.is_about_to_delete() && self.is_crd_being_removed().await?;
+        if self.is_about_to_delete() && !is_crd_going {
+            self.read_fresh().await?;
+        }
+        let deleted = self.record.deletion.as_ref().map(|deletion| deletion.since);
+        Ok(gate(&self.record, Circumstances { deleted, is_crd_going, oversight, controls, now: Timestamp::now() }))
+    }
+
+    /// Once the DELETE is accepted, a pass only polls.
+    pub fn is_about_to_delete(&self) -> bool {
+        self.record.deletion.as_ref().is_some_and(|deletion| !deletion.is_under_way)
+    }
+
+    pub async fn is_crd_being_removed(&self) -> Result<bool, Problem> {
+        let kind = self.record.key.kind;
+        let crd = (self.shared.api.crd_metadata(&format!("{}.{}", kind.plural, kind.group)).await)
+            .map_err(|error| error.while_trying_to("check whether the CRD is being removed"))?;
+        Ok(crd.is_none_or(|crd| crd.deletion_timestamp.is_some()))
+    }
+}
+
+/// What an object of one resource says about its credential.
+pub(super) fn choice_of(record: &Record, may_use_global: bool) -> Choice<'_> {
+    let from = record.annotations.get(setting::CREDENTIAL_FROM).filter(|name| !name.is_empty());
+    Choice { from, pinned: record.credential.as_deref(), may_use_global }
 }
 
 impl Draft<'_> {
@@ -67,18 +111,13 @@ impl Draft<'_> {
         Err(Problem::error(Reason::TypeNotAllowed, message))
     }
 
-    fn choice(&self, may_use_global: bool) -> Choice<'_> {
-        let from = self.record.annotations.get(setting::CREDENTIAL_FROM).filter(|name| !name.is_empty());
-        Choice { from, pinned: self.record.credential.as_deref(), may_use_global }
-    }
-
     pub fn credential_link(&self) -> Link {
-        Link::Credential((self.record.key.namespace.clone(), self.choice(false).secret().into()))
+        Link::Credential((self.record.key.namespace.clone(), choice_of(&self.record, false).secret().into()))
     }
 
     pub async fn session(&self, controls: &Controls, read: Read) -> Result<Session, Problem> {
         let (shared, namespace) = (self.shared, &self.record.key.namespace);
-        let choice = self.choice(controls.may_use_global_credential);
+        let choice = choice_of(&self.record, controls.may_use_global_credential);
         let name = choice.secret();
         let mut stamp = shared.store.stamp(InputKind::Secret, &(namespace.clone(), name.into()));
         // A Secret applied along with the object may not have reached the watch, and the global credential must not step in.

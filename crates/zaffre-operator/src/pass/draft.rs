@@ -5,26 +5,30 @@ use std::ops::Deref;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use jiff::Timestamp;
-use serde::Deserialize;
 use serde_json::{Map, Value};
+use tokio::sync::OwnedMutexGuard;
 use zaffre_arm::Session;
-use zaffre_engine::{Ledger, Notice, Pass, Peers};
+use zaffre_engine::{Ledger, Notice, Pass, Peers, Permission, Setback};
 use zaffre_model::names::record;
-use zaffre_model::{ArmId, Memory, Problem, Purpose, Reason, Recipe, Rules, Secrets, Severity};
+use zaffre_model::{ArmId, Memory, Origin, Problem, Purpose, Reason, Recipe, Removal, Secrets, Severity};
+use zaffre_object::condition::{Ready, next_status, says_the_same};
+use zaffre_object::guard::Kept;
+use zaffre_object::{Condition, Controls, Record, memory};
 use zaffre_plan::Subject;
 
-use super::condition::{Ready, next_status, says_the_same};
+use super::guarding::Hearing;
 use super::merging::HeldBack;
 use super::metadata;
 use super::tracked::Tracked;
 use crate::api::{ApiError, if_found};
 use crate::retention;
-use crate::store::{Record, annotation, ready_condition};
 
 /// What a pass has learnt, and not yet stored.
 #[derive(Default)]
 pub(super) struct Findings {
     pub memory: Memory,
+    /// The resource that the memory is of, once the pass has made sure of that.
+    pub id: Option<ArmId>,
     /// Annotations to set or, with no value, to remove.
     pub annotations: BTreeMap<&'static str, Option<String>>,
     /// Azure's part of the status, if the resource was read.
@@ -33,8 +37,12 @@ pub(super) struct Findings {
     pub is_claimed: bool,
     /// The owner to point at.
     pub owner: Option<Arc<Record>>,
-    /// Why no write may be sent, should the engine come to one.
-    pub veto: Option<Problem>,
+    /// Whether Kubernetes is to know that one as the owner.
+    pub is_tied: bool,
+    /// Why the guard keeps the resource.
+    pub kept: Option<Kept>,
+    /// Held to the end of the pass, so that the next object of the resource finds all that this one has stored.
+    pub turn: Option<OwnedMutexGuard<()>>,
     /// The batch that its next recheck belongs to.
     pub batch: Option<u64>,
 }
@@ -42,7 +50,7 @@ pub(super) struct Findings {
 pub(super) struct Draft<'a> {
     tracked: &'a Tracked<'a>,
     findings: Mutex<Findings>,
-    is_edited: bool,
+    pub is_edited: bool,
     pub held_back: HeldBack,
 }
 
@@ -56,7 +64,7 @@ impl<'a> Deref for Draft<'a> {
 
 impl<'a> Draft<'a> {
     pub fn new(tracked: &'a Tracked<'a>, is_edited: bool) -> Self {
-        let mut memory = memory_of(&tracked.object);
+        let mut memory = memory::of(&tracked.object);
         if is_edited {
             // Whoever touches the object wants to see the effect, not the rest of a back-off.
             memory.outcome.repairs = None;
@@ -66,7 +74,7 @@ impl<'a> Draft<'a> {
     }
 
     pub fn subject(&self) -> Subject<'_> {
-        Subject { kind: self.record.key.kind, version: self.record.version, object: &self.object }
+        self.record.subject(&self.object)
     }
 
     pub fn findings(&self) -> MutexGuard<'_, Findings> {
@@ -94,34 +102,25 @@ impl<'a> Draft<'a> {
         )
     }
 
-    /// Runs a recipe, and takes over what it has learnt of the object's own resource.
-    pub async fn run<R: Recipe>(
-        &self,
-        recipe: &R,
-        session: &Session,
-        rules: &Rules,
-        secrets: &Secrets,
-    ) -> Pass<R::Report> {
-        let pass = self.run_job(recipe, &self.job(session, rules, secrets, self)).await;
-        if let Some(standing) = pass.resources.first() {
-            self.findings().memory = standing.memory.clone();
-        }
-        pass
+    /// Waits until no other object's pass may write or delete the resource, and keeps it so until this pass ends.
+    pub async fn take_turn(&self, id: &ArmId) {
+        let turn = self.shared.turns.lock(id.folded()).await;
+        self.findings().turn = Some(turn);
     }
 
     fn metadata_changes(&self, latest: &Record) -> Map<String, Value> {
-        metadata::changes(
-            latest,
-            &self.latest_object()["metadata"],
-            &self.findings(),
-            &self.shared.settings.pod_namespace,
-        )
+        let mut findings = self.findings();
+        // Another object may have handed the resource over since the pass began.
+        if latest.origin == Some(Origin::Made) && self.record.origin != latest.origin && !latest.is_creator {
+            findings.memory.origin = latest.origin;
+        }
+        metadata::changes(latest, &self.latest_object(), &findings, &self.shared.settings.pod_namespace)
     }
 
     /// The status of `old` with the findings and the condition, if that says anything new.
     fn new_status(&self, old: &Value, ready: Option<&Ready>) -> Option<Value> {
         let generation = &self.object["metadata"]["generation"];
-        let condition = ready.map(|ready| ready.to_json(generation, ready_condition(old), Timestamp::now()));
+        let condition = ready.map(|ready| ready.to_json(generation, Condition::ready(old).stored(), Timestamp::now()));
         let findings = self.findings();
         let status = next_status(&old["status"], findings.from_azure.as_ref(), condition, &findings.memory.outcome);
         let is_empty_still = old["status"].is_null() && status.as_object().is_some_and(Map::is_empty);
@@ -133,7 +132,7 @@ impl<'a> Draft<'a> {
         let old = self.latest_object();
         let Some(status) = self.new_status(&old, ready) else { return Ok(()) };
         self.replace_status(status).await?;
-        if let Some(ready) = ready.filter(|ready| ready_condition(&old)["reason"] != ready.reason.as_str()) {
+        if let Some(ready) = ready.filter(|ready| !Condition::ready(&old).shows(&ready.reason)) {
             self.tell_of(ready);
         }
         Ok(())
@@ -142,11 +141,10 @@ impl<'a> Draft<'a> {
     /// Whether the condition is the only news, and no more than the next wait of an object that is not yet made.
     pub fn may_hold_back(&self, ready: &Ready) -> bool {
         let (record, old) = (&self.record, self.latest_object());
-        let shown = ready_condition(&old);
-        let is_waiting = shown["observedGeneration"] == old["metadata"]["generation"]
-            && shown["reason"].as_str().is_some_and(|word| Reason::read(word).is_passing());
+        let shown = Condition::ready(&old);
+        let is_waiting = shown.is_current() && shown.reason().is_some_and(|reason| reason.is_passing());
         !(self.is_edited || record.face.is_deleting || record.face.exists)
-            && (shown.is_null() || is_waiting)
+            && (shown.stored().is_null() || is_waiting)
             && ready.reason.is_passing()
             && self.new_status(&old, None).is_none()
             && self.new_status(&old, Some(ready)).is_some()
@@ -184,17 +182,52 @@ impl<'a> Draft<'a> {
     }
 }
 
-impl Ledger for Draft<'_> {
+/// A draft with what it takes to run a recipe.
+pub(super) struct Guarded<'a> {
+    pub draft: &'a Draft<'a>,
+    pub controls: &'a Controls,
+    pub session: &'a Session,
+}
+
+impl Guarded<'_> {
+    /// Runs a recipe, and takes over what it has learnt of the object's own resource.
+    pub async fn run<R: Recipe>(&self, recipe: &R, secrets: &Secrets) -> Pass<R::Report> {
+        let draft = self.draft;
+        let pass = draft.run_job(recipe, &draft.job(self.session, &self.controls.rules, secrets, self)).await;
+        if let Some(standing) = pass.resources.first() {
+            draft.findings().memory = standing.memory.clone();
+        }
+        pass
+    }
+}
+
+impl Ledger for Guarded<'_> {
     fn recall(&self, _: &ArmId) -> Memory {
-        self.memory()
+        self.draft.memory()
     }
 
     fn peers(&self) -> Option<&dyn Peers> {
-        self.record.is_ready.then_some(self)
+        self.draft.record.is_ready.then_some(self.draft)
+    }
+
+    async fn may_remove(
+        &self,
+        removal: &Removal,
+        live: Option<&Value>,
+        memory: &Memory,
+    ) -> Result<Permission, Setback> {
+        let hearing = Hearing { tracked: self.draft, controls: self.controls, removal, memory };
+        let Some(kept) = hearing.on_seeing(live, self.session).await? else { return Ok(Permission::Granted) };
+        Ok(Permission::Denied(self.draft.findings().kept.insert(kept).words()))
     }
 
     async fn before_write(&self, notice: &Notice<'_>, memory: &Memory) -> Result<(), Problem> {
-        self.findings().veto.clone().map_or(Ok(()), Err)?;
+        self.draft.store_intent(notice, memory).await
+    }
+}
+
+impl Draft<'_> {
+    async fn store_intent(&self, notice: &Notice<'_>, memory: &Memory) -> Result<(), Problem> {
         self.ensure_current()?;
         let is_deleting = self.record.face.is_deleting;
         // What was read may be the work of a deletion above, begun since this pass did.
@@ -203,7 +236,7 @@ impl Ledger for Draft<'_> {
         }
         let _writing = self.held_back.writing.lock().await;
         self.findings().memory = memory.clone();
-        self.annotate(record::RESOURCE_ID, Some(notice.id));
+        self.findings().id = Some(notice.id.clone());
         self.annotate(record::LATEST_GENERATION, Some(&self.object["metadata"]["generation"]));
         let changes = |latest: &Record| {
             if latest.trigger == self.record.trigger { self.metadata_changes(latest) } else { Map::new() }
@@ -214,25 +247,11 @@ impl Ledger for Draft<'_> {
         let progress = if is_deleting { Reason::Deleting } else { Reason::Reconciling };
         let ready = self.working_on(&Problem::info(progress, format!("Asking Azure to {}", notice.summary)));
         // A condition that already says so is not worth a write of its own.
-        let is_shown = ready_condition(&self.latest_object())["reason"] == ready.reason.as_str();
+        let is_shown = Condition::ready(&self.latest_object()).shows(&ready.reason);
         let stored = if is_shown { self.store_status(None).await } else { self.store_status_soon(ready).await };
         stored.map_err(|error| error.while_trying_to("store the status before writing"))?;
         self.ensure_current()?;
         self.announce(notice, memory);
         Ok(())
     }
-}
-
-/// Memory that cannot be read is as good as lost, which costs at most a write.
-pub(super) fn memory_of(object: &Value) -> Memory {
-    Memory {
-        intent: annotation(object, record::INTENT).and_then(|text| serde_json::from_str(text).ok()),
-        outcome: Deserialize::deserialize(&object["status"]["zaffre"]).unwrap_or_default(),
-    }
-}
-
-/// The id that was stored before the first write. One of another type is not the object's to act on.
-pub(super) fn stored_id(subject: &Subject) -> Option<ArmId> {
-    let id: ArmId = annotation(subject.object, record::RESOURCE_ID)?.parse().ok()?;
-    id.is_of_type(subject.arm_type()).then_some(id)
 }

@@ -6,10 +6,11 @@ use std::convert::Infallible;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use zaffre_object::condition::Ready;
+
 use tokio::time::Instant;
 use zaffre_arm::Priority;
 
-use super::condition::Ready;
 use super::draft::Draft;
 use crate::queue::Again;
 use crate::store::History;

@@ -8,12 +8,11 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
 use serde_json::{Map, Value, json};
 use zaffre_arm::Priority;
 use zaffre_model::names::{label, record};
+use zaffre_object::{Meta, Record, Tie, label_value, memory};
 
 use super::draft::Findings;
 use crate::queue::Again;
-use crate::store::Record;
 
-const LONGEST_LABEL: usize = 63;
 /// A new object that waits gets its version annotation with its finalizer, or else at this age.
 /// Until then `managedFields` tells the same, and only a backup would miss it.
 const VERSION_NOTED_WITHIN: Duration = Duration::from_secs(30);
@@ -28,12 +27,13 @@ pub(super) fn version_due(latest: &Record) -> Option<Again> {
 /// What `latest` lacks of the findings; empty if nothing.
 pub(super) fn changes(
     latest: &Record,
-    metadata: &Value,
+    object: &Value,
     findings: &Findings,
     operator_namespace: &str,
 ) -> Map<String, Value> {
     let mut annotations = findings.annotations.clone();
-    annotations.insert(record::INTENT, findings.memory.intent.as_ref().map(|intent| json!(intent).to_string()));
+    annotations.insert(record::INTENT, memory::annotation(object, findings.id.as_ref(), &findings.memory));
+    annotations.extend(findings.id.as_ref().map(|id| (record::RESOURCE_ID, Some(id.to_string()))));
     if findings.is_claimed || version_due(latest).is_none() {
         annotations.extend(latest.new_version_annotation.clone().map(|text| (record::VERSION, Some(text))));
     }
@@ -49,14 +49,19 @@ pub(super) fn changes(
         // The garbage collector takes the references off when an owner is deleted without its dependants.
         if let Some(owner) = findings.owner.as_ref().filter(|owner| !owner.face.is_deleting) {
             let kind = owner.key.kind;
-            labels.insert(label::OWNER_NAME, Some(label_value(&owner.key.name)));
-            labels.insert(label::OWNER_GROUP_KIND, Some(label_value(&format!("{}.{}", kind.name, kind.group))));
-            labels.insert(label::OWNER_UID, Some(owner.uid.to_string()));
-            changes.extend(references_to(owner, metadata).map(|references| ("ownerReferences".to_owned(), references)));
+            labels.insert(label::OWNER_NAME, Some(label_value(&owner.key.name).to_owned()));
+            let group_kind = format!("{}.{}", kind.name, kind.group);
+            labels.insert(label::OWNER_GROUP_KIND, Some(label_value(&group_kind).to_owned()));
+            labels.insert(label::OWNER_UID, findings.is_tied.then(|| owner.uid.to_string()));
+            match latest.tie() {
+                _ if findings.is_tied => changes.extend(tied(object, owner)),
+                Tie::Reference(uid) => changes.extend(untied(latest, uid)),
+                Tie::None | Tie::Cut(_) => {}
+            }
         }
     }
     for (field, mut wanted) in [("annotations", annotations), ("labels", labels)] {
-        wanted.retain(|name, value| metadata[field][name].as_str() != value.as_deref());
+        wanted.retain(|name, value| object["metadata"][field][name].as_str() != value.as_deref());
         changes.extend((!wanted.is_empty()).then(|| (field.to_owned(), json!(wanted))));
     }
     changes
@@ -96,18 +101,26 @@ fn list_in(value: &Value) -> Vec<Value> {
     value.as_array().cloned().unwrap_or_default()
 }
 
-/// A label's value is short, and ends in a letter or a digit.
-fn label_value(text: &str) -> String {
-    text[..text.floor_char_boundary(LONGEST_LABEL)].trim_end_matches(['.', '-']).to_owned()
+/// What makes `owner` the object's owner in Kubernetes, in place of a former one; empty if it is.
+///
+/// The reference blocks a foreground deletion of the owner, so that the object can tell that from a deletion of its own.
+fn tied(object: &Value, owner: &Record) -> Map<String, Value> {
+    let mut references = list_in(&object["metadata"]["ownerReferences"]);
+    if references.iter().any(|known| known["uid"] == *owner.uid && known["blockOwnerDeletion"] == true) {
+        return Map::new();
+    }
+    let former = Meta::of(object).label(label::OWNER_UID);
+    references.retain(|known| known["uid"] != *owner.uid && known["uid"].as_str() != former);
+    references.push(json!(OwnerReference { block_owner_deletion: Some(true), ..reference_to(owner) }));
+    Map::from_iter([("ownerReferences".to_owned(), references.into())])
 }
 
-/// The owner references with one to `owner` in place of that to a former owner; none if it is there already.
-fn references_to(owner: &Record, metadata: &Value) -> Option<Value> {
-    let mut references = list_in(&metadata["ownerReferences"]);
-    if references.iter().any(|reference| reference["uid"] == *owner.uid) {
-        return None;
-    }
-    references.retain(|reference| reference["uid"] != metadata["labels"][label::OWNER_UID]);
-    references.push(json!(reference_to(owner)));
-    Some(references.into())
+/// What takes the reference to an owner off. Its label goes too, which tells this from an orphaning by someone else.
+pub(super) fn untied(latest: &Record, owner_uid: &str) -> Map<String, Value> {
+    let (ours, others): (Vec<_>, Vec<_>) = list_in(&latest.object()["metadata"]["ownerReferences"])
+        .into_iter()
+        .partition(|known| known["uid"] == owner_uid);
+    let changes =
+        [("ownerReferences".to_owned(), others.into()), ("labels".to_owned(), json!({ label::OWNER_UID: null }))];
+    changes.into_iter().filter(|_| !ours.is_empty()).collect()
 }

@@ -1,46 +1,46 @@
 //! One pass over one object. It is never told what changed, and always ends by deriving the status afresh.
 
 mod access;
-mod children;
+mod claims;
 mod cluster_api;
-mod condition;
 mod deletion;
 mod draft;
-mod live_object;
+mod guarding;
 mod merging;
 mod metadata;
 mod neighbours;
 mod owned;
+mod parting;
 mod peers;
-mod reading;
 mod replaced;
 mod schedule;
-mod shelter;
+mod sharing;
 mod tracked;
 mod upkeep;
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::time::Instant;
 use zaffre_arm::Priority;
 use zaffre_engine::{Nature, Setback};
 use zaffre_model::{Problem, Severity};
+use zaffre_object::Key;
+use zaffre_object::condition::Ready;
 
 pub(crate) use self::cluster_api::Carryover;
-use self::condition::Ready;
 use self::draft::Draft;
-pub use self::live_object::LiveObject;
 use self::tracked::Tracked;
 use crate::events::Level;
-use crate::key::Key;
 use crate::metrics::PassResult;
 use crate::operate::Shared;
 use crate::queue::Again;
-use crate::store::{History, Record};
+use crate::store::History;
 
 /// The bounds of how long checks may fail before the object shows it. Within them, it is three periods.
 const PATIENCE: (Duration, Duration) = (Duration::from_secs(15), Duration::from_mins(10));
+
+/// Each child that goes wakes a parent whose deletion is held up, and each such pass reads Azure.
+const BETWEEN_HELD_PASSES: Duration = Duration::from_secs(1);
 
 /// How a pass ended, and when the next is due.
 type Ending = (PassResult, Option<Again>);
@@ -61,13 +61,12 @@ impl From<Problem> for Verdict {
 
 /// Returns when to run again.
 pub(crate) async fn run(shared: &Shared, key: &Key, priority: Priority) -> Option<Again> {
-    if let Err(error) = replaced::restore(shared, key).await {
-        tracing::warn!(object = %key, "cannot restore the annotations of a replaced object: {error}");
+    if let Err(error) = replaced::mend(shared, key).await {
+        tracing::warn!(object = %key, "cannot mend the annotations of a replaced or copied object: {error}");
         return Some(Again { after: Duration::from_secs(1), priority });
     }
     // What has moved has lost its policies and its pause, and clusterctl takes the finalizer off.
-    let is_ours = |record: &Arc<Record>| !record.has_moved && (record.has_finalizer || !record.face.is_deleting);
-    let Some(record) = shared.store.get(key).filter(is_ours) else {
+    let Some(record) = shared.store.get(key).filter(|record| !record.has_left()) else {
         shared.engine.leave_lanes(&key.to_string());
         shared.carryover.forget(key);
         return None;
@@ -92,12 +91,15 @@ pub(crate) async fn run(shared: &Shared, key: &Key, priority: Priority) -> Optio
 
 async fn attend(draft: &Draft<'_>, history: &mut History) -> Ending {
     let own = &draft.shared.settings.pod_namespace;
-    if let Some(other) = draft.record.other_operator(&draft.shared.settings) {
+    if let Some(other) = draft.record.other_operator(&draft.shared.settings.pod_namespace) {
         let message = format!(
             "The operator in namespace {other:?} looks after this object, so the one in {own:?} leaves it alone"
         );
         draft.emit(Level::Warning, "Overlap", &message);
         return (PassResult::Success, None);
+    }
+    if let Some(after) = history.held_at.and_then(|held| BETWEEN_HELD_PASSES.checked_sub(held.elapsed())) {
+        return (PassResult::RequeueAfter, Some(Again { after, priority: Priority::Change }));
     }
     let verdict = if draft.record.face.is_deleting {
         Box::pin(deletion::run(draft)).await
@@ -112,6 +114,7 @@ async fn attend(draft: &Draft<'_>, history: &mut History) -> Ending {
             (Some(Ready::succeeded(&draft.memory().outcome)), PassResult::Success, again)
         }
         Verdict::NotReady(setback) => {
+            history.held_at = setback.problem.reason.holds_a_deletion().then(Instant::now);
             let ready = show(&setback, draft, history, |problem| draft.working_on(problem));
             (ready, result_of(&setback), schedule::retry(&setback, draft, is_at_work, history))
         }

@@ -6,12 +6,12 @@ use std::sync::Arc;
 use k8s_openapi::api::core::v1::{ConfigMap, Secret};
 use serde::de::DeserializeOwned;
 use zaffre_model::{ArmId, Hold, Problem, Reason, Secrets};
+use zaffre_object::{Key, Record};
 use zaffre_plan::{Dependency, Input, Lookup, ObjectRef, dependencies, export_targets, known_secrets};
 
 use super::draft::Draft;
 use crate::api::{ApiError, core_path, if_found};
-use crate::key::Key;
-use crate::store::{InputKind, Link, Record};
+use crate::store::{InputKind, Link};
 
 pub(super) struct Neighbours<'a> {
     draft: &'a Draft<'a>,

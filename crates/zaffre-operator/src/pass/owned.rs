@@ -1,49 +1,66 @@
-//! The objects that Kubernetes would collect once their owner has gone.
+//! The objects whose specs name one as their owner, when that one goes.
 
 use std::sync::Arc;
 
-use serde_json::{Value, json};
+use futures::{StreamExt, TryStreamExt, stream};
+use serde_json::Map;
 use zaffre_model::Problem;
+use zaffre_object::{Cascade, Record, Tie, World};
 
-use super::children::amend;
 use super::draft::Draft;
+use super::guarding::REQUESTS_AT_ONCE;
+use super::metadata;
+use super::parting::amend;
 use crate::api::if_found;
-use crate::store::Record;
 
-/// Deletes them now, where Azure wants their resources gone before the owner's.
+fn children(draft: &Draft<'_>, is_wanted: impl Fn(&World, &Record) -> bool) -> Vec<Arc<Record>> {
+    draft
+        .shared
+        .store
+        .world(|world| world.owned_by(&draft.record.key).filter(|child| is_wanted(world, child)).cloned().collect())
+}
+
+fn is_tied(draft: &Draft<'_>, child: &Record) -> bool {
+    matches!(child.tie(), Tie::Reference(uid) if *uid == draft.record.uid)
+}
+
+/// Deletes those that go with the owner now, where Azure wants their resources gone before the owner's.
 pub(super) async fn delete(draft: &Draft<'_>) -> Result<(), Problem> {
-    for child in objects_under(draft) {
-        let owners = owners_of(&child.object());
-        // With another owner besides, Kubernetes would keep it.
-        if !owners.is_empty() && owners.iter().all(|owner| owner["uid"] == *draft.record.uid) {
-            if_found(draft.shared.api.delete(&child.key, &child.uid).await).map_err(|error| {
-                error.while_trying_to(&format!("delete {}, which Azure wants gone first", child.key))
-            })?;
-        }
+    delete_followers(draft, |_| true).await
+}
+
+/// Deletes those whose resources have gone with the owner's, and that Kubernetes will not collect.
+pub(super) async fn delete_untied(draft: &Draft<'_>) -> Result<(), Problem> {
+    delete_followers(draft, |child| !is_tied(draft, child)).await
+}
+
+async fn delete_followers(draft: &Draft<'_>, is_due: impl Fn(&Record) -> bool) -> Result<(), Problem> {
+    // One that has no resource may have been applied for the owner's successor.
+    let follows = |world: &World, child: &Record| world.follows_its_owner(child) && child.held_id().is_some();
+    for child in children(draft, |world, child| !child.face.is_deleting && follows(world, child) && is_due(child)) {
+        let deleted = if_found(draft.shared.api.delete(&child.key, &child.uid).await);
+        deleted
+            .map_err(|error| error.while_trying_to(&format!("delete {}, which goes with this object", child.key)))?;
     }
     Ok(())
 }
 
 /// Takes off their references to the owner, so that they and their resources outlast it.
-pub(super) async fn orphan(draft: &Draft<'_>) -> Result<(), Problem> {
-    let is_ours = |owner: &Value| owner["uid"] == *draft.record.uid;
-    let without_ours = |object: &Value| {
-        let (ours, others): (Vec<_>, Vec<_>) = owners_of(object).into_iter().partition(is_ours);
-        (!ours.is_empty()).then(|| json!({ "ownerReferences": others }))
+///
+/// One that is being deleted only because the owner is keeps its reference, by which it knows to leave its resource.
+pub(super) async fn cut_loose(draft: &Draft<'_>) -> Result<(), Problem> {
+    let tied = children(draft, |world, child| is_tied(draft, child) && world.cascade(child) == Cascade::Unrelated);
+    let cut = |child: Arc<Record>| async move {
+        // One that Kubernetes has reached meanwhile is in the same position.
+        let is_swept = |now: &Record| now.face.is_deleting && !child.face.is_deleting && is_in_foreground(draft);
+        let changes = |now: &Record| if is_swept(now) { Map::new() } else { metadata::untied(now, &draft.record.uid) };
+        let amended = amend(draft.shared, &child.key, changes).await;
+        amended.map(drop).map_err(|error| error.while_trying_to(&format!("keep {} from being collected", child.key)))
     };
-    for child in objects_under(draft).into_iter().filter(|child| without_ours(&child.object()).is_some()) {
-        let orphaned = amend(draft.shared, &child.key, without_ours).await;
-        orphaned.map_err(|error| error.while_trying_to(&format!("keep {} from being collected", child.key)))?;
-    }
-    Ok(())
+    let cuts: Vec<_> = tied.into_iter().map(cut).collect();
+    stream::iter(cuts).buffer_unordered(REQUESTS_AT_ONCE).try_collect().await
 }
 
-fn objects_under(draft: &Draft<'_>) -> Vec<Arc<Record>> {
-    let face = &draft.record.face;
-    let all = face.id.iter().chain(&face.child_scope).flat_map(|id| draft.shared.store.descendants(id));
-    all.filter(|child| !child.face.is_deleting).collect()
-}
-
-fn owners_of(object: &Value) -> Vec<Value> {
-    object["metadata"]["ownerReferences"].as_array().cloned().unwrap_or_default()
+fn is_in_foreground(draft: &Draft<'_>) -> bool {
+    draft.latest().deletion.as_ref().is_some_and(|deletion| deletion.is_in_foreground)
 }

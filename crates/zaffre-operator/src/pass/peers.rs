@@ -6,11 +6,11 @@ use serde_json::Value;
 use zaffre_engine::Peers;
 use zaffre_model::names::setting::SYNC_PERIOD;
 use zaffre_model::{ArmId, Secrets};
+use zaffre_object::Record;
+use zaffre_object::condition::{next_status, says_the_same};
 use zaffre_plan::read_back;
 
-use super::condition::{next_status, says_the_same};
 use super::draft::Draft;
-use crate::store::Record;
 
 impl Peers for Draft<'_> {
     fn within(&self, scope: &ArmId) -> Vec<ArmId> {

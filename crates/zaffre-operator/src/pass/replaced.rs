@@ -1,16 +1,16 @@
-//! `kubectl replace` and its like drop the metadata that the manifest lacks, and with it all that we remember.
+//! `kubectl replace` and its like drop all that we remember, and a copy of an export brings another object's memory.
 
 use std::sync::Arc;
 
 use serde_json::{Map, json};
 use zaffre_capi::{pool, zone};
 use zaffre_model::names::record;
+use zaffre_object::{Key, Meta, Record, memory, version};
 
+use super::parting::amend;
 use crate::api::{ApiError, if_found, path_of};
-use crate::key::Key;
 use crate::operate::Shared;
-use crate::store::{Record, Source, annotation};
-use crate::version;
+use crate::store::Source;
 
 /// Without the version, which a replacement may choose anew.
 const RECORDS: [&str; 8] = [
@@ -24,19 +24,38 @@ const RECORDS: [&str; 8] = [
     pool::HELD_SIZE,
 ];
 
+/// Makes the object's annotations hold its own memory, and no other.
+pub(super) async fn mend(shared: &Shared, key: &Key) -> Result<(), ApiError> {
+    forget_foreign_memory(shared, key).await?;
+    restore(shared, key).await
+}
+
+async fn forget_foreign_memory(shared: &Shared, key: &Key) -> Result<(), ApiError> {
+    let is_ours =
+        |copy: &Arc<Record>| !copy.has_left() && copy.other_operator(&shared.settings.pod_namespace).is_none();
+    let Some(copy) = shared.store.get(key).filter(|copy| copy.has_foreign_memory && is_ours(copy)) else {
+        return Ok(());
+    };
+    // The status goes first, since only the annotations tell that it is another's.
+    if_found(shared.api.replace_status(key, &copy.uid, json!({})).await)?;
+    let oblivion = || ("annotations".to_owned(), memory::oblivion(key.kind.is_cluster_api()));
+    amend(shared, key, |now| now.has_foreign_memory.then(oblivion).into_iter().collect()).await.map(drop)
+}
+
 /// Gives the object back its finalizer and our annotations, if it has lost them.
-pub(super) async fn restore(shared: &Shared, key: &Key) -> Result<(), ApiError> {
+async fn restore(shared: &Shared, key: &Key) -> Result<(), ApiError> {
     let (Some(before), Some(now)) = (shared.store.before_wipe(key), shared.store.get(key)) else { return Ok(()) };
     let (old, new) = (before.object(), now.object());
     // The kinds of Cluster API do not name their operator. A move takes the annotations off on purpose.
-    let is_claimed = annotation(&old, record::OPERATOR_NAMESPACE) == Some(&shared.settings.pod_namespace);
+    let is_claimed = Meta::of(&old).annotation(record::OPERATOR_NAMESPACE) == Some(&shared.settings.pod_namespace);
     let is_ours = (is_claimed || key.kind.is_cluster_api()) && !now.has_moved;
     let mut lost: Map<_, _> =
-        (RECORDS.into_iter().chain(zone::RECORDS).filter(|name| annotation(&new, name).is_none()))
-            .filter_map(|name| Some((name.to_owned(), annotation(&old, name)?.into())))
+        (RECORDS.into_iter().chain(zone::RECORDS).filter(|name| Meta::of(&new).annotation(name).is_none()))
+            .filter_map(|name| Some((name.to_owned(), Meta::of(&old).annotation(name)?.into())))
             .collect();
     if is_ours && before.uid == now.uid && !lost.is_empty() {
-        if let (Some(recorded), None) = (annotation(&old, record::VERSION), annotation(&new, record::VERSION))
+        if let (Some(recorded), None) =
+            (Meta::of(&old).annotation(record::VERSION), Meta::of(&new).annotation(record::VERSION))
             && (old["spec"] == new["spec"] || !has_chosen_a_version(shared, key).await?)
         {
             lost.insert(record::VERSION.to_owned(), recorded.into());

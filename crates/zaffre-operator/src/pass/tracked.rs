@@ -5,16 +5,17 @@ use std::time::Duration;
 
 use serde_json::{Map, Value};
 use zaffre_arm::{Priority, Session};
-use zaffre_engine::{Claimant, Job, Ledger, Notice, Pass};
-use zaffre_model::{Memory, Problem, Purpose, Reason, Recipe, Rules, Secrets};
+use zaffre_engine::{Claimant, Job, Ledger, Notice, Pass, Setback};
+use zaffre_model::{Answer, Memory, Problem, Purpose, Query, Reason, Recipe, Rules, Secrets};
+use zaffre_object::condition::Ready;
+use zaffre_object::{Condition, Record};
 use zaffre_plan::decide::list_paths;
 
-use super::condition::Ready;
 use super::metadata;
 use crate::api::{ApiError, if_found, path_of};
 use crate::events::Level;
 use crate::operate::Shared;
-use crate::store::{Record, Source, ready_condition};
+use crate::store::Source;
 
 /// Conflicts come from other people's edits, which rarely follow each other this closely.
 pub(super) const TRIES_ON_CONFLICT: usize = 5;
@@ -42,7 +43,7 @@ impl<'a> Tracked<'a> {
         let (queue, key) = (shared.queue.clone(), record.key.clone());
         let claimant =
             Claimant { name: key.to_string().into(), wake: Arc::new(move || queue.add(&key, Priority::Change)) };
-        let sync_period = shared.settings.sync_period;
+        let sync_period = shared.settings.defaults.sync_period;
         let object = Arc::new(record.object());
         let progress = Progress {
             latest: record.clone(),
@@ -63,7 +64,7 @@ impl<'a> Tracked<'a> {
         self.progress().latest.clone()
     }
 
-    /// The same as a whole.
+    /// The whole object as it stands after our writes.
     pub fn latest_object(&self) -> Arc<Value> {
         self.progress().latest_object.clone()
     }
@@ -86,9 +87,8 @@ impl<'a> Tracked<'a> {
     }
 
     /// The Ready condition that the pass found, if it is about the present generation.
-    pub fn shown(&self) -> Option<&Value> {
-        Some(ready_condition(&self.object))
-            .filter(|ready| ready["observedGeneration"] == self.object["metadata"]["generation"])
+    pub fn shown(&self) -> Option<Condition<'_>> {
+        Some(Condition::ready(&self.object)).filter(|ready| ready.is_current())
     }
 
     /// A job with one credential, under the brake.
@@ -110,6 +110,11 @@ impl<'a> Tracked<'a> {
         let pass = self.shared.engine.run(recipe, job).await;
         self.progress().has_reached_azure = true;
         pass
+    }
+
+    /// Reads what a pass needs beside what its recipe asks for. The answers are in the order of the queries.
+    pub async fn read(&self, session: &Session, queries: &[Query]) -> Result<Vec<Answer>, Setback> {
+        self.shared.engine.read(queries, session, self.priority, &Secrets::default()).await
     }
 
     /// Takes in a newer state of the object.
@@ -159,7 +164,7 @@ impl<'a> Tracked<'a> {
                 return Err(ApiError::NotFound);
             }
             // Two installations can find a new object at once. To the one that came second, it is as good as gone.
-            if latest.other_operator(&self.shared.settings).is_some() {
+            if latest.other_operator(&self.shared.settings.pod_namespace).is_some() {
                 self.shared.queue.repeat_if_running(&latest.key);
                 return Err(ApiError::NotFound);
             }
@@ -179,7 +184,7 @@ impl<'a> Tracked<'a> {
         Err(ApiError::Conflict)
     }
 
-    /// The same for the metadata alone.
+    /// Sends such a patch of the metadata alone.
     pub async fn patch_metadata(&self, changes: impl Fn(&Record) -> Map<String, Value>) -> Result<(), ApiError> {
         self.patch(|latest| metadata::as_patch(changes(latest))).await
     }

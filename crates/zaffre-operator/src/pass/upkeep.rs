@@ -1,22 +1,26 @@
 //! The pass over an object that is meant to exist.
 
+use std::sync::Arc;
+
 use serde_json::Map;
 use zaffre_arm::Session;
 use zaffre_catalog::Mistake;
 use zaffre_engine::{End, Pass, Reader, Sight, Standing};
 use zaffre_model::names::record;
-use zaffre_model::{ArmId, Memory, Policy, Problem, Reason, Rules, Secrets};
+use zaffre_model::{Answer, ArmId, Memory, Origin, Policy, Problem, Reason, Rules, Secrets};
+use zaffre_object::gate::{Gate, Oversight};
+use zaffre_object::released::Child;
+use zaffre_object::{Record, id_changed, version};
 use zaffre_plan::{Mode, ObjectRecipe, Report, locate, read_back};
 
-use super::Verdict;
 use super::access::Read;
-use super::children::{Child, Probe};
-use super::draft::Draft;
+use super::draft::{Draft, Guarded};
 use super::metadata;
 use super::neighbours::Neighbours;
+use super::{Verdict, sharing};
 use crate::api::if_found;
-use crate::store::{Claim, InputKind};
-use crate::{exports, version};
+use crate::exports;
+use crate::store::InputKind;
 
 /// Reasons that have lost their cause by the time a pass gets as far as Azure, unless a hold still gives them.
 const LEFT_BEHIND: [Reason; 9] = [
@@ -40,44 +44,55 @@ pub(super) async fn run(draft: &Draft<'_>) -> Result<Verdict, Problem> {
         draft.findings().memory.outcome.failure = None;
     }
     check_spec(draft)?;
+    let disagreement = shared.store.world(|world| world.disagreement(&draft.record));
+    disagreement.clone().filter(|_| draft.record.face.exists).map_or(Ok(()), Err)?;
     neighbours.wait_for_owner()?;
     // What is settled first is hardest to undo, and its Namespace and credential may have been applied a moment ago.
     let read = if draft.record.face.id.is_some() { Read::Cached } else { Read::Fresh };
-    let mut controls = draft.controls(read).await?;
+    let mut controls = match draft.gate(Ok(Oversight::default()), read).await? {
+        Gate::Keep(controls) => controls,
+        Gate::Wait(problem) => return Err(problem),
+        other => unreachable!("the gate gives {other:?} for an object that stays"),
+    };
     controls.rules.hold = controls.rules.hold.take().or_else(|| neighbours.owner_hold());
-    let rules = &controls.rules;
     let session = draft.session(&controls, read).await?;
 
     neighbours.read_inputs(InputKind::ConfigMap).await?;
     let located = locate(&subject, &neighbours, &draft.context(&session))?;
     let id = located.id;
-    leave_former_id(draft, &id, &session).await?;
+    leave_former_id(draft, &id, disagreement, &session).await?;
     shared.store.plan_id(&draft.record.key, &id);
-    {
-        let mut findings = draft.findings();
-        (findings.is_claimed, findings.owner) = (true, neighbours.owner_record());
+    if let Some(name) = located.name_from_config.as_ref().filter(|_| draft.record.held_id().is_none()) {
+        shared.store.tell_name(&draft.record.key, name);
     }
+    take_on(draft, neighbours.owner_record());
 
-    let mode = if rules.policy == Policy::Skip { Mode::Observe } else { Mode::Write };
+    let mode = if controls.rules.policy == Policy::Skip { Mode::Observe } else { Mode::Write };
     // An object that only reads needs them just to strike them from what Azure says.
     let secrets_read = neighbours.read_inputs(InputKind::Secret).await;
     if mode == Mode::Write {
         secrets_read?;
     }
-    let _claim = claim(draft, &id, mode)?;
-    let recipe = ObjectRecipe::new(&subject, id.clone(), &neighbours, mode)?;
+    let mut recipe = ObjectRecipe::new(&subject, id.clone(), &neighbours, mode)?;
+    let writer = sharing::find_writer(draft, &recipe, &mut controls.rules).await?;
+    let rules = &controls.rules;
+    sharing::spare_children(draft, &mut recipe, rules).await?;
     draft.annotate(record::AZURE_NAME_FROM_CONFIG, located.name_from_config);
     show_that_work_has_begun(draft, rules).await?;
 
+    let ledger = Guarded { draft, controls: &controls, session: &session };
     let mut pass = tokio::select! {
-        pass = draft.run(&recipe, &session, rules, recipe.secrets()) => pass,
+        pass = ledger.run(&recipe, recipe.secrets()) => pass,
         // Reads can be dropped, so a slow Azure need not hold up an edit, such as a switch to `manage`.
-        problem = draft.overtaken(), if mode == Mode::Observe => return Err(problem),
+        problem = draft.overtaken(), if rules.only_read() => return Err(problem),
     };
+    if let Some(standing) = pass.resources.first() {
+        sharing::report(draft, rules, writer.as_deref(), standing);
+    }
     let reader = Reader { session: &session, api_version: subject.api_version(), sync_period: rules.sync_period };
     draft.findings().batch = shared.engine.batch_of(&id, reader);
     let is_seen =
-        pass.resources.first().is_some_and(|standing| note(draft, standing, &pass.report, mode, recipe.secrets()));
+        pass.resources.first().is_some_and(|standing| note(draft, standing, &pass.report, rules, recipe.secrets()));
     if !is_seen && !draft.record.face.exists && draft.memory().intent.is_none() {
         // A name that Azure has refused may still be corrected in its ConfigMap.
         draft.annotate(record::AZURE_NAME_FROM_CONFIG, None::<&str>);
@@ -117,55 +132,54 @@ pub(super) fn refuse_mistakes(lead_in: &str, mistakes: &[Mistake]) -> Result<(),
     Err(Problem::error(Reason::InvalidSpec, format!("{lead_in}{}", named.join("; "))))
 }
 
+/// From here on the object is ours to look after, with a finalizer and its place under its owner.
+fn take_on(draft: &Draft<'_>, owner: Option<Arc<Record>>) {
+    let (store, record) = (&draft.shared.store, &draft.record);
+    store.wake_mistied(record, draft.is_edited);
+    let is_tied = owner.as_ref().is_some_and(|owner| store.world(|world| world.is_owner_in_kubernetes(owner)));
+    let mut findings = draft.findings();
+    (findings.is_claimed, findings.owner, findings.is_tied) = (true, owner, is_tied);
+    if record.face.exists {
+        findings.memory.origin.get_or_insert(Origin::Found);
+    }
+}
+
 /// An object may be pointed at another resource only if that leaves nothing behind.
-async fn leave_former_id(draft: &Draft<'_>, id: &ArmId, session: &Session) -> Result<(), Problem> {
-    let Some(former) = draft.record.face.id.as_ref().filter(|&former| former != id) else { return Ok(()) };
-    let Memory { intent, outcome } = draft.memory();
+async fn leave_former_id(
+    draft: &Draft<'_>,
+    id: &ArmId,
+    disagreement: Option<Problem>,
+    session: &Session,
+) -> Result<(), Problem> {
+    let Some(former) = draft.record.face.id.as_ref().filter(|&former| former != id) else {
+        return disagreement.map_or(Ok(()), Err);
+    };
+    let Memory { intent, outcome, origin } = draft.memory();
     let is_unanswered = intent.as_ref().is_some_and(|intent| intent.created != outcome.create_answered);
     let mut is_left_behind = draft.record.face.exists || outcome.in_flight.is_some() || is_unanswered;
-    if is_left_behind || intent.is_some() {
+    if is_left_behind || origin.is_some() {
         draft.context(session).admit(former)?;
     }
-    if !is_left_behind && intent.is_some() {
-        let probe = Probe(vec![Child::new(former.clone(), &draft.subject())]);
-        is_left_behind = probe.ask(draft, session).await != Ok(Vec::new());
+    if let Some(held) = Child::of(&draft.record, former).filter(|_| !is_left_behind && origin.is_some()) {
+        let read = draft.shared.engine.read(&[held.query()], session, draft.priority, &Secrets::default()).await;
+        is_left_behind = !matches!(read.as_deref(), Ok([Answer::NotFound]));
     }
     if is_left_behind {
-        return Err(id_changed(former, id));
+        return Err(disagreement.unwrap_or_else(|| id_changed(former, id)));
     }
     draft.findings().memory = Memory::default();
     draft.annotate(record::RESOURCE_ID, None::<&str>);
     Ok(())
 }
 
-pub(super) fn id_changed(former: &ArmId, id: &ArmId) -> Problem {
-    let message = format!(
-        "The object stands for {former}, and its owner and name now give {id}. Change them back, or make a new object"
-    );
-    Problem::error(Reason::ResourceIdChanged, message)
-}
-
-/// Any number of objects may read a resource; one may write it.
-fn claim<'a>(draft: &Draft<'a>, id: &ArmId, mode: Mode) -> Result<Option<Claim<'a>>, Problem> {
-    let shared = draft.shared;
-    if mode == Mode::Observe {
-        shared.store.disclaim(&draft.record.key, id);
-        return Ok(None);
-    }
-    shared.store.claim(&draft.record, id, &shared.settings).map(Some).map_err(|holder| {
-        let message = format!(
-            "{holder} manages {id} already. Delete this object, which leaves Azure alone, or set its reconcile policy to skip"
-        );
-        Problem::error(Reason::DuplicateResource, message)
-    })
-}
-
 /// Replaces a condition that is no longer true before Azure is asked anything, since Azure may take its time.
 async fn show_that_work_has_begun(draft: &Draft<'_>, rules: &Rules) -> Result<(), Problem> {
     let is_outdated = draft.shown().is_none_or(|shown| {
-        let is_held_still = rules.hold.as_ref().is_some_and(|hold| shown["reason"] == hold.reason.as_str());
-        let was_only_read = shown["reason"] == Reason::AzureResourceNotFound.as_str() && rules.policy != Policy::Skip;
-        was_only_read || !is_held_still && LEFT_BEHIND.iter().any(|word| shown["reason"] == word.as_str())
+        let mut causes =
+            rules.hold.iter().map(|hold| &hold.reason).chain(rules.lead.iter().map(|lead| &lead.pending.reason));
+        let has_cause_still = causes.any(|reason| shown.shows(reason));
+        let was_only_read = shown.shows(&Reason::AzureResourceNotFound) && rules.policy != Policy::Skip;
+        was_only_read || !has_cause_still && LEFT_BEHIND.iter().any(|reason| shown.shows(reason))
     });
     if !is_outdated {
         return Ok(());
@@ -177,17 +191,17 @@ async fn show_that_work_has_begun(draft: &Draft<'_>, rules: &Rules) -> Result<()
 /// Records what was seen, unless the resource is someone else's and the object has not taken it on.
 ///
 /// Returns whether the object now shows a resource.
-fn note(draft: &Draft<'_>, standing: &Standing, report: &Report, mode: Mode, secrets: &Secrets) -> bool {
+fn note(draft: &Draft<'_>, standing: &Standing, report: &Report, rules: &Rules, secrets: &Secrets) -> bool {
     if standing.result == Ok(End::Settled) {
         draft.annotate(record::LATEST_GENERATION, Some(&draft.object["metadata"]["generation"]));
         draft.annotate(record::CHILD_ID_OVERRIDE, report.child_scope.as_ref());
     }
-    let is_held = standing.memory.intent.is_some() || mode == Mode::Observe;
+    let is_held = standing.memory.intent.is_some() || rules.only_read();
     match &standing.sight {
         Sight::Present(live) if is_held || standing.result.is_ok() => {
             draft.findings().from_azure = Some(read_back(&draft.subject(), &standing.id, live, secrets));
             if is_held {
-                draft.annotate(record::RESOURCE_ID, Some(&standing.id));
+                draft.findings().id = Some(standing.id.clone());
             }
             return true;
         }

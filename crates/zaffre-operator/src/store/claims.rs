@@ -1,113 +1,94 @@
-//! The objects of a resource: which one holds it, and which lie above and below it.
+//! The objects of a resource: finding them, and waking them when another's claim changes.
 
 use std::sync::Arc;
 
-use jiff::Timestamp;
-use zaffre_model::{ArmId, Policy};
+use zaffre_arm::Priority;
+use zaffre_model::ArmId;
+use zaffre_object::turn::Wish;
+use zaffre_object::{Key, Record, Tie, World};
 
-use super::{Link, Record, State, Store};
-use crate::controls::Controls;
-use crate::key::Key;
-use crate::settings::Settings;
-
-/// The right to write one resource, for the length of a pass.
-pub(crate) struct Claim<'a> {
-    store: &'a Store,
-    id: ArmId,
-}
-
-impl Drop for Claim<'_> {
-    fn drop(&mut self) {
-        let mut state = self.store.state();
-        state.claims.remove(&self.id);
-        self.store.wake_waiting(&state, &Link::Resource(self.id.clone()));
-    }
-}
-
-impl State {
-    fn records<'a>(&'a self, keys: impl IntoIterator<Item = &'a Key>) -> impl Iterator<Item = &'a Arc<Record>> {
-        keys.into_iter().filter_map(|key| self.objects.get(key)).map(|entry| &entry.record)
-    }
-
-    fn at(&self, id: &ArmId) -> impl Iterator<Item = &Arc<Record>> {
-        self.records(self.by_id.get(id.folded()).into_iter().flatten())
-    }
-
-    fn only_reads(&self, record: &Record, settings: &Settings) -> bool {
-        let namespace = self.namespaces.get(&record.key.namespace).cloned().unwrap_or_default();
-        Controls::resolve(&record.annotations, &namespace, settings)
-            .is_ok_and(|controls| controls.rules.policy == Policy::Skip)
-    }
-}
+use super::{Link, State, Store};
 
 impl Store {
-    /// Claims a resource, or names the object that holds it and arranges a wake for when that may have changed.
-    ///
-    /// An object that has written or adopted it outranks one that has not; among equals, the older one wins.
-    pub fn claim(&self, claimant: &Record, id: &ArmId, settings: &Settings) -> Result<Claim<'_>, Key> {
-        let mut state = self.state();
-        state.unheard.remove(&claimant.key);
-        state.links.end_wait_for_resource(&claimant.key);
-        let rank = |record: &Record| (!record.has_intent, record.created, record.key.clone());
-        let holder = (state.at(id))
-            .filter(|other| {
-                other.key != claimant.key && other.has_intent && other.has_finalizer && rank(other) < rank(claimant)
-            })
-            .find(|other| !state.only_reads(other, settings))
-            .map(|other| other.key.clone())
-            .or_else(|| state.claims.get(id).cloned());
-        if let Some(holder) = holder {
-            state.links.add(&claimant.key, Link::Resource(id.clone()));
-            return Err(holder);
-        }
-        state.claims.insert(id.clone(), claimant.key.clone());
-        Ok(Claim { store: self, id: id.clone() })
+    /// Looks at all objects and their claims, under the store's lock.
+    pub fn world<T>(&self, look: impl FnOnce(&World) -> T) -> T {
+        look(&self.state().world)
     }
 
-    /// An object, not itself being deleted, that waits to manage the resource.
-    pub fn heir(&self, id: &ArmId) -> Option<Key> {
-        let state = self.state();
-        let waiting = state.links.dependants(&Link::Resource(id.clone()));
-        state.records(waiting).find(|record| !record.face.is_deleting).map(|record| record.key.clone())
-    }
-
-    /// Whether an object that was made by `until` could yet turn out to be the heir of `holder`.
-    pub fn may_have_unknown_heir(&self, holder: &Key, until: Timestamp) -> bool {
-        let state = self.state();
-        let is_alike =
-            |key: &&Key| std::ptr::eq(key.kind, holder.kind) || key.kind.is_generic() || holder.kind.is_generic();
-        let mut alike = state.records(state.unheard.iter().filter(is_alike));
-        alike.any(|record| !record.face.is_deleting && record.created <= until)
-    }
-
-    /// Notes that an object only reads the resource, and wakes whoever waits to manage it.
-    pub fn disclaim(&self, key: &Key, id: &ArmId) {
-        let mut state = self.state();
-        state.unheard.remove(key);
-        state.links.end_wait_for_resource(key);
-        self.wake_waiting(&state, &Link::Resource(id.clone()));
-    }
-
-    /// The objects whose resources would go with this one.
+    /// The objects that have the resources under this one.
     pub fn descendants(&self, id: &ArmId) -> Vec<Arc<Record>> {
-        let state = self.state();
-        let prefix: Box<str> = format!("{}/", id.folded()).into();
-        let under = state.by_id.range(prefix.clone()..).take_while(|(id, _)| id.starts_with(&*prefix));
-        state.records(under.flat_map(|(_, keys)| keys)).cloned().collect()
+        self.world(|world| world.under(id).filter(|record| record.held_id().is_some()).cloned().collect())
     }
 
-    /// The objects of the resources that this one lies in.
+    /// The objects that have the resources which this one lies in.
     pub fn ancestors(&self, id: &ArmId) -> Vec<Arc<Record>> {
-        let state = self.state();
-        id.ancestors().flat_map(|ancestor| state.at(&ancestor).cloned().collect::<Vec<_>>()).collect()
+        self.world(|world| world.over(id).filter(|record| record.held_id().is_some()).cloned().collect())
     }
 
-    /// The objects, but those that only read, whose deletion would take this resource.
-    pub fn managed_ancestors(&self, id: &ArmId, settings: &Settings) -> Vec<Key> {
-        let state = self.state();
-        let ancestors: Vec<_> = id.ancestors().collect();
-        let above = ancestors.iter().flat_map(|ancestor| state.at(ancestor));
-        above.filter(|record| !state.only_reads(record, settings)).map(|record| record.key.clone()).collect()
+    /// Notes the name that an object's ConfigMap gives.
+    pub fn tell_name(&self, key: &Key, name: &str) {
+        let state = &mut *self.state();
+        let changed = state.world.tell_name(key, name);
+        self.wake_for_claims(state, key, &changed);
+    }
+
+    /// What an object that writes has last asked of its resource.
+    pub fn wish_of(&self, key: &Key) -> Option<Wish> {
+        self.state().objects.get(key)?.wish.clone()
+    }
+
+    /// Notes what an object asks of its resource or, with none, that it does not write it.
+    pub fn set_wish(&self, key: &Key, wish: Option<Wish>) {
+        let state = &mut *self.state();
+        if let Some(entry) = state.objects.get_mut(key).filter(|entry| entry.wish != wish) {
+            entry.wish = wish;
+            self.wake_dependants(state, &Link::Writer(key.clone()));
+        }
+    }
+
+    /// Has every object checked whose resource has gone with `id`, or has changed hands with it.
+    pub fn recheck_claims(&self, by: &Key, id: &ArmId) {
+        let world = &self.state().world;
+        // Kubernetes is about to delete these.
+        let is_doomed = |record: &Record| matches!(record.tie(), Tie::Reference(_)) && world.is_taken_along(record);
+        for record in world.at(id).chain(world.under(id)).filter(|record| record.key != *by && !is_doomed(record)) {
+            self.queue.add(&record.key, Priority::Change);
+        }
+    }
+
+    /// Wakes the objects that `owner` owns and whose references to it should come or go; if `is_deep`, further down too.
+    pub fn wake_mistied(&self, owner: &Arc<Record>, is_deep: bool) {
+        let world = &self.state().world;
+        let mut open = vec![owner];
+        while let Some(above) = open.pop() {
+            let mut children =
+                world.owned_by(&above.key).filter(|child| child.has_finalizer && child.key != owner.key).peekable();
+            let should_be_tied = children.peek().is_some() && world.is_owner_in_kubernetes(above);
+            for child in children {
+                // One that is not Ready may be unable to follow, and would be woken for nothing on every pass.
+                if matches!(child.tie(), Tie::Reference(_)) != should_be_tied && (child.is_ready || is_deep) {
+                    self.queue.add(&child.key, Priority::Recheck);
+                }
+                open.extend(is_deep.then_some(child));
+            }
+        }
+    }
+
+    /// The claims of `by` on these ids have changed, which concerns the others there and the deletions above.
+    pub(super) fn wake_for_claims(&self, state: &State, by: &Key, ids: &[ArmId]) {
+        let is_of_one_resource = !by.kind.is_cluster_api();
+        for id in ids {
+            for other in state.world.at(id).filter(|other| other.key != *by) {
+                if other.face.is_deleting {
+                    self.wake_if_deleting(state, &other.key);
+                } else if is_of_one_resource && other.part().is_none() {
+                    self.queue.add(&other.key, if other.is_ready { Priority::Recheck } else { Priority::Change });
+                }
+            }
+            for above in state.world.over(id).filter(|above| is_of_one_resource || above.part().is_none()) {
+                self.wake_if_deleting(state, &above.key);
+            }
+        }
     }
 
     /// Notes the id that an object's resource will have.

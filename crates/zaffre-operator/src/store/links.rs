@@ -1,15 +1,10 @@
 //! Who depends on what, so that a waiting object is woken by the thing that it waits for.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::Arc;
 
-use zaffre_model::ArmId;
+use zaffre_object::{Key, Named};
 
 use crate::core_kinds::CoreKind;
-use crate::key::Key;
-
-/// The namespace and name of a Secret or a ConfigMap.
-pub(crate) type Named = (Arc<str>, Arc<str>);
 
 /// Something that an object depends on.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -26,8 +21,8 @@ pub(crate) enum Link {
     ConfigMap(Named),
     /// A Secret that it signs in with, or would if it existed.
     Credential(Named),
-    /// A resource that it wants and another object holds.
-    Resource(ArmId),
+    /// The object that writes its resource in its place.
+    Writer(Key),
 }
 
 #[derive(Default)]
@@ -52,12 +47,6 @@ impl Links {
             }
         }
         links
-    }
-
-    pub fn end_wait_for_resource(&mut self, key: &Key) {
-        for link in self.clear(key).into_iter().filter(|link| !matches!(link, Link::Resource(_))) {
-            self.add(key, link);
-        }
     }
 
     pub fn dependants<'a>(&'a self, link: &Link) -> impl Iterator<Item = &'a Key> + use<'a> {

@@ -3,11 +3,9 @@
 mod claims;
 mod links;
 mod membership;
-mod record;
-mod summary;
 mod surroundings;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use tokio::sync::futures::Notified;
@@ -16,17 +14,13 @@ use tokio::time::Instant;
 use zaffre_arm::Priority;
 use zaffre_capi::contract::Part;
 use zaffre_model::ArmId;
+use zaffre_object::turn::Wish;
+use zaffre_object::{Key, Named, Record, Tie, World};
 
-pub(crate) use self::claims::Claim;
+pub(crate) use self::links::Link;
 use self::links::Links;
-pub(crate) use self::links::{Link, Named};
-pub(crate) use self::membership::{Membership, POOL_MACHINE_FINALIZER, named_by, named_in};
-pub(crate) use self::record::{Record, ready_condition};
-pub use self::record::{annotation, is_deleting};
 pub(crate) use self::surroundings::{InputKind, Stamp};
-use crate::controls::Annotations;
 use crate::core_kinds::CoreKind;
-use crate::key::Key;
 use crate::queue::Queue;
 
 /// What is known of an object's recent passes. It may be lost: a restart only tries again sooner.
@@ -38,6 +32,8 @@ pub(crate) struct History {
     pub unchecked_since: Option<Instant>,
     /// Since when its condition has been held back.
     pub unshown_since: Option<Instant>,
+    /// When the guard last held its deletion up.
+    pub held_at: Option<Instant>,
     /// A user has changed the object since its last pass.
     pub is_edited: bool,
 }
@@ -49,17 +45,13 @@ struct Entry {
     planned_id: Option<ArmId>,
     /// The object as it was before someone replaced its metadata, until that is mended.
     before_wipe: Option<Arc<Record>>,
+    wish: Option<Wish>,
 }
 
 #[derive(Default)]
 struct State {
     objects: HashMap<Key, Entry>,
-    /// By folded id, so that what lies under a resource is a range.
-    by_id: BTreeMap<Box<str>, Vec<Key>>,
-    /// The resources that a pass is working on.
-    claims: HashMap<ArmId, Key>,
-    /// Objects that hold no resource, and have not had the chance to say which one they want.
-    unheard: HashSet<Key>,
+    world: World,
     links: Links,
     members: HashMap<Part, BTreeSet<Key>>,
     /// The objects that each part of an AKS cluster embeds.
@@ -68,7 +60,7 @@ struct State {
     core: HashMap<(CoreKind, Named), u64>,
     credential_users: HashMap<Named, usize>,
     inputs: HashMap<(InputKind, Named), Stamp>,
-    namespaces: HashMap<Arc<str>, Annotations>,
+    namespaces: HashMap<Arc<str>, u64>,
 }
 
 /// The operator's view of the cluster. Every change to it queues the objects that the change concerns.
@@ -92,8 +84,13 @@ pub(crate) enum Source {
 }
 
 impl Store {
-    pub fn new(queue: Arc<Queue<Key>>, unused_credentials: mpsc::UnboundedSender<Named>) -> Self {
-        Self { state: Mutex::default(), queue, edited: Notify::new(), unused_credentials }
+    pub fn new(world: World, queue: Arc<Queue<Key>>, unused_credentials: mpsc::UnboundedSender<Named>) -> Self {
+        Self {
+            state: Mutex::new(State { world, ..State::default() }),
+            queue,
+            edited: Notify::new(),
+            unused_credentials,
+        }
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -106,6 +103,11 @@ impl Store {
 
     pub fn keys(&self, is_wanted: impl Fn(&Key) -> bool) -> Vec<Key> {
         self.state().objects.keys().filter(|key| is_wanted(key)).cloned().collect()
+    }
+
+    /// Shows every object, under the store's lock.
+    pub fn for_each(&self, mut visit: impl FnMut(&Record)) {
+        self.state().objects.values().for_each(|entry| visit(&entry.record));
     }
 
     /// Resolves at the first edit, of any object, after this call.
@@ -133,7 +135,6 @@ impl Store {
     /// Keeps the history of a pass, unless an edit has made it void meanwhile.
     pub fn keep_history(&self, key: &Key, history: History) {
         let mut state = self.state();
-        state.unheard.remove(key);
         if let Some(entry) = state.objects.get_mut(key).filter(|entry| !entry.history.is_edited) {
             entry.history = History { is_edited: false, ..history };
         }
@@ -144,6 +145,8 @@ impl Store {
         let key = record.key.clone();
         let old = state.objects.get(&key).map(|entry| entry.record.clone());
         let is_news = match old.as_ref().filter(|old| old.uid == record.uid) {
+            // The answer to the write that ends an object has the old number.
+            Some(old) if old.resource_version == record.resource_version && record.has_left() => !old.has_left(),
             Some(old) => old.resource_version < record.resource_version || source == Source::Correction,
             None => source == Source::Watch,
         };
@@ -163,12 +166,10 @@ impl Store {
             history: History::default(),
             planned_id: None,
             before_wipe: None,
+            wish: None,
         });
         if let Some(old) = old.as_ref().filter(|old| record.has_lost_finalizer_since(old)) {
             entry.before_wipe = Some(old.clone());
-        }
-        if old.is_none() && !record.has_intent && !record.is_ready {
-            state.unheard.insert(key.clone());
         }
         entry.record = record.clone();
         let is_edited = old.as_ref().is_some_and(|old| record.calls_for_a_pass_after(old));
@@ -176,19 +177,28 @@ impl Store {
             entry.history = History { is_edited, ..History::default() };
             self.queue.add(&key, Priority::Change);
             self.edited.notify_waiters();
-            self.wake_deleting_ancestors(state, record);
         } else if old.is_none() {
             self.queue.add(
                 &key,
                 if record.is_ready && !record.face.is_deleting { Priority::Recheck } else { Priority::Change },
             );
         }
+        let mut changed = state.world.put(record.clone());
+        if is_edited {
+            changed.extend(state.world.ids_of(&key));
+        }
+        self.wake_for_claims(state, &key, &changed);
         let has_new_face = old.as_ref().is_none_or(|old| old.face != record.face);
-        if is_edited || has_new_face || old.is_some_and(|old| old.has_finalizer && !record.has_finalizer) {
+        let has_let_go = old.as_ref().is_some_and(|old| old.has_finalizer && !record.has_finalizer);
+        if is_edited || has_new_face || has_let_go {
             self.wake_dependants(state, &Link::Edits(key.clone()));
         }
-        // An edit may lift the protection that the objects under it wait behind.
-        if has_new_face || is_edited && record.face.is_deleting {
+        if has_new_face || old.as_ref().is_some_and(|old| old.shown_reason() != record.shown_reason()) {
+            self.wake_dependants(state, &Link::Writer(key.clone()));
+        }
+        // The objects under one that is being deleted may wait for its protection to be lifted, or for its end.
+        let has_got_on = is_edited || has_let_go || old.is_some_and(|old| old.deletion != record.deletion);
+        if has_new_face || record.face.is_deleting && has_got_on {
             self.wake_waiting(state, &Link::Object(key));
         }
     }
@@ -196,14 +206,14 @@ impl Store {
     pub fn remove(&self, key: &Key) {
         let state = &mut *self.state();
         let Some(entry) = state.objects.remove(key) else { return };
-        state.unheard.remove(key);
         if let Some(membership) = &entry.record.membership {
             state.members.entry(membership.part).or_default().remove(key);
         }
         self.wake_dependants(state, &Link::Edits(key.clone()));
         state.leave_holder(&entry.record);
         self.unindex(state, &entry.record);
-        self.wake_deleting_ancestors(state, &entry.record);
+        let changed = state.world.remove(key);
+        self.wake_for_claims(state, key, &changed);
         // What it used may have been refused deletion for being in use.
         for link in state.links.clear(key) {
             if let Link::Object(used) = link {
@@ -211,8 +221,9 @@ impl Store {
             }
         }
         self.wake_waiting(state, &Link::Object(key.clone()));
-        if let Some(id) = entry.record.face.id.clone() {
-            self.wake_waiting(state, &Link::Resource(id));
+        // Kubernetes does not delete these, so they now wait for an owner.
+        for child in state.world.owned_by(key).filter(|child| !matches!(child.tie(), Tie::Reference(_))) {
+            self.queue.add(&child.key, Priority::Change);
         }
         // One last pass frees its lanes and its timer.
         self.queue.add(key, Priority::Change);
@@ -221,10 +232,9 @@ impl Store {
     /// Replaces what an object depends on. Call it before reading those things, or a change could slip between.
     pub fn link(&self, key: &Key, links: Vec<Link>) {
         let mut state = self.state();
-        // A wait for a resource outlasts the pass that found it, so that the holder can always see its heir.
-        let lasting = state.links.clear(key).into_iter().filter(|link| matches!(link, Link::Resource(_)));
+        state.links.clear(key);
         if state.objects.contains_key(key) {
-            for link in lasting.chain(links) {
+            for link in links {
                 state.links.add(key, link);
             }
         }
@@ -263,14 +273,6 @@ impl Store {
         }
     }
 
-    fn wake_deleting_ancestors(&self, state: &State, record: &Record) {
-        for ancestor in record.face.id.iter().flat_map(ArmId::ancestors) {
-            for key in state.by_id.get(ancestor.folded()).into_iter().flatten() {
-                self.wake_if_deleting(state, key);
-            }
-        }
-    }
-
     fn wake_if_deleting(&self, state: &State, key: &Key) {
         if state.objects.get(key).is_some_and(|entry| entry.record.face.is_deleting && !entry.record.face.is_at_work) {
             self.queue.add(key, Priority::Change);
@@ -286,16 +288,6 @@ impl Store {
 
     fn unindex(&self, state: &mut State, record: &Record) {
         self.wake_holder(record);
-        if let Some(id) = &record.face.id
-            && let Some(keys) = state.by_id.get_mut(id.folded())
-        {
-            if let Some(place) = keys.iter().position(|key| *key == record.key) {
-                keys.swap_remove(place);
-            }
-            if keys.is_empty() {
-                state.by_id.remove(id.folded());
-            }
-        }
         if let Some(secret) = credential_of(record)
             && let Some(users) = state.credential_users.get_mut(&secret)
         {
@@ -324,9 +316,6 @@ impl State {
         }
         if let Some(membership) = &record.membership {
             self.members.entry(membership.part).or_default().insert(record.key.clone());
-        }
-        if let Some(id) = &record.face.id {
-            self.by_id.entry(id.folded().into()).or_default().push(record.key.clone());
         }
         if let Some(secret) = credential_of(record) {
             *self.credential_users.entry(secret).or_default() += 1;

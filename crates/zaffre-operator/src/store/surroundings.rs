@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
+use kube::api::ObjectMeta;
 use zaffre_arm::Priority;
+use zaffre_object::{Annotations, Named};
 
-use super::{Link, Named, Store};
-use crate::controls::Annotations;
+use super::{Link, Source, Store};
 use crate::core_kinds::CoreKind;
+use crate::watch::{namespace_of, stamp_of};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum InputKind {
@@ -81,22 +83,35 @@ impl Store {
     }
 
     pub fn namespace(&self, name: &str) -> Option<Annotations> {
-        self.state().namespaces.get(name).cloned()
+        Some(self.state().world.namespace(name)?.annotations.clone())
     }
 
     pub fn namespace_names(&self) -> Vec<Arc<str>> {
         self.state().namespaces.keys().cloned().collect()
     }
 
-    /// Records a Namespace's annotations or, with none, that they are not known.
-    pub fn set_namespace(&self, name: &str, annotations: Option<Annotations>) {
-        let Some(annotations) = annotations else {
-            self.state().namespaces.remove(name);
+    /// Records a Namespace. What a pass has read counts only if it is ahead of the watch.
+    pub fn set_namespace(&self, metadata: &ObjectMeta, source: Source) {
+        let (name, version) = (metadata.name.as_deref().unwrap_or_default(), stamp_of(metadata).resource_version);
+        let (mut state, namespace) = (self.state(), namespace_of(metadata));
+        if source != Source::Watch && state.namespaces.get(name).is_some_and(|known| *known >= version) {
             return;
-        };
-        let old = self.state().namespaces.insert(name.into(), annotations.clone());
-        if old.as_ref() != Some(&annotations) {
-            self.wake_all(|record| *record.key.namespace == *name && (old.is_some() || !record.is_ready));
         }
+        state.namespaces.insert(name.into(), version);
+        let old = state.world.set_namespace(name, Some(namespace.clone()));
+        drop(state);
+        if old.as_ref().is_none_or(|old| old.annotations != namespace.annotations) {
+            // A deletion elsewhere may wait for an object of this namespace.
+            self.wake_all(|record| match *record.key.namespace == *name {
+                true => old.is_some() || !record.is_ready,
+                false => old.is_some() && record.face.is_deleting,
+            });
+        }
+    }
+
+    pub fn remove_namespace(&self, name: &str) {
+        let mut state = self.state();
+        state.namespaces.remove(name);
+        state.world.set_namespace(name, None);
     }
 }

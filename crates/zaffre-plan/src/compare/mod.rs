@@ -5,6 +5,7 @@
 //! and [`edits`] tells it to people.
 
 mod autoscaler;
+mod children;
 mod compose;
 mod differences;
 mod edits;
@@ -15,6 +16,7 @@ mod place;
 mod spelling;
 mod writable;
 
+pub use children::{children_in, is_spared_child, lists_children};
 pub use compose::{compose, takes_tags};
 pub use differences::differences;
 pub use edits::{Edit, additions, conceal_former_secrets, edits, unverifiable};

@@ -5,7 +5,9 @@ use std::collections::BTreeSet;
 use jiff::Timestamp;
 use serde_json::Value;
 use zaffre_catalog::quirks;
-use zaffre_model::{Desired, Difference, Failure, Fingerprint, InFlight, Intent, Memory, Operation, Outcome, Purpose};
+use zaffre_model::{
+    Desired, Difference, Failure, Fingerprint, InFlight, Intent, Memory, Operation, Origin, Outcome, Purpose,
+};
 
 use super::Write;
 use crate::compare;
@@ -68,7 +70,10 @@ pub fn failed(memory: &mut Memory, purpose: Purpose, failure: Option<Failure>, e
     memory.outcome.failure = failure;
     match effect {
         // Whatever appears under this id later is not of our making.
-        Effect::None(earlier) if purpose == Purpose::Create => memory.intent = earlier,
+        Effect::None(earlier) if purpose == Purpose::Create => {
+            memory.origin = memory.origin.filter(|_| earlier.is_some());
+            memory.intent = earlier;
+        }
         Effect::Over if purpose == Purpose::Create => {
             memory.outcome.create_answered = memory.intent.as_ref().and_then(|intent| intent.created);
         }
@@ -76,7 +81,7 @@ pub fn failed(memory: &mut Memory, purpose: Purpose, failure: Option<Failure>, e
     }
 }
 
-/// The memory of a resource to which someone else has written this very body. None if that write has failed.
+/// The memory of a resource to which the operator before zaffre has written this very body. None if that write has failed.
 pub fn inherit(desired: &Desired, live: &Value) -> Option<Memory> {
     let desired = desired.maintained();
     let fingerprint = compare::fingerprint(&desired);
@@ -84,7 +89,16 @@ pub fn inherit(desired: &Desired, live: &Value) -> Option<Memory> {
     leftovers.truncate(MOST_REMEMBERED);
     let outcome = Outcome { confirmed: Some(fingerprint.digest.clone()), leftovers, ..Outcome::default() };
     let intent = Intent { fingerprint, unsent: BTreeSet::new(), created: None };
-    (!quirks::has_failed(live)).then_some(Memory { intent: Some(intent), outcome })
+    (!quirks::has_failed(live)).then_some(Memory { intent: Some(intent), outcome, origin: Some(Origin::Made) })
+}
+
+/// The resource is gone, and nothing that was sent can bring it back.
+pub fn deleted(memory: &mut Memory) {
+    memory.origin = None;
+    let create_answered = memory.intent.as_ref().and_then(|intent| intent.created);
+    let outcome = &mut memory.outcome;
+    (outcome.confirmed, outcome.in_flight, outcome.held_since) = (None, None, None);
+    outcome.create_answered = create_answered;
 }
 
 /// Learns from the first sight of a resource after a write of ours has succeeded.

@@ -7,11 +7,11 @@ use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
 use zaffre_catalog::quirks;
 use zaffre_model::{
-    Desired, Difference, Failure, Fingerprint, Intent, Memory, Outcome, Pace, Policy, Problem, Purpose, Reason,
+    Desired, Difference, Failure, Fingerprint, Intent, Memory, Origin, Outcome, Pace, Policy, Problem, Purpose, Reason,
     Repairs, Rules, Updates,
 };
 
-use super::{aftermath, busy, drift, held, list_paths, ownership, reconciling};
+use super::{aftermath, busy, drift, following, held, list_paths, ownership, reconciling};
 use crate::compare;
 
 /// How long a resource may stay invisible after its write has succeeded, before it counts as deleted.
@@ -111,7 +111,7 @@ pub fn expects_write(desired: &Desired, memory: &Memory, rules: &Rules) -> bool 
         let digest = compare::fingerprint(&desired.maintained()).digest;
         intent.unsent.is_empty() && intent.fingerprint.digest == digest && memory.outcome.confirmed == Some(digest)
     };
-    rules.policy != Policy::Skip && !memory.intent.as_ref().is_some_and(is_confirmed)
+    !rules.only_read() && !memory.intent.as_ref().is_some_and(is_confirmed)
 }
 
 /// Decides the next step. No operation of ours may still be running: that is polled, not decided.
@@ -119,9 +119,15 @@ pub fn converge(situation: Situation<'_>, mut memory: Memory) -> Decision {
     let step = if situation.rules.policy == Policy::Skip {
         (memory.outcome.failure, memory.outcome.in_flight) = (None, None);
         observe(situation)
+    } else if let Some(lead) = &situation.rules.lead {
+        following::follow(situation, lead, &mut memory)
     } else {
         manage(situation, &mut memory)
     };
+    if step == Step::Settled && situation.rules.policy != Policy::Skip {
+        memory.origin = memory.origin.max(Some(Origin::Adopted));
+    }
+    memory.outcome.held_since = None;
     Decision { step, memory }
 }
 
@@ -175,6 +181,7 @@ fn manage(situation: Situation<'_>, memory: &mut Memory) -> Step {
             if let Some(refusal) = ownership::refuses_adoption(desired, live, memory, rules) {
                 return Step::Wait(refusal);
             }
+            ownership::note_origin(live, memory, rules);
             existing(Situation { desired, ..situation }, live, memory, fingerprint, &differences)
         }
     };
@@ -225,6 +232,7 @@ fn missing(situation: Situation<'_>, memory: &Memory, fingerprint: Fingerprint) 
 fn unsent_since(old: &Intent, new: &Fingerprint, desired: &Desired) -> BTreeSet<String> {
     let mut unsent = compare::unseen_changes(&old.fingerprint, new, desired);
     unsent.extend(old.unsent.difference(&new.fields).cloned());
+    unsent.retain(|path| !compare::is_spared_child(path, desired));
     // What an earlier, whole write has set is not taken back by keeping up only the tags from now on.
     unsent.retain(|path| desired.updates != Updates::Tags || path.starts_with("tags"));
     unsent
@@ -281,7 +289,7 @@ fn is_lost(outcome: &Outcome) -> bool {
     *outcome == Outcome::default()
 }
 
-fn settle(memory: &mut Memory, intent: Intent) {
+pub(super) fn settle(memory: &mut Memory, intent: Intent) {
     let outcome = &mut memory.outcome;
     outcome.confirmed = Some(intent.fingerprint.digest.clone());
     outcome.create_answered = intent.created;

@@ -1,18 +1,19 @@
 //! What to do next about one resource, given what is wanted, what Azure shows and what is remembered.
 //!
-//! [`converge`] and [`remove`] choose a step; [`aftermath`] says what each answer of Azure does to the memory.
+//! [`converge`], [`weigh_absence`] and [`hindrance`] choose a step; [`aftermath`] says what each answer of Azure does to the memory.
 
 pub mod aftermath;
 mod converge;
 mod drift;
+mod following;
 mod ownership;
 mod remove;
 #[cfg(test)]
 mod tests;
 
 pub use converge::{Decision, Situation, Step, Write, converge, expects_write};
-pub use ownership::{other_installation, tag};
-pub use remove::{Deletion, is_create_unanswered, remove};
+pub use ownership::{is_marked_as_ours, is_owner_tag, other_installation, tag};
+pub use remove::{Absence, hindrance, is_create_unanswered, weigh_absence};
 
 use zaffre_model::{Hold, Problem, Reason};
 

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use serde_json::Value;
 use zaffre_model::names::{OWNER_TAG, setting};
-use zaffre_model::{Desired, Memory, Pace, Problem, Reason, Rules, Updates};
+use zaffre_model::{Desired, Memory, Origin, Pace, Problem, Reason, Rules, Updates};
 
 use super::list_paths;
 use crate::compare;
@@ -21,7 +21,8 @@ fn owner_tag(body: &Value) -> Option<&str> {
     tag(body, OWNER_TAG)
 }
 
-pub(super) fn is_owner_tag(path: &str) -> bool {
+/// Whether a path of a body is that of the owner tag.
+pub fn is_owner_tag(path: &str) -> bool {
     path.strip_prefix("tags.").is_some_and(|name| name.eq_ignore_ascii_case(OWNER_TAG))
 }
 
@@ -73,12 +74,21 @@ pub(super) fn drop_stale_tag(body: &mut Value, rules: &Rules) {
 }
 
 /// Whether the resource carries this installation's owner tag.
-pub(super) fn is_marked_as_ours(live: &Value, rules: &Rules) -> bool {
+pub fn is_marked_as_ours(live: &Value, rules: &Rules) -> bool {
     rules.installation.is_some() && owner_tag(live) == rules.installation.as_deref()
 }
 
+/// Notes how the object came by a resource that it sees. Only a tag that was there before any write of ours tells.
+pub(super) fn note_origin(live: &Value, memory: &mut Memory, rules: &Rules) {
+    let is_made = memory.is_made() || memory.intent.is_none() && is_marked_as_ours(live, rules);
+    memory.origin = memory.origin.max(Some(if is_made { Origin::Made } else { Origin::Found }));
+}
+
 pub(super) fn refuses_adoption(desired: &Desired, live: &Value, memory: &Memory, rules: &Rules) -> Option<Problem> {
-    let is_known = memory.intent.is_some() || memory.outcome.confirmed.is_some() || is_marked_as_ours(live, rules);
+    let is_known = memory.intent.is_some()
+        || memory.is_made()
+        || memory.outcome.confirmed.is_some()
+        || is_marked_as_ours(live, rules);
     (!is_known && !rules.adopts && desired.updates != Updates::Nothing).then(|| {
         let message = format!(
             "{} exists already and zaffre did not create it. To manage it, annotate this object with {}=allow",

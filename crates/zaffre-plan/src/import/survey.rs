@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 use zaffre_catalog::{Kind, arm, kind_names, quirks};
-use zaffre_model::ArmId;
+use zaffre_model::{ArmId, Query, QueryKind};
 
 pub(super) const GROUP: &str = "Microsoft.Resources/resourceGroups";
 
@@ -21,9 +21,7 @@ pub struct Sought {
 
 impl Sought {
     fn new(arm_type: &'static str, is_extension: bool) -> Option<Self> {
-        let api_version = api_version(arm_type)?;
-        let fixed_name = arm::resource_type(arm_type, api_version).and_then(|definition| definition.fixed_name);
-        Some(Self { arm_type, api_version, fixed_name, is_extension })
+        Some(Self { arm_type, api_version: api_version(arm_type)?, fixed_name: fixed_name(arm_type), is_extension })
     }
 
     /// The encoded path of the list of them under `scope`.
@@ -43,6 +41,16 @@ impl Sought {
         let name = item["id"].as_str().or(item["name"].as_str())?.trim_end_matches('/').rsplit('/').next()?;
         ArmId::build(Some(scope), self.arm_type, name).ok()
     }
+}
+
+/// The only name that a resource of this type can have, which makes it a mere part of its parent.
+pub fn fixed_name(arm_type: &str) -> Option<&'static str> {
+    arm::resource_type(arm_type, api_version(arm_type)?)?.fixed_name
+}
+
+/// The list of all resources in a group.
+pub fn contents_of(group: &ArmId) -> Query {
+    Query::new(QueryKind::List, format!("{}/resources", group.url_path()), "2021-04-01")
 }
 
 /// Whether the id is a resource group's.

@@ -6,9 +6,11 @@ mod readiness;
 mod removal;
 mod soft_delete;
 
+use std::collections::BTreeSet;
+
 use serde_json::{Value, json};
 use zaffre_catalog::quirks::{self, Mechanisms};
-use zaffre_model::{ArmId, Desired, Facts, Problem, Query, Recipe, Secrets, Wants};
+use zaffre_model::{ArmId, Desired, Digest, Facts, Problem, Query, Recipe, Secrets, Wants};
 
 use self::built_in_role::BuiltInRole;
 pub use self::removal::RemovalRecipe;
@@ -52,6 +54,7 @@ pub struct ObjectRecipe {
     role: Option<BuiltInRole>,
     revival: Option<Revival>,
     exports: Requests,
+    wish: Digest,
 }
 
 impl ObjectRecipe {
@@ -67,9 +70,20 @@ impl ObjectRecipe {
         };
         desired.secrets.values = known_secrets(subject, lookup);
         name_rules::check(mechanisms, &desired)?;
+        let wish = wish_of(&desired);
         let role = mechanisms.built_in_role.as_deref().and_then(|place| BuiltInRole::take_from(&mut desired, place));
         let revival = mechanisms.soft_delete.as_ref().and_then(|rule| Revival::take_from(&mut desired, rule));
-        Ok(Self { desired, gaps, mode, mechanisms, role, revival, exports: Requests::of(subject)? })
+        Ok(Self { desired, gaps, mode, mechanisms, role, revival, exports: Requests::of(subject)?, wish })
+    }
+
+    /// The same for all objects that ask the same of a resource. It covers secret values, and so is never stored.
+    pub fn wish(&self) -> &Digest {
+        &self.wish
+    }
+
+    /// Keeps these children when the spec stops listing them.
+    pub fn spare(&mut self, children: Vec<ArmId>) {
+        self.desired.spared_children = children;
     }
 
     /// The secret inputs and exported keys, to be struck from whatever Azure says.
@@ -139,6 +153,15 @@ impl Recipe for ObjectRecipe {
         }
         wants
     }
+}
+
+fn wish_of(desired: &Desired) -> Digest {
+    // Azure takes a name in any case, and a location as it is shown, too.
+    let location = desired.body["location"].as_str().map(|location| location.replace(' ', "").to_lowercase());
+    let fields = desired.body.as_object().into_iter().flatten();
+    let rest: Vec<_> = fields.filter(|(key, _)| !["name", "location"].contains(&key.as_str())).collect();
+    let ignored: BTreeSet<_> = desired.ignored.iter().map(|path| &path.0).collect();
+    Digest::of(&json!([location, rest, format!("{ignored:?}")]))
 }
 
 /// The subscription that a resource stands for.

@@ -31,6 +31,11 @@ impl RemovalRecipe {
         Self { removal, mechanisms }
     }
 
+    /// The deletion itself.
+    pub fn removal(&self) -> &Removal {
+        &self.removal
+    }
+
     /// The cancellation of the subscription that the resource stands for, or else what must be read to know.
     fn cancellation(&self, facts: &Facts) -> Result<Option<Action>, Query> {
         if self.mechanisms.subscription.is_none() {

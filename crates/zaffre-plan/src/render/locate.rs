@@ -7,7 +7,7 @@ use zaffre_model::names::record;
 use zaffre_model::{ArmId, ArmIdError, Problem, Reason};
 
 use super::source::{Entry, Store, Target};
-use super::{Dependency, Lookup, Subject, invalid, met_at, text};
+use super::{Dependency, Lookup, ObjectRef, Subject, invalid, met_at, text};
 
 const OWNER: &str = "spec.owner";
 const NAME: &str = "spec.azureName";
@@ -59,6 +59,45 @@ enum Name<'a> {
     Pinned(&'a str),
     FromConfig(Entry),
     Default,
+}
+
+/// What a spec tells by itself of where its resource lies.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Site<Object = ObjectRef> {
+    /// What it lies under.
+    pub above: Above<Object>,
+    /// Its name; none while that is still to be read from a ConfigMap.
+    pub name: Option<Box<str>>,
+}
+
+/// What a resource lies under.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Above<Object> {
+    /// The tenant.
+    Tenant,
+    /// The subscription of the object's credential.
+    Subscription,
+    /// The resource with this id.
+    Id(ArmId),
+    /// The resource of this object.
+    Object(Object),
+}
+
+/// None if the owner or the name has a mistake.
+pub fn site(subject: &Subject) -> Option<Site> {
+    let parent = parent(subject).ok()?;
+    let name = match name(subject).ok()? {
+        Name::Given(name) | Name::Pinned(name) => Some(name.into()),
+        Name::FromConfig(_) => None,
+        Name::Default => Some(default_name(subject, &parent).ok()?.into()),
+    };
+    let above = match parent {
+        Parent::Tenant => Above::Tenant,
+        Parent::Subscription => Above::Subscription,
+        Parent::Owner(Target::Id(id)) => Above::Id(id.parse().ok()?),
+        Parent::Owner(Target::Object(owner)) => Above::Object(owner),
+    };
+    Some(Site { above, name })
 }
 
 /// The id of the object's resource, from its owner and its name alone.
@@ -152,9 +191,9 @@ fn name<'a>(subject: &Subject<'a>) -> Result<Name<'a>, Problem> {
     match (given, subject.annotation(record::AZURE_NAME_FROM_CONFIG), from_config) {
         (Some(_), None, Some(_)) => Err(invalid(NAME_FROM_CONFIG, "cannot be set together with azureName")),
         (Some(name), _, None) => Ok(Name::Given(name)),
-        (_, Some(pinned), _) => Ok(Name::Pinned(pinned)),
+        (_, Some(pinned), Some(_)) => Ok(Name::Pinned(pinned)),
         (None, None, Some(entry)) => Entry::one(Store::ConfigMap, entry, NAME_FROM_CONFIG).map(Name::FromConfig),
-        (None, None, None) => Ok(Name::Default),
+        (None, _, None) => Ok(Name::Default),
     }
 }
 

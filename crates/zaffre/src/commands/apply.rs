@@ -5,9 +5,10 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::{Context, ensure};
+use zaffre_object::Consent;
 
 use crate::direct::show::{self, Format};
-use crate::direct::{Azure, Execution, Plan, Work};
+use crate::direct::{Azure, Claims, Execution, Plan, Work, settings};
 use crate::offline::{Findings, Source};
 use crate::{runtime, terminal};
 
@@ -30,7 +31,16 @@ pub struct Args {
 }
 
 #[derive(clap::Args)]
-pub struct Common {
+pub struct DeleteArgs {
+    #[command(flatten)]
+    common: Common,
+    /// Also delete what a resource group holds beside the resources of the files
+    #[arg(long)]
+    delete_foreign: bool,
+}
+
+#[derive(clap::Args)]
+struct Common {
     #[command(flatten)]
     source: Source,
     /// Do not ask
@@ -44,27 +54,34 @@ pub struct Common {
 #[derive(Clone, Copy)]
 enum Goal {
     Present { resends_secrets: bool },
-    Absent,
+    Absent { has_consent: bool },
 }
 
 pub fn apply(args: Args) -> anyhow::Result<ExitCode> {
     run(args.common, Goal::Present { resends_secrets: args.resend_secrets })
 }
 
-pub fn delete(args: Common) -> anyhow::Result<ExitCode> {
-    run(args, Goal::Absent)
+pub fn delete(args: DeleteArgs) -> anyhow::Result<ExitCode> {
+    run(args.common, Goal::Absent { has_consent: args.delete_foreign })
 }
 
 fn run(mut args: Common, goal: Goal) -> anyhow::Result<ExitCode> {
     let azure = &Azure::sign_in(&mut args.source)?;
-    let mut findings = Findings::default();
-    let Some(work) = &Work::load(&args.source, &mut findings)? else {
+    let (mut defaults, mut findings) = (settings()?.defaults, Findings::default());
+    if matches!(goal, Goal::Absent { has_consent: true }) {
+        defaults.consent = Consent::Given;
+    }
+    let Some(work) = &Work::load(&args.source, &defaults, &mut findings)? else {
         return show::print(&Plan::default().after(findings), Format::Text).map(|()| ExitCode::FAILURE);
+    };
+    let claims = &match goal {
+        Goal::Present { .. } => Claims::of(azure, work),
+        Goal::Absent { .. } => Claims::of_deleting(azure, work),
     };
     let is_done = runtime::block_on(async {
         let mut plan = match goal {
-            Goal::Present { resends_secrets } => Plan::of(azure, work, None, resends_secrets).await,
-            Goal::Absent => Plan::of_deleting(azure, work).await,
+            Goal::Present { resends_secrets } => Plan::of(azure, work, claims, resends_secrets).await,
+            Goal::Absent { .. } => Plan::of_deleting(azure, work, claims).await,
         };
         plan.findings.errors.append(&mut plan.obstacles);
         let plan = &plan.after(findings);
@@ -75,10 +92,10 @@ fn run(mut args: Common, goal: Goal) -> anyhow::Result<ExitCode> {
         if !args.yes {
             confirm()?;
         }
-        let execution = Execution { azure, work, plan, timeout: Duration::from_mins(args.timeout.into()) };
+        let execution = Execution { azure, work, claims, plan, timeout: Duration::from_mins(args.timeout.into()) };
         Ok(match goal {
             Goal::Present { resends_secrets } => execution.apply(resends_secrets).await,
-            Goal::Absent => execution.delete().await,
+            Goal::Absent { .. } => execution.delete().await,
         })
     })?;
     Ok(if is_done { ExitCode::SUCCESS } else { ExitCode::FAILURE })

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use zaffre_operator::settings::parse_period;
+use zaffre_object::parse_period;
 use zaffre_operator::{Address, MetricsOptions};
 
 const HEADING: &str = "Accepted for the sake of CAPZ's deployments";

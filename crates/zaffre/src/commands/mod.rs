@@ -36,7 +36,7 @@ pub enum Command {
     Apply(apply::Args),
     /// Delete the Azure resources of manifests, with no cluster
     #[command(after_help = apply::DELETE_EXAMPLES)]
-    Delete(apply::Common),
+    Delete(apply::DeleteArgs),
     /// Show what owns and uses what in a cluster, and why something is stuck
     Tree(tree::Args),
     /// Take over a cluster that ASO or CAPZ has been running, or give it back

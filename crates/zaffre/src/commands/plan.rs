@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use crate::direct::live;
 use crate::direct::show::{self, Format};
-use crate::direct::{Azure, Plan, Work};
+use crate::direct::{Azure, Claims, Plan, Work, settings};
 use crate::offline::{Findings, Source};
 use crate::runtime;
 
@@ -52,12 +52,18 @@ pub fn run(mut args: Args) -> anyhow::Result<ExitCode> {
 
 fn of_files(azure: &Azure, mut source: Source, base: Vec<PathBuf>) -> anyhow::Result<Plan> {
     let (mut findings, mut of_base) = (Findings::default(), Findings::default());
-    let work = Work::load(&source, &mut findings)?;
+    let defaults = &settings()?.defaults;
+    let work = Work::load(&source, defaults, &mut findings)?;
     source.paths = base;
-    let base = if source.paths.is_empty() { None } else { Work::load(&source, &mut of_base)? };
+    let base = if source.paths.is_empty() { None } else { Work::load(&source, defaults, &mut of_base)? };
     findings.errors.extend(of_base.errors);
     let plan = match work.filter(|_| findings.errors.is_empty()) {
-        Some(work) => runtime::block_on(async { Ok(Plan::of(azure, &work, base.as_ref(), false).await) })?,
+        Some(work) => runtime::block_on(async {
+            Ok(match &base {
+                Some(base) => Plan::after_base(azure, &work, base).await,
+                None => Plan::of(azure, &work, &Claims::of(azure, &work), false).await,
+            })
+        })?,
         None => Plan::default(),
     };
     Ok(plan.after(findings))

@@ -8,7 +8,8 @@ use std::time::Duration;
 use clap::ArgAction;
 use tokio_util::sync::CancellationToken;
 use zaffre_catalog::{Contract, Pattern};
-use zaffre_operator::settings::{parse_bool, parse_namespace, parse_period};
+use zaffre_object::parse_period;
+use zaffre_operator::settings::{parse_bool, parse_namespace};
 use zaffre_operator::{Address, CrdOptions, FeatureGates, LeaseTimes, MetricsOptions, Options, parse_crd_labels};
 
 use super::capz_flags::CapzFlags;

@@ -6,14 +6,18 @@ use zaffre_model::{Answer, ArmId, Problem, Query, QueryKind, Secrets};
 use zaffre_plan::import::survey::{self, Sought};
 
 use super::azure::{Azure, label};
+use super::claims::Claims;
 use super::plan::{Action, Change, Entry, Plan};
 
-const RESOURCES_API_VERSION: &str = "2021-04-01";
 const LOCKS_API_VERSION: &str = "2020-05-01";
 
 impl Plan {
     /// Names what lies in each resource that is deleted.
-    pub(super) async fn list_contents(&mut self, azure: &Azure) {
+    pub(super) async fn list_contents(&mut self, azure: &Azure, claims: &Claims) {
+        for Entry { change, .. } in self.entries.iter_mut().filter(|entry| entry.change.action == Action::Delete) {
+            let under = claims.world.under(&change.id).filter_map(|record| record.existing_id());
+            change.takes.extend(under.filter(|id| id.lies_under(&change.id)).map(ToString::to_string));
+        }
         let changes = self.entries.iter_mut().map(|entry| &mut entry.change);
         join_all(changes.filter(|change| change.action == Action::Delete).map(|change| fill(azure, change))).await;
     }
@@ -47,7 +51,11 @@ fn id_of(item: &Value) -> Option<ArmId> {
 }
 
 async fn list(azure: &Azure, path: String, api_version: &str) -> Result<Vec<Value>, Problem> {
-    Ok(match azure.read(&Query::new(QueryKind::List, path, api_version), &Secrets::default()).await? {
+    items(azure, &Query::new(QueryKind::List, path, api_version)).await
+}
+
+async fn items(azure: &Azure, query: &Query) -> Result<Vec<Value>, Problem> {
+    Ok(match azure.read(query, &Secrets::default()).await? {
         Answer::Found(Value::Array(items)) => items,
         _ => Vec::new(),
     })
@@ -55,7 +63,7 @@ async fn list(azure: &Azure, path: String, api_version: &str) -> Result<Vec<Valu
 
 async fn fill(azure: &Azure, change: &mut Change) {
     let lists = if survey::is_group(&change.id) {
-        let all = list(azure, format!("{}/resources", change.id.url_path()), RESOURCES_API_VERSION).await;
+        let all = items(azure, &survey::contents_of(&change.id)).await;
         vec![all.map(|items| items.iter().filter_map(id_of).collect())]
     } else {
         join_all(child_lists(&change.id).iter().map(|(scope, sought)| children(azure, scope, sought))).await

@@ -1,12 +1,18 @@
 //! Carrying a plan out: object after object, side by side where none waits for another.
 
 use std::cell::RefCell;
+use std::collections::HashSet;
 use std::time::Duration;
 
-use zaffre_model::{Policy, Problem, Reason};
+use jiff::Timestamp;
+use zaffre_model::names::setting::DELETION_DELAY;
+use zaffre_model::{ArmId, Problem, Reason};
+use zaffre_object::gate::Gate;
 use zaffre_plan::{Dependency, RemovalRecipe};
 
 use super::azure::Azure;
+use super::claims::Claims;
+use super::hearing::Hearing;
 use super::known::Known;
 use super::passes::{Run, claimant_name};
 use super::patience::Patience;
@@ -17,6 +23,7 @@ use crate::terminal;
 pub struct Execution<'a> {
     pub azure: &'a Azure,
     pub work: &'a Work,
+    pub claims: &'a Claims,
     pub plan: &'a Plan,
     /// For each object.
     pub timeout: Duration,
@@ -25,50 +32,76 @@ pub struct Execution<'a> {
 impl Execution<'_> {
     /// Returns whether all is done.
     pub async fn apply(&self, resends_secrets: bool) -> bool {
+        self.sit_out_delays().await;
         let known = RefCell::new(Known::new(self.work));
         let apply_one = async |index: usize| {
             let task = &self.work.tasks[index];
-            let mut run = Run::new(self.azure, task, task.rules(resends_secrets));
+            if task.left_since.is_some() {
+                return true;
+            }
+            let mut run = Run::new(self.hearing(task, None), task.rules(resends_secrets));
             // A resource that matches may well be the work of an earlier run, and is not written.
             run.rules.adopts |= !self.plan.changes_of(&task.resource).any(Change::is_write);
             let work = async {
                 match &task.shape {
-                    Shape::Single(_) => run.single(index, self.has_keys_in_use(index), &known).await,
-                    Shape::Many(provision) => run.many((**provision).clone(), false).await,
+                    Shape::Single(_) => run.single(index, self.has_keys_in_use(index), &known).await?,
+                    Shape::Many(provision) => run.many((**provision).clone(), false).await?,
                 }
+                Ok("ready".to_owned())
             };
-            self.finish(task, work, "ready").await
+            self.finish(task, work).await
         };
         self.sum_up(&self.work.order.walk(apply_one).await)
     }
 
     /// Returns whether all is done.
     pub async fn delete(&self) -> bool {
+        self.sit_out_delays().await;
+        let deletions = self.plan.entries.iter().map(|entry| &entry.change).filter(|one| one.action == Action::Delete);
+        let taken = deletions.flat_map(|change| &change.takes).filter_map(|id| id.parse().ok());
+        let confirmed: HashSet<_> = taken.collect();
         let delete_one = async |index: usize| {
             let task = &self.work.tasks[index];
+            let Gate::Remove(controls) = self.claims.gate(&task.record, Timestamp::now()) else { return true };
             let doomed = self.plan.changes_of(&task.resource).find(|change| change.action == Action::Delete);
-            let is_managed = task.controls.rules.policy == Policy::Manage;
-            let mut run = Run::new(self.azure, task, task.controls.rules.clone());
+            let mut run = Run::new(self.hearing(task, Some(&confirmed)), controls.rules);
             match (&task.shape, doomed) {
-                (Shape::Many(provision), _) if is_managed => {
-                    self.finish(task, run.many((**provision).clone(), true), "deleted").await
+                (Shape::Many(provision), _) => {
+                    let work = async { run.many((**provision).clone(), true).await.map(|()| "deleted".to_owned()) };
+                    self.finish(task, work).await
                 }
-                (Shape::Single(_), Some(change)) if is_managed => {
+                (Shape::Single(_), Some(change)) => {
                     let recipe = RemovalRecipe::new(&task.resource.subject(), change.id.clone());
                     if self.plan.deletion_above(&change.id).is_none() {
-                        return self.finish(task, run.remove(&recipe), "deleted").await;
+                        return self.finish(task, run.remove(&recipe)).await;
                     }
                     // Some children cannot go by themselves, and others, such as locks, must go before their parent.
                     run.patience = Patience::none();
                     let result = tokio::time::timeout(self.timeout, run.remove(&recipe)).await;
                     self.azure.engine.leave_lanes(&claimant_name(task));
-                    run.notebook.tell(if matches!(result, Ok(Ok(()))) { "deleted" } else { "goes with its parent" });
+                    let is_deleted = matches!(result, Ok(Ok(_))) && run.kept.is_none();
+                    run.notebook.tell(if is_deleted { "deleted" } else { "goes with its parent" });
                     true
                 }
-                _ => true,
+                (Shape::Single(_), None) => true,
             }
         };
         self.sum_up(&self.work.order.reversed().walk(delete_one).await)
+    }
+
+    fn hearing<'h>(&'h self, task: &'h Task, confirmed: Option<&'h HashSet<ArmId>>) -> Hearing<'h> {
+        Hearing { azure: self.azure, claims: self.claims, task, confirmed }
+    }
+
+    /// Waits before the first write, so that whoever stops the command in time has lost nothing at all.
+    async fn sit_out_delays(&self) {
+        let Some(end) = self.plan.entries.iter().filter_map(|entry| entry.change.not_before).max() else { return };
+        terminal::tell(format_args!(
+            "Waiting until {end:.0} for {DELETION_DELAY}; stop the command to keep everything."
+        ));
+        while let Ok(left) = Duration::try_from(end.duration_since(Timestamp::now())) {
+            tokio::time::sleep(left).await;
+        }
     }
 
     /// Keys are read only for another object, since there is nowhere to store them.
@@ -82,13 +115,14 @@ impl Execution<'_> {
         })
     }
 
-    async fn finish(&self, task: &Task, work: impl Future<Output = Result<(), Problem>>, state: &str) -> bool {
+    /// `work` gives the state that it ends in.
+    async fn finish(&self, task: &Task, work: impl Future<Output = Result<String, Problem>>) -> bool {
         let late =
             |_| Problem::error(Reason::Failed, "it is not done within --timeout; run the command again to go on");
         let result = tokio::time::timeout(self.timeout, work).await.map_err(late).flatten();
         self.azure.engine.leave_lanes(&claimant_name(task));
         match &result {
-            Ok(()) => terminal::tell(format_args!("{}: {state}", task.resource)),
+            Ok(state) => terminal::tell(format_args!("{}: {state}", task.resource)),
             Err(problem) => terminal::tell(format_args!("error: {}", task.resource.say(problem))),
         }
         result.is_ok()

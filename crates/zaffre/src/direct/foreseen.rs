@@ -26,6 +26,10 @@ impl Foreseen {
         body
     }
 
+    pub fn creates(&self, id: &ArmId) -> bool {
+        self.0.get(id).is_some_and(Option::is_some)
+    }
+
     pub fn delete(&mut self, id: &ArmId) {
         self.0.insert(id.clone(), None);
     }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use zaffre_catalog::quirks;
-use zaffre_model::{ArmId, Policy, Problem, Reason};
+use zaffre_model::{ArmId, Problem, Reason};
 use zaffre_plan::{Context, Dependency, Input, Lookup, Mode, ObjectRecipe, ObjectRef, Report, Subject, locate};
 
 use super::work::{Store, Work, is_located};
@@ -47,7 +47,7 @@ impl<'a> Known<'a> {
             id = locate(&subject, &self.seen_by(index), &context).map_or(id, |located| located.id);
             self.ids.insert(index, id.clone());
         }
-        let mode = if task.controls.rules.policy == Policy::Skip { Mode::Observe } else { Mode::Write };
+        let mode = if task.only_reads() { Mode::Observe } else { Mode::Write };
         ObjectRecipe::new(&subject, id, &self.seen_by(index), mode)
     }
 

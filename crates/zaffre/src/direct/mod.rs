@@ -6,11 +6,14 @@
 //! ```
 
 mod azure;
+mod claims;
 mod contents;
 mod execution;
 mod foreseen;
+mod hearing;
 mod known;
 pub mod live;
+mod notebook;
 mod order;
 mod passes;
 mod patience;
@@ -22,6 +25,7 @@ pub mod show;
 mod work;
 
 pub use self::azure::Azure;
+pub use self::claims::Claims;
 pub use self::execution::Execution;
 pub use self::plan::Plan;
-pub use self::work::Work;
+pub use self::work::{Work, settings};

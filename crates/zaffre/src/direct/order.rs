@@ -16,11 +16,10 @@ const MOST_AT_ONCE: usize = 64;
 pub(super) struct Order(Vec<BTreeSet<usize>>);
 
 impl Order {
-    /// `parts` are the resources of clusters and machines, each with the position of its object in the files.
-    pub fn of(work: &Work, parts: &[(ArmId, usize)]) -> Self {
+    pub fn of(work: &Work) -> Self {
         let tasks = || work.tasks.iter().enumerate();
-        let by_position: HashMap<_, _> = tasks().map(|(index, task)| (task.resource.position, index)).collect();
-        let makers: HashMap<_, _> = (parts.iter().filter_map(|(id, position)| Some((id, *by_position.get(position)?))))
+        let clusters = tasks().filter(|(_, task)| task.preview().is_none());
+        let makers: HashMap<_, _> = (clusters.flat_map(|(index, task)| task.ids.iter().map(move |id| (id, index))))
             .chain(tasks().filter_map(|(index, task)| Some((task.managed_id()?, index))))
             .collect();
         // In a cycle somebody must go first, so what cannot be done without is added before what can.

@@ -5,13 +5,15 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::sync::Notify;
+use zaffre_arm::Priority;
 use zaffre_engine::{Claimant, End, Job, Nature, Pass, Recent, Setback};
 use zaffre_model::{Facts, Hold, Pace, Problem, Reason, Recipe, Rules, Secrets, Severity, Wants};
-use zaffre_operator::applying::merge;
+use zaffre_object::applying::merge;
 use zaffre_plan::RemovalRecipe;
 
-use super::azure::{Azure, Notebook};
+use super::hearing::Hearing;
 use super::known::Known;
+use super::notebook::Notebook;
 use super::patience::Patience;
 use super::work::{Task, is_located};
 use crate::offline::Provision;
@@ -22,15 +24,16 @@ pub(super) fn claimant_name(task: &Task) -> String {
 
 /// The passes over one object.
 pub(super) struct Run<'a> {
-    azure: &'a Azure,
     pub rules: Rules,
-    pub notebook: Notebook,
+    pub notebook: Notebook<'a>,
     claimant: Claimant,
     woken: Arc<Notify>,
     recent: Option<Recent>,
     pub patience: Patience,
     /// What has been said, so that a long wait does not fill the screen.
     told: Vec<String>,
+    /// Why the guard has kept the last resource that was to go.
+    pub kept: Option<String>,
 }
 
 struct Borrowed<'a, R>(&'a dyn Recipe<Report = R>);
@@ -44,25 +47,40 @@ impl<R> Recipe for Borrowed<'_, R> {
 }
 
 impl<'a> Run<'a> {
-    pub fn new(azure: &'a Azure, task: &Task, rules: Rules) -> Self {
+    pub fn new(hearing: Hearing<'a>, rules: Rules) -> Self {
         let woken = Arc::new(Notify::new());
         let waker = woken.clone();
-        let claimant = Claimant { name: claimant_name(task).into(), wake: Arc::new(move || waker.notify_one()) };
-        let (notebook, patience) = (Notebook::of(task), Patience::for_writes());
-        Self { azure, rules, notebook, claimant, woken, recent: None, patience, told: Vec::new() }
+        let claimant =
+            Claimant { name: claimant_name(hearing.task).into(), wake: Arc::new(move || waker.notify_one()) };
+        let (notebook, patience) = (Notebook::new(hearing), Patience::for_writes());
+        Self { rules, notebook, claimant, woken, recent: None, patience, told: Vec::new(), kept: None }
     }
 
     /// Gives the report, and what keeps the resources from being done.
     async fn pass<R>(&mut self, recipe: &dyn Recipe<Report = R>, secrets: &Secrets) -> (R, Vec<Setback>) {
-        let job = self.azure.job(&self.rules, secrets, &self.notebook, &self.claimant);
-        let job = Job { recent: self.recent.as_ref(), may_write: Arc::new(|| true), ..job };
-        let Pass { report, resources, setback } = self.azure.engine.run(&Borrowed(recipe), &job).await;
+        let azure = self.notebook.hearing.azure;
+        let job = Job {
+            session: &azure.session,
+            delegate: None,
+            recent: self.recent.as_ref(),
+            rules: &self.rules,
+            priority: Priority::Change,
+            secrets,
+            ledger: &self.notebook,
+            claimant: &self.claimant,
+            may_write: Arc::new(|| true),
+        };
+        let Pass { report, resources, setback } = azure.engine.run(&Borrowed(recipe), &job).await;
         drop(job);
         let mut setbacks = Vec::from_iter(setback);
         for standing in resources {
             self.notebook.memories().insert(standing.id.clone(), standing.memory);
             let mut setback = match standing.result {
-                Ok(End::Settled | End::Released(_)) => continue,
+                Ok(End::Settled) => continue,
+                Ok(End::Released(why)) => {
+                    self.kept = Some(why);
+                    continue;
+                }
                 Ok(End::Left(problem)) if problem.reason == Reason::Drifted => continue,
                 Ok(End::Left(problem)) => Problem { pace: Pace::OnChange, ..problem }.into(),
                 Err(setback) => setback,
@@ -113,11 +131,15 @@ impl<'a> Run<'a> {
         }
     }
 
-    pub async fn remove(&mut self, recipe: &RemovalRecipe) -> Result<(), Problem> {
+    /// Gives what has become of the resource, in words.
+    pub async fn remove(&mut self, recipe: &RemovalRecipe) -> Result<String, Problem> {
         loop {
             let ((), setbacks) = self.pass(recipe, &Secrets::default()).await;
             if setbacks.is_empty() {
-                return Ok(());
+                return Ok(self
+                    .kept
+                    .as_ref()
+                    .map_or_else(|| "deleted".to_owned(), |why| format!("stays, since {why}")));
             }
             self.wait(&setbacks).await?;
         }

@@ -1,7 +1,9 @@
 //! What would happen to each resource.
 
+use jiff::Timestamp;
 use serde::Serialize;
-use zaffre_model::ArmId;
+use zaffre_model::names::setting::DELETION_DELAY;
+use zaffre_model::{ArmId, Problem};
 use zaffre_plan::compare::Edit;
 
 use crate::offline::{Findings, Resource};
@@ -43,18 +45,26 @@ pub(super) struct Change {
     pub takes: Vec<String>,
     pub notes: Vec<String>,
     /// Why it can be deleted only with its parent.
-    pub needs_parent: Option<String>,
+    pub needs_parent: Option<Problem>,
+    /// The end of a deletion's delay.
+    pub not_before: Option<Timestamp>,
 }
 
 impl Change {
     pub fn new(action: Action, id: &ArmId) -> Self {
-        let (edits, known_later, takes, notes, needs_parent) = Default::default();
-        Self { action, id: id.clone(), edits, known_later, takes, notes, needs_parent }
+        let (edits, known_later, takes, notes, needs_parent, not_before) = Default::default();
+        Self { action, id: id.clone(), edits, known_later, takes, notes, needs_parent, not_before }
     }
 
     pub fn noting(mut self, note: impl Into<String>) -> Self {
         self.notes.push(note.into());
         self
+    }
+
+    /// Holds a deletion back until `end`.
+    pub fn delay(&mut self, end: Timestamp) {
+        self.not_before = Some(end);
+        self.notes.push(format!("{DELETION_DELAY} holds it back until {end:.0}."));
     }
 
     pub fn is_write(&self) -> bool {

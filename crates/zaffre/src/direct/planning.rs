@@ -4,13 +4,15 @@ use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use zaffre_capi::{Memories, Report};
-use zaffre_model::{ArmId, Intent, Memory, Problem, Reason, Rules, Severity};
-use zaffre_operator::LiveObject;
+use zaffre_model::{ArmId, Intent, Memory, Policy, Problem, Reason, Rules, Secrets, Severity};
+use zaffre_object::{guard, id_changed, memory};
 use zaffre_plan::decide::list_paths;
 use zaffre_plan::{Input, compare};
 
 use super::azure::Azure;
+use super::claims::Claims;
 use super::foreseen::Foreseen;
+use super::hearing::Hearing;
 use super::known::Known;
 use super::plan::{Action, Change, Plan};
 use super::rehearsal::{Rehearsal, Rehearsed};
@@ -20,37 +22,44 @@ use crate::offline::{KNOWN_LATER, Provision};
 pub(super) struct Planner<'a> {
     azure: &'a Azure,
     work: &'a Work,
+    claims: &'a Claims,
     base: Option<&'a Work>,
     resends_secrets: bool,
     pub known: RefCell<Known<'a>>,
-    foreseen: RefCell<Foreseen>,
+    pub foreseen: RefCell<Foreseen>,
 }
 
 impl Task {
     /// With no memory, every resource looks newly adopted, and would be sent its secrets on every run.
     pub(super) fn rules(&self, resends_secrets: bool) -> Rules {
-        let rules = self.controls.rules.clone();
-        if self.live.is_some() { rules } else { Rules { is_imported: !resends_secrets, ..rules } }
+        let policy = if self.only_reads() { Policy::Skip } else { self.controls.rules.policy };
+        let rules = Rules { policy, ..self.controls.rules.clone() };
+        if self.is_live { rules } else { Rules { is_imported: !resends_secrets, ..rules } }
     }
 
     /// What the operator remembers of the resources, if a cluster was read.
-    pub(super) fn memories(&self) -> Option<Memories> {
-        self.live.as_ref().map(LiveObject::memories)
+    pub(super) fn memories(&self) -> Memories {
+        if self.is_live { self.record.memories() } else { Memories::new() }
     }
 }
 
 impl Plan {
-    /// What making Azure match would do. `base` is the revision that the operator has applied, if that is known.
-    pub async fn of(azure: &Azure, work: &Work, base: Option<&Work>, resends_secrets: bool) -> Self {
-        let mut plan = Planner { base, resends_secrets, ..Planner::new(azure, work) }.plan().await;
-        if let Some(base) = base {
-            let managed: BTreeSet<_> = work.tasks.iter().filter_map(Task::managed_id).collect();
-            let is_dropped = |task: &Task| {
-                let (namespace, object) = task.key();
-                work.position(&namespace, &object).is_none() && task.managed_id().is_none_or(|id| !managed.contains(id))
-            };
-            plan.append(Self::of_removing(azure, base, is_dropped).await);
-        }
+    /// What making Azure match would do.
+    pub async fn of(azure: &Azure, work: &Work, claims: &Claims, resends_secrets: bool) -> Self {
+        Planner { resends_secrets, ..Planner::new(azure, work, claims) }.plan().await
+    }
+
+    /// The same for an operator that has applied `base`, with the deletion of what `work` no longer has.
+    pub async fn after_base(azure: &Azure, work: &Work, base: &Work) -> Self {
+        let mut claims = Claims::of(azure, base);
+        claims.add(work);
+        let is_dropped = |task: &&Task| {
+            let (namespace, object) = task.key();
+            work.position(&namespace, &object).is_none()
+        };
+        base.tasks.iter().filter(is_dropped).for_each(|task| claims.delete(&task.record));
+        let mut plan = Planner { base: Some(base), ..Planner::new(azure, work, &claims) }.plan().await;
+        plan.append(Self::of_deleting(azure, base, &claims).await);
         plan
     }
 
@@ -76,9 +85,9 @@ impl Plan {
 }
 
 impl<'a> Planner<'a> {
-    pub fn new(azure: &'a Azure, work: &'a Work) -> Self {
+    pub fn new(azure: &'a Azure, work: &'a Work, claims: &'a Claims) -> Self {
         let known = RefCell::new(Known::new(work));
-        Self { azure, work, base: None, resends_secrets: false, known, foreseen: RefCell::default() }
+        Self { azure, work, claims, base: None, resends_secrets: false, known, foreseen: RefCell::default() }
     }
 
     pub async fn plan(&self) -> Plan {
@@ -86,6 +95,7 @@ impl<'a> Planner<'a> {
         let plan_one = async |index: usize| {
             let (task, mut plan) = (&self.work.tasks[index], Plan::default());
             let result = match &task.shape {
+                _ if task.left_since.is_some() => Ok(()),
                 Shape::Single(_) => self.single(index, &mut plan).await,
                 Shape::Many(provision) => self.many(task, provision, &mut plan).await,
             };
@@ -100,17 +110,37 @@ impl<'a> Planner<'a> {
         plan
     }
 
+    pub fn rehearsal<'r>(
+        &'r self,
+        task: &'r Task,
+        rules: &'r Rules,
+        secrets: &'r Secrets,
+        memories: &'r Memories,
+    ) -> Rehearsal<'r> {
+        let Self { azure, claims, foreseen, .. } = self;
+        let hearing = Some(Hearing { azure, claims, task, confirmed: None });
+        Rehearsal { azure, foreseen, rules, secrets, memories, is_remembered: task.is_live, hearing }
+    }
+
     /// What the operator remembers of the resource at `id`, or will once it has applied the base.
     fn memory(&self, task: &Task, id: &ArmId) -> Result<Memory, Problem> {
-        if let Some(live) = &task.live {
-            return if is_located(id) { live.memory_at(id) } else { Ok(Memory::default()) };
+        if task.is_live {
+            let face = &task.record.face;
+            let disagreement = self.claims.world.disagreement(&task.record).filter(|_| face.exists || face.is_at_work);
+            disagreement.map_or(Ok(()), Err)?;
+            return match face.id.as_ref().filter(|former| *former != id) {
+                None => Ok(memory::of(&task.record.object())),
+                Some(former) if is_located(id) && (face.exists || face.is_at_work) => Err(id_changed(former, id)),
+                Some(_) => Ok(Memory::default()),
+            };
         }
         let (namespace, object) = task.key();
         let earlier = self.base.and_then(|base| Some(&base.tasks[base.position(&namespace, &object)?]));
-        let Some(earlier) = earlier.filter(|earlier| earlier.managed_id().is_some()).and_then(Task::preview) else {
+        let has_written = |earlier: &&Task| earlier.managed_id().is_some() || earlier.leader.is_some();
+        let Some(earlier) = earlier.filter(has_written).and_then(Task::preview) else {
             return Ok(Memory::default());
         };
-        if task.managed_id().is_some_and(|id| *id != earlier.id) {
+        if task.controls.rules.policy != Policy::Skip && is_located(id) && *id != earlier.id {
             let message = format!("it stands for {} in the base, and cannot move; make a new object", earlier.id);
             return Err(Problem::error(Reason::ResourceIdChanged, message));
         }
@@ -121,12 +151,17 @@ impl<'a> Planner<'a> {
     async fn single(&self, index: usize, plan: &mut Plan) -> Result<(), Problem> {
         let task = &self.work.tasks[index];
         let mut recipe = self.known.borrow_mut().recipe(index, false)?;
-        let gaps = recipe.pass_over_gaps();
-        let (rules, id) = (task.rules(self.resends_secrets), &recipe.preview().id);
-        let memories = &Memories::from([(id.clone(), self.memory(task, id)?)]);
-        let (azure, foreseen, secrets) = (self.azure, &self.foreseen, recipe.secrets());
-        let rehearsal =
-            Rehearsal { azure, foreseen, rules: &rules, secrets, memories, is_remembered: task.live.is_some() };
+        let (gaps, id) = (recipe.pass_over_gaps(), recipe.preview().id.clone());
+        if task.leader.is_some() && self.foreseen.borrow().creates(&id) {
+            plan.add(&task.resource, vec![Change::new(Action::None, &id)]);
+            return Ok(());
+        }
+        if compare::lists_children(&id) {
+            recipe.spare(guard::spared_children(&id, &self.claims.vicinity(&task.record, &id)));
+        }
+        let (rules, memories) =
+            (task.rules(self.resends_secrets), Memories::from([(id.clone(), self.memory(task, &id)?)]));
+        let rehearsal = self.rehearsal(task, &rules, recipe.secrets(), &memories);
         let (report, mut rehearsed) = if is_located(&recipe.preview().id) {
             rehearsal.run(&recipe).await?
         } else {
@@ -167,9 +202,9 @@ impl<'a> Planner<'a> {
             node.bootstrap = Some(Input { uid: String::new(), data });
         }
         let (rules, secrets) = (&task.rules(self.resends_secrets), &provision.secrets());
-        let (azure, foreseen, memories) = (self.azure, &self.foreseen, &task.memories().unwrap_or_default());
-        let rehearsal = Rehearsal { azure, foreseen, rules, secrets, memories, is_remembered: task.live.is_some() };
-        let (report, rehearsed) = rehearsal.run(&*provision.recipe(memories)?).await?;
+        let memories = &task.memories();
+        let (report, rehearsed) =
+            self.rehearsal(task, rules, secrets, memories).run(&*provision.recipe(memories)?).await?;
         let boots = |change: &Change| match change.action {
             Action::Create => BOOTING.iter().any(|arm_type| change.id.is_of_type(arm_type)),
             _ => change.edits.iter().any(|edit| edit.path == "sku.capacity" && change.id.is_of_type(BOOTING[1])),

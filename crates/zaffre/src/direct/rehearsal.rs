@@ -6,15 +6,17 @@ use futures::future::try_join_all;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 use zaffre_capi::Memories;
-use zaffre_catalog::quirks::{self, FieldTrait};
+use zaffre_catalog::quirks;
 use zaffre_model::{
     Answer, ArmId, Desired, Facts, Memory, Problem, Query, QueryKind, Reason, Recipe, Removal, Rules, Secrets, Severity,
 };
+use zaffre_object::guard::{Ruling, title};
 use zaffre_plan::compare::{self, Edit};
-use zaffre_plan::decide::{self, Deletion, Situation, Step, Write, list_paths};
+use zaffre_plan::decide::{self, Absence, Situation, Step, Write, list_paths};
 
 use super::azure::{Azure, label};
 use super::foreseen::Foreseen;
+use super::hearing::Hearing;
 use super::plan::{Action, Change};
 
 const MAY_BE_REWRITTEN: &str = "Azure may have rewritten a value that differs; only the operator remembers which.";
@@ -27,6 +29,8 @@ pub(super) struct Rehearsal<'a> {
     pub memories: &'a Memories,
     /// The memories are the operator's own, so that what they lack has not happened.
     pub is_remembered: bool,
+    /// None to learn only what the object has a right to, whatever others say.
+    pub hearing: Option<Hearing<'a>>,
 }
 
 #[derive(Default)]
@@ -54,7 +58,8 @@ impl Azure {
         secrets: &Secrets,
     ) -> Result<(Vec<String>, R), Problem> {
         let (foreseen, memories) = (&RefCell::default(), &Memories::new());
-        let rehearsal = Rehearsal { azure: self, foreseen, rules, secrets, memories, is_remembered: true };
+        let rehearsal =
+            Rehearsal { azure: self, foreseen, rules, secrets, memories, is_remembered: true, hearing: None };
         let (report, rehearsed) = rehearsal.run(recipe).await?;
         let in_words = |change: &Change| {
             let edits = change.edits.iter().filter(|edit| !edit.is_left_out);
@@ -93,7 +98,7 @@ impl Rehearsal<'_> {
             }
             for removal in &wants.absent {
                 let live = self.look(&removal.id, &removal.api_version, removal.has_get).await?;
-                self.remove(removal, live.as_ref(), &mut done);
+                self.remove(removal, live.as_ref(), &mut done).await?;
                 seen.push(removal.id.clone());
             }
             for action in wants.actions {
@@ -226,23 +231,44 @@ impl Rehearsal<'_> {
         edits
     }
 
-    fn remove(&self, removal: &Removal, live: Option<&Value>, done: &mut Rehearsed) {
-        let id = &removal.id;
+    async fn remove(&self, removal: &Removal, live: Option<&Value>, done: &mut Rehearsed) -> Result<(), Problem> {
+        let (id, memory) = (&removal.id, self.memory(&removal.id));
         done.facts.dealt_with.insert(id.clone());
-        let mut change = Change::new(Action::Delete, id);
-        match decide::remove(removal, live, &self.memory(id), self.rules, Timestamp::now()) {
-            Deletion::Gone => return,
-            Deletion::Release(why) => {
-                done.facts.released.insert(id.clone());
-                return done.changes.push(Change::new(Action::Keep, id).noting(format!("It stays, since {why}.")));
+        let Some(body) = live else {
+            if let Absence::Early(problem) = decide::weigh_absence(removal, &memory, Timestamp::now()) {
+                done.hold_up(id, &problem);
             }
-            Deletion::Wait(problem) if problem.severity == Severity::Info => done.hold_up(id, &problem),
-            Deletion::Wait(problem) => change.needs_parent = Some(problem.message),
-            Deletion::Delete => change.notes.extend(removal.first.as_ref().map(first)),
+            return Ok(());
+        };
+        let ruling = match &self.hearing {
+            Some(hearing) => hearing.rule(removal, live, &memory).await?,
+            None => title::of(removal, live, &memory, self.rules, false)
+                .map_or_else(Ruling::Keep, |_| Ruling::Delete(vec![])),
+        };
+        let mut change = Change::new(Action::Delete, id);
+        let hindrance = match ruling {
+            Ruling::Keep(kept) => {
+                done.facts.released.insert(id.clone());
+                done.changes.push(Change::new(Action::Keep, id).noting(format!("It stays, since {}.", kept.words())));
+                return Ok(());
+            }
+            Ruling::Wait(problem) => Some(problem),
+            Ruling::Delay(_, end) => {
+                change.delay(end);
+                decide::hindrance(removal, live, self.rules)
+            }
+            Ruling::Delete(_) => decide::hindrance(removal, live, self.rules),
+            Ruling::Look | Ruling::Ask(_) => unreachable!("a hearing answers the guard's questions"),
+        };
+        match hindrance {
+            Some(problem) if problem.severity == Severity::Info => done.hold_up(id, &problem),
+            Some(problem) => change.needs_parent = Some(problem),
+            None => change.notes.extend(removal.first.as_ref().map(first)),
         }
-        change.takes = live.map(|live| children_in(id, live)).unwrap_or_default();
+        change.takes = compare::children_in(id, body);
         self.foreseen.borrow_mut().delete(id);
         done.changes.push(change);
+        Ok(())
     }
 
     fn act(&self, action: &zaffre_model::Action, done: &mut Rehearsed) {
@@ -255,14 +281,6 @@ impl Rehearsal<'_> {
             done.changes.extend(path.parse().ok().map(|id| Change::new(Action::Update, &id).noting(note)));
         }
     }
-}
-
-/// The ids of the child resources that a body lists.
-fn children_in(id: &ArmId, live: &Value) -> Vec<String> {
-    let fields = quirks::body_quirks(&id.arm_type()).into_iter().flat_map(|quirks| &quirks.fields);
-    let lists = fields.filter(|(_, is)| matches!(is, FieldTrait::Children | FieldTrait::ChildrenKeptIfOmitted));
-    let children = lists.filter_map(|(path, _)| live.pointer(&zaffre_plan::pointer(path))?.as_array()).flatten();
-    children.filter_map(|child| child["id"].as_str()).map(str::to_owned).collect()
 }
 
 fn first(action: &zaffre_model::Action) -> String {

@@ -1,37 +1,35 @@
 //! The plan for objects that should go.
 
 use std::cell::RefCell;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use zaffre_model::names::setting;
-use zaffre_model::{ArmId, Policy, Problem, Reason, Rules};
+use jiff::Timestamp;
+use zaffre_model::{Policy, Problem, Reason, Rules};
+use zaffre_object::gate::{Gate, Why};
 use zaffre_plan::RemovalRecipe;
 
 use super::azure::Azure;
-use super::foreseen::Foreseen;
+use super::claims::Claims;
 use super::plan::{Action, Change, Plan};
 use super::planning::Planner;
 use super::rehearsal::Rehearsal;
 use super::work::{Shape, Task, Work, is_located};
 
 impl Plan {
-    /// What deleting every object would do.
-    pub async fn of_deleting(azure: &Azure, work: &Work) -> Self {
-        Self::of_removing(azure, work, |_| true).await
-    }
-
-    pub(super) async fn of_removing(azure: &Azure, work: &Work, is_going: impl Fn(&Task) -> bool) -> Self {
-        let planner = Planner::new(azure, work);
+    /// What deleting the objects would do that `claims` has as going.
+    pub async fn of_deleting(azure: &Azure, work: &Work, claims: &Claims) -> Self {
+        let planner = Planner::new(azure, work, claims);
         if work.tasks.iter().filter_map(Task::preview).any(|preview| !is_located(&preview.id)) {
             // Such a name is another object's export, which is learnt on the way forward.
             planner.plan().await;
+            planner.foreseen.take();
         }
-        let (known, foreseen, parts) = (planner.known.into_inner(), RefCell::default(), RefCell::new(BTreeMap::new()));
+        let parts = RefCell::new(BTreeMap::new());
         let plan_one = async |index: usize| {
             let (task, mut plan) = (&work.tasks[index], Self::default());
-            if is_going(task) {
-                let id = task.preview().map(|_| known.id(index));
-                let result = plan.remove(azure, task, id, &foreseen).await;
+            // Kubernetes does not wait for the operator unless the object has its finalizer.
+            if claims.is_going(&task.record) && (!task.is_live || task.record.has_finalizer) {
+                let result = plan.remove(&planner, index, task, claims.gate(&task.record, Timestamp::now())).await;
                 plan.findings.errors.extend(result.err().map(|problem| task.resource.say(problem)));
             }
             parts.borrow_mut().insert(task.resource.position, plan);
@@ -40,90 +38,86 @@ impl Plan {
         work.order.reversed().walk(plan_one).await;
         let mut plan = Self::default();
         parts.into_inner().into_values().for_each(|part| plan.append(part));
-        plan.check_parents(work);
-        plan.list_contents(azure).await;
+        plan.settle_with_parents(work);
+        plan.list_contents(azure, claims).await;
         plan.warn_of_locks(azure).await;
         plan.tidy_contents();
         plan
     }
 
-    async fn remove(
-        &mut self,
-        azure: &Azure,
-        task: &Task,
-        id: Option<&ArmId>,
-        foreseen: &RefCell<Foreseen>,
-    ) -> Result<(), Problem> {
-        if task.controls.is_protected {
-            let message = format!("it is protected from deletion; set {}=false first", setting::DELETION_PROTECTION);
-            return Err(Problem::error(Reason::DeletionProtected, message));
-        }
-        // What a policy keeps is rehearsed too, to learn what exists and must not go with a parent.
-        let (is_kept, aside) = (task.controls.rules.policy != Policy::Manage, RefCell::default());
+    async fn remove(&mut self, planner: &Planner<'_>, index: usize, task: &Task, gate: Gate) -> Result<(), Problem> {
+        let (kept_since, delay) = match gate {
+            Gate::Leave(_) | Gate::Release(Why::NothingInAzure) => return Ok(()),
+            Gate::Wait(problem) => return Err(problem),
+            Gate::Release(why) => (Some(why), None),
+            Gate::Delay(_, end) => (None, Some(end)),
+            Gate::Keep(_) | Gate::Remove(_) => (None, None),
+        };
         let rules = Rules { policy: Policy::Manage, ..task.controls.rules.clone() };
         let secrets = task.preview().map(|preview| preview.secrets.clone()).unwrap_or_default();
-        let (foreseen, memories) = (if is_kept { &aside } else { foreseen }, &task.memories().unwrap_or_default());
-        let is_remembered = task.live.is_some();
-        let rehearsal = Rehearsal { azure, foreseen, rules: &rules, secrets: &secrets, memories, is_remembered };
-        let (report, mut rehearsed) = match (&task.shape, id.filter(|id| is_located(id))) {
+        let (memories, aside) = (&task.memories(), RefCell::default());
+        let mut rehearsal = planner.rehearsal(task, &rules, &secrets, memories);
+        if kept_since.is_some() {
+            // What is kept is rehearsed too, to learn what exists.
+            rehearsal = Rehearsal { foreseen: &aside, hearing: None, ..rehearsal };
+        }
+        let id = task.preview().map(|_| planner.known.borrow().id(index).clone());
+        let (report, mut rehearsed) = match (&task.shape, id.filter(is_located)) {
             (Shape::Many(provision), _) => {
                 let (report, rehearsed) = rehearsal.run(&*provision.teardown(memories)?).await?;
                 (Some(report), rehearsed)
             }
             (Shape::Single(_), Some(id)) => {
-                (None, rehearsal.run(&RemovalRecipe::new(&task.resource.subject(), id.clone())).await?.1)
+                (None, rehearsal.run(&RemovalRecipe::new(&task.resource.subject(), id)).await?.1)
             }
             (Shape::Single(_), None) => {
                 self.findings.warnings.push(task.resource.say("it is left out, since its name in Azure is not known"));
                 return Ok(());
             }
         };
-        if is_kept {
-            let kept = |change: &Change| Change {
-                needs_parent: change.needs_parent.clone(),
-                ..Change::new(Action::Keep, &change.id).noting("It stays, since its reconcile policy keeps it.")
+        if let Some(why) = kept_since {
+            let kept = |change: &Change| {
+                Change::new(Action::Keep, &change.id).noting(format!("It stays, since {}.", why.words()))
             };
             self.add(&task.resource, rehearsed.changes.iter().map(kept).collect());
             return Ok(());
         }
         // What a cluster only borrows is for its own teardown to weigh.
         rehearsed.changes.retain(|change| report.is_none() || change.action != Action::Keep);
+        if let Some(end) = delay {
+            rehearsed.changes.iter_mut().for_each(|change| change.delay(end));
+        }
         self.absorb(task, rehearsed);
         report.map_or(Ok(()), |report| self.conclude(task, report))
     }
 
-    /// Refuses to delete a parent with a child that must stay, and a child that can go only with a parent that stays.
-    fn check_parents(&mut self, work: &Work) {
-        // With a cluster at hand, the operator's own check follows, which also sees the objects that stay.
-        let is_waived = |position: usize| {
-            let mut own = work.tasks.iter().filter(|task| task.resource.position == position);
-            own.any(|task| task.controls.deletes_released_children || task.live.is_some())
-        };
+    /// What cannot go by itself may go with a parent, whose deletion the guard has weighed with all that lies in it.
+    fn settle_with_parents(&mut self, work: &Work) {
+        let deletions = self.entries.iter().map(|entry| &entry.change).filter(|change| change.action == Action::Delete);
+        let deleted: HashSet<_> = deletions.map(|change| change.id.clone()).collect();
+        // A resource that passes from one object to another that goes too does not stay.
+        self.entries.retain(|entry| entry.change.action != Action::Keep || !deleted.contains(&entry.change.id));
+        let has_deletion_above = |change: &Change| change.id.ancestors().any(|above| deleted.contains(&above));
+        let takes_flag = work.tasks.iter().all(|task| !task.is_live);
         let mut errors = Vec::new();
-        for entry in &self.entries {
-            match (entry.change.action, &entry.change.needs_parent, self.deletion_above(&entry.change.id)) {
-                (Action::Delete, Some(why), None) => errors.push(entry.resource.say(why)),
-                (Action::Keep, None, Some(above)) if !is_waived(above.resource.position) => {
-                    errors.push(above.resource.say(format!(
-                        "deleting it would take {}, which is to stay; to allow that, set {}=true",
-                        entry.resource,
-                        setting::DELETE_RELEASED_CHILDREN
-                    )));
+        for entry in self.entries.iter().filter(|entry| !has_deletion_above(&entry.change)) {
+            errors.extend(entry.change.needs_parent.as_ref().map(|problem| match problem.reason {
+                Reason::DeletionNeedsConsent if takes_flag => {
+                    entry.resource.say(format!("{problem}. zaffre delete also takes consent as --delete-foreign"))
                 }
-                _ => {}
-            }
+                _ => entry.resource.say(problem),
+            }));
         }
-        for index in (0..self.entries.len()).filter(|_| errors.is_empty()) {
-            let change = &self.entries[index].change;
-            if change.action == Action::Keep && self.deletion_above(&change.id).is_some() {
-                self.entries[index].change = Change::new(Action::Delete, &change.id).noting("It goes with its parent.");
+        for change in self.entries.iter_mut().map(|entry| &mut entry.change).filter(|_| errors.is_empty()) {
+            if change.action == Action::Keep && has_deletion_above(change) {
+                *change = Change::new(Action::Delete, &change.id).noting("It goes with its parent.");
             }
         }
         self.findings.errors.extend(errors);
     }
 
     /// Leaves, of what each deletion takes with it, only what has no entry of its own.
-    pub(super) fn tidy_contents(&mut self) {
+    fn tidy_contents(&mut self) {
         let planned: BTreeSet<_> = self.entries.iter().map(|entry| entry.change.id.folded().to_owned()).collect();
         for Change { takes, .. } in self.entries.iter_mut().map(|entry| &mut entry.change) {
             takes.retain(|id| !planned.contains(&id.to_lowercase()));

@@ -1,12 +1,15 @@
 //! The objects of the files, each with what governs it.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
+use jiff::Timestamp;
 use serde_json::Value;
-use zaffre_capi::contract;
-use zaffre_model::{ArmId, Desired, Policy};
+use zaffre_manifest::Manifest;
+use zaffre_model::{ArmId, Desired, Digest, Policy};
+use zaffre_object::gate::{Circumstances, Gate, Oversight, Why, gate};
+use zaffre_object::{Controls, Defaults, Record, turn};
 use zaffre_operator::settings::Settings;
-use zaffre_operator::{Controls, LiveObject};
 use zaffre_plan::{Dependency, Input, ObjectRef, dependencies, export_targets};
 
 use super::order::Order;
@@ -24,6 +27,8 @@ pub struct Work {
     /// The Secrets and ConfigMaps that the files give.
     pub(super) inputs: HashMap<Store, Input>,
     pub(super) elsewhere: Elsewhere,
+    pub(super) namespaces: Vec<Manifest>,
+    pub(super) defaults: Defaults,
     exporters: HashMap<Store, Vec<usize>>,
     positions: HashMap<(String, ObjectRef), usize>,
 }
@@ -33,8 +38,18 @@ pub(super) struct Task {
     pub resource: Resource,
     pub controls: Controls,
     pub shape: Shape,
-    /// The object as the operator would find it, if a cluster was read.
-    pub live: Option<LiveObject>,
+    pub record: Arc<Record>,
+    /// The record is the object as the operator would find it, since a cluster was read.
+    pub is_live: bool,
+    /// The resources that it stands for, as far as the files tell.
+    pub ids: Vec<ArmId>,
+    pub oversight: Oversight,
+    /// Why nothing is written or deleted for it.
+    pub left_since: Option<Why>,
+    /// An equal object that writes the resource for both.
+    pub leader: Option<usize>,
+    /// The same for all objects that ask the same of one resource; none if it was not rendered.
+    wish: Option<Digest>,
 }
 
 pub(super) enum Shape {
@@ -45,10 +60,31 @@ pub(super) enum Shape {
 }
 
 impl Task {
+    /// `parts` are the resources that rendering a cluster or a machine has given.
+    fn new(resource: Resource, shape: Shape, controls: Controls, live: Option<Arc<Record>>, parts: Vec<ArmId>) -> Self {
+        let is_live = live.is_some();
+        let record = live.unwrap_or_else(|| Record::of_manifest(&resource.subject()).into());
+        let (ids, oversight) = match &shape {
+            Shape::Single(preview) => (Vec::from_iter(Some(preview.id.clone()).filter(is_located)), resource.oversight),
+            Shape::Many(provision) => (parts, Oversight::of(&Value::Null, &provision.cluster)),
+        };
+        let circumstances = Circumstances {
+            deleted: None,
+            is_crd_going: false,
+            oversight: Ok(oversight),
+            controls: Ok(controls.clone()),
+            now: Timestamp::now(),
+        };
+        let left_since = if let Gate::Leave(why) = gate(&record, circumstances) { Some(why) } else { None };
+        Self { resource, controls, shape, record, is_live, ids, oversight, left_since, leader: None, wish: None }
+    }
+
     pub fn key(&self) -> (String, ObjectRef) {
-        let manifest = &self.resource.manifest;
-        let (group, kind, name) = (manifest.group().into(), manifest.kind().into(), self.resource.name().into());
-        (self.resource.namespace().to_owned(), ObjectRef { group, kind, name })
+        key_of(&self.resource)
+    }
+
+    pub fn only_reads(&self) -> bool {
+        self.controls.rules.policy == Policy::Skip || self.leader.is_some()
     }
 
     pub fn preview(&self) -> Option<&Desired> {
@@ -61,7 +97,7 @@ impl Task {
     /// The one resource that it may write, if the files tell which.
     pub fn managed_id(&self) -> Option<&ArmId> {
         let id = &self.preview()?.id;
-        (self.controls.rules.policy != Policy::Skip && is_located(id)).then_some(id)
+        (!self.only_reads() && self.left_since.is_none() && is_located(id)).then_some(id)
     }
 
     /// The Secrets and ConfigMaps that it reads.
@@ -72,12 +108,18 @@ impl Task {
     }
 }
 
+fn key_of(resource: &Resource) -> (String, ObjectRef) {
+    let (group, kind, name) =
+        (resource.manifest.group().into(), resource.manifest.kind().into(), resource.name().into());
+    (resource.namespace().to_owned(), ObjectRef { group, kind, name })
+}
+
 pub(super) fn is_located(id: &ArmId) -> bool {
     !id.as_str().contains(KNOWN_LATER)
 }
 
 /// The operator's settings, as far as the environment has them.
-pub(super) fn settings() -> anyhow::Result<Settings> {
+pub fn settings() -> anyhow::Result<Settings> {
     let variables =
         std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
     Ok(Settings::parse(&variables.collect())?)
@@ -85,39 +127,44 @@ pub(super) fn settings() -> anyhow::Result<Settings> {
 
 impl Work {
     /// None if `findings` has gained an error.
-    pub fn load(source: &Source, findings: &mut Findings) -> anyhow::Result<Option<Self>> {
-        let settings = settings()?;
+    pub fn load(source: &Source, defaults: &Defaults, findings: &mut Findings) -> anyhow::Result<Option<Self>> {
         let contents = source.render_allowing(Absent::Secrets, findings)?;
-        Ok(contents.and_then(|contents| Self::of(contents, Vec::new(), &settings, findings)))
+        Ok(contents.and_then(|contents| Self::of(contents, Vec::new(), defaults, |_| None, findings)))
     }
 
-    /// `unrendered` are further objects, of which only the ids count.
+    /// `unrendered` are further objects, of which only the ids count. `live` gives those of a cluster.
     pub(super) fn of(
         contents: Contents,
         unrendered: Vec<(Resource, Shape)>,
-        settings: &Settings,
+        defaults: &Defaults,
+        live: impl Fn(&(String, ObjectRef)) -> Option<Arc<Record>>,
         findings: &mut Findings,
     ) -> Option<Self> {
-        let Contents { rendered, mut provisions, inputs, namespaces } = contents;
-        provisions.retain(|provision| is_ours_to_work_on(provision, findings));
-        let expanded = expand(&provisions, &mut Findings::default());
-        let parts: Vec<_> = expanded.into_iter().map(|(maker, desired)| (desired.id, maker.position)).collect();
-
-        let singles = (rendered.into_iter())
-            .map(|Rendered { resource, recipe }| (resource, Shape::Single(Box::new(recipe.preview().clone()))));
-        let many = provisions.into_iter().map(|one| (one.resource.clone(), Shape::Many(Box::new(one))));
-        let namespaces: HashMap<_, _> = namespaces.iter().filter_map(|one| Some((one.name()?, one))).collect();
+        let Contents { rendered, provisions, inputs, namespaces } = contents;
+        let mut parts = HashMap::<_, Vec<_>>::new();
+        for (maker, desired) in expand(&provisions, &mut Findings::default()) {
+            parts.entry(maker.position).or_default().push(desired.id);
+        }
+        let singles = rendered.into_iter().map(|Rendered { resource, recipe }| {
+            (resource, Shape::Single(Box::new(recipe.preview().clone())), Some(recipe.wish().clone()))
+        });
+        let unrendered = unrendered.into_iter().map(|(resource, shape)| (resource, shape, None));
+        let many = provisions.into_iter().map(|one| (one.resource.clone(), Shape::Many(Box::new(one)), None));
+        let by_name: HashMap<_, _> = namespaces.iter().filter_map(|one| Some((one.name()?, &one.object))).collect();
         let mut tasks = Vec::new();
-        for (resource, shape) in singles.chain(unrendered).chain(many) {
-            let namespace = namespaces.get(resource.namespace());
-            match Controls::of_manifest(
-                &resource.subject(),
-                namespace.map_or(&Value::Null, |one| &one.object),
-                settings,
-            ) {
-                Ok(controls) => tasks.push(Task { resource, controls, shape, live: None }),
+        for (resource, shape, wish) in singles.chain(unrendered).chain(many) {
+            let namespace = by_name.get(resource.namespace()).copied().unwrap_or(&Value::Null);
+            match Controls::of_manifest(&resource.subject(), namespace, defaults) {
+                Ok(controls) => {
+                    let (live, parts) =
+                        (live(&key_of(&resource)), parts.remove(&resource.position).unwrap_or_default());
+                    tasks.push(Task { wish, ..Task::new(resource, shape, controls, live, parts) });
+                }
                 Err(problem) => findings.errors.push(resource.say(problem)),
             }
+        }
+        for (task, why) in tasks.iter().filter_map(|task| Some((task, task.left_since?))) {
+            findings.warnings.push(task.resource.say(format!("it is left out, since {}", why.words())));
         }
         let given = |store: Store| Some((store.clone(), inputs.get(&store.0, store.1)?.clone()));
         let mut work = Self {
@@ -126,10 +173,12 @@ impl Work {
             exporters: exporters(&tasks),
             elsewhere: Elsewhere::new(),
             order: Order::default(),
+            namespaces,
+            defaults: defaults.clone(),
             tasks,
         };
-        work.refuse_duplicates(findings);
-        work.order = Order::of(&work, &parts);
+        work.choose_writers(findings);
+        work.order = Order::of(&work);
         findings.errors.is_empty().then_some(work)
     }
 
@@ -141,25 +190,25 @@ impl Work {
         self.exporters.get(store).map_or(&[], Vec::as_slice)
     }
 
-    fn refuse_duplicates(&self, findings: &mut Findings) {
+    /// Of several objects for one resource, the first writes. The others follow it, and must ask the same.
+    fn choose_writers(&mut self, findings: &mut Findings) {
+        let mut ranked: Vec<_> = (0..self.tasks.len()).filter(|index| self.tasks[*index].wish.is_some()).collect();
+        // Objects that are only in files are all of one age, so their order there decides.
+        ranked.sort_by_cached_key(|index| {
+            let record = &self.tasks[*index].record;
+            (record.uid.is_empty(), (!record.uid.is_empty()).then(|| turn::rank(record)))
+        });
         let mut writers = HashMap::new();
-        for task in &self.tasks {
-            if let Some(first) = task.managed_id().and_then(|id| writers.insert(id, &task.resource)) {
-                let message = format!("{first} manages its resource already; remove one, or set its policy to skip");
-                findings.errors.push(task.resource.say(message));
+        for index in ranked {
+            let Some(id) = self.tasks[index].managed_id() else { continue };
+            let first = *writers.entry(id.clone()).or_insert(index);
+            let (task, writer) = (&self.tasks[index], &self.tasks[first]);
+            if task.wish != writer.wish {
+                findings.errors.push(task.resource.say(turn::duplicate(&writer.resource)));
             }
+            self.tasks[index].leader = (first != index).then_some(first);
         }
     }
-}
-
-fn is_ours_to_work_on(provision: &Provision, findings: &mut Findings) -> bool {
-    let object = &provision.resource.manifest.object;
-    let is_left =
-        contract::is_externally_managed(object) || [object, &provision.cluster].into_iter().any(contract::is_paused);
-    if is_left {
-        findings.warnings.push(provision.resource.say("it is paused or managed elsewhere, and so is left out"));
-    }
-    !is_left
 }
 
 fn exporters(tasks: &[Task]) -> HashMap<Store, Vec<usize>> {

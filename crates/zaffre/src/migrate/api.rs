@@ -53,7 +53,7 @@ impl Api {
 
     /// A Secret, a ConfigMap or the like. None for a name that no object can have.
     pub async fn find_core(&self, namespace: &str, plural: &str, name: &str) -> anyhow::Result<Option<Value>> {
-        if ![namespace, name].into_iter().all(zaffre_operator::credentials::is_object_name) {
+        if ![namespace, name].into_iter().all(zaffre_object::is_object_name) {
             return Ok(None);
         }
         self.find(&format!("/api/v1/namespaces/{namespace}/{plural}/{name}")).await

@@ -9,8 +9,8 @@ use zaffre_capi::pool::check_pool;
 use zaffre_capi::{Gates, Memories, check_cluster, check_machine};
 use zaffre_catalog::{Kind, Mistake};
 use zaffre_model::Problem;
-use zaffre_operator::settings::Settings;
-use zaffre_operator::{Controls, FeatureGates, is_deleting};
+use zaffre_object::{Controls, Defaults, Meta};
+use zaffre_operator::FeatureGates;
 
 use super::access::{Access, input_of};
 use super::api::{Api, each};
@@ -56,7 +56,7 @@ pub(super) async fn check(
 
     let (owners, mut jobs) = (Owners::read(api).await?, Vec::new());
     for object in parts {
-        let is_settled = contract::is_provisioned(object) && !is_deleting(object);
+        let is_settled = contract::is_provisioned(object) && !Meta::of(object).is_deleting();
         let provision = if is_settled { owners.provision(api, survey, object, gates).await? } else { None };
         let Some(provision) = provision else {
             report.notes.push(about(object, "it is being made or deleted, and zaffre will go on with that"));
@@ -100,7 +100,7 @@ fn mistakes(kind: &Kind, object: &Value, gates: Gates) -> Vec<Mistake> {
 
 async fn foresee(survey: &Survey, provision: &Provision, azure: &Azure) -> Result<Vec<String>, Problem> {
     let subject = provision.resource.subject();
-    let controls = Controls::of_manifest(&subject, survey.namespace_of(subject.object), &Settings::default())?;
+    let controls = Controls::of_manifest(&subject, survey.namespace_of(subject.object), &Defaults::default())?;
     let memories = Memories::new();
     let (writes, report) = azure.foresee(&*provision.recipe(&memories)?, &controls.rules, &provision.secrets()).await?;
     let writes = writes.into_iter().map(|write| format!("zaffre will {write}"));

@@ -5,7 +5,7 @@ use serde_json::Value;
 use zaffre_capi::contract::Part;
 use zaffre_catalog::{CLUSTER_API_GROUP, Kind, crd};
 use zaffre_model::names::record;
-use zaffre_operator::is_deleting;
+use zaffre_object::Meta;
 
 use super::api::{Api, each};
 use super::crds::{Crd, MARK, Stage};
@@ -66,7 +66,7 @@ fn successor(group: &str, kind: &str, version: &str) -> Option<String> {
 #[expect(clippy::unnecessary_wraps, reason = "it is given to rewrite")]
 fn release_identity(identity: &mut Value) -> anyhow::Result<()> {
     // One that is being deleted would go at once, though its clusters need it.
-    if !is_deleting(identity) {
+    if !Meta::of(identity).is_deleting() {
         remove_finalizers(identity, |name| {
             name.starts_with("azure") && name.contains(&format!(".{CLUSTER_API_GROUP}/"))
         });

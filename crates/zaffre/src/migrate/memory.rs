@@ -5,8 +5,10 @@ use std::collections::{BTreeMap, HashMap};
 
 use serde_json::Value;
 use zaffre_model::names::record;
-use zaffre_model::{Answer, ArmId, Facts, Memory, Pace, Policy, Problem, Query, QueryKind, Reason, Recipe as _};
-use zaffre_operator::{Controls, is_deleting};
+use zaffre_model::{
+    Answer, ArmId, Facts, Memory, Origin, Pace, Policy, Problem, Query, QueryKind, Reason, Recipe as _,
+};
+use zaffre_object::{Controls, Meta};
 use zaffre_plan::{Context, Dependency, Input, Lookup, Mode, ObjectRecipe, ObjectRef, decide};
 
 use super::access::{Access, input_of};
@@ -31,7 +33,7 @@ fn stored_id(one: &Converted) -> Option<ArmId> {
     annotation(&one.object, record::RESOURCE_ID).or(one.object["status"]["id"].as_str())?.parse().ok()
 }
 
-/// The memories of those among `names` that are Ready and managed.
+/// The memories of those among `names` that are managed. One that is not Ready remembers only that the resource is ours.
 pub(super) async fn gather(
     (api, survey, access): (&Api, &Survey, &mut Access<'_>),
     objects: &BTreeMap<Name, Converted>,
@@ -39,18 +41,21 @@ pub(super) async fn gather(
     report: &mut Report,
 ) -> anyhow::Result<HashMap<Name, Memory>> {
     let (mut around, mut jobs) = (Surroundings { objects, inputs: BTreeMap::new() }, Vec::new());
-    let mut unready = Vec::new();
+    let (mut unready, mut memories) = (Vec::new(), HashMap::new());
     for one in names.map(|name| &objects[name]) {
         let settings = &access.installation(Product::Aso, &one.object).await?.settings;
-        let policy = match Controls::of_manifest(&one.subject(), survey.namespace_of(&one.object), settings) {
+        let policy = match Controls::of_manifest(&one.subject(), survey.namespace_of(&one.object), &settings.defaults) {
             Ok(controls) => controls.rules.policy,
             Err(problem) => {
                 report.blockers.push(about(&one.object, problem.message));
                 continue;
             }
         };
+        if policy != Policy::Skip && one.object["status"]["id"].is_string() {
+            memories.insert(name_of(&one.object), Memory { origin: Some(Origin::Made), ..Memory::default() });
+        }
         let Some(id) = stored_id(one).filter(|_| is_ready(&one.object)) else {
-            let news = if is_deleting(&one.object) {
+            let news = if Meta::of(&one.object).is_deleting() {
                 "it is being deleted, and zaffre will go on with that"
             } else {
                 "it is not Ready, so zaffre will write whatever differs"
@@ -70,7 +75,6 @@ pub(super) async fn gather(
     }
     note_duplicates(jobs.iter().map(|(one, id, _)| (id, &one.object)), report);
     let found = each(&jobs, async |(one, id, azure)| Ok(around.memory(one, id, azure).await)).await?;
-    let mut memories = HashMap::new();
     for ((Converted { object, .. }, ..), found) in jobs.iter().zip(found) {
         match found {
             Ok(Some(memory)) => {
@@ -97,7 +101,9 @@ fn note_duplicates<'a>(managed: impl Iterator<Item = (&'a ArmId, &'a Value)>, re
     }
     for titles in by_id.values().filter(|titles| titles.len() > 1) {
         let (titles, reason) = (titles.join(" and "), Reason::DuplicateResource);
-        report.notes.push(format!("{titles} manage one resource; set all but one to skip, or they will show {reason}"));
+        report.notes.push(format!(
+            "{titles} manage one resource; unless their specs are equal, all but one will show {reason}"
+        ));
     }
 }
 

@@ -32,7 +32,7 @@ use std::path::Path;
 
 use kube::Client;
 use serde_json::Value;
-use zaffre_operator::annotation;
+use zaffre_object::Meta;
 
 use self::api::Api;
 use self::backup::Backup;
@@ -78,6 +78,10 @@ fn unfinished(error: anyhow::Error) -> anyhow::Error {
 
 fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
+}
+
+fn annotation<'a>(object: &'a Value, name: &str) -> Option<&'a str> {
+    Meta::of(object).annotation(name)
 }
 
 fn items(value: &Value) -> &[Value] {

@@ -4,7 +4,8 @@ use serde_json::{Value, json};
 use zaffre_catalog::{Kind, Version};
 use zaffre_model::Memory;
 use zaffre_model::names::{FIELD_MANAGER, record};
-use zaffre_operator::{is_deleting, written_version};
+use zaffre_object::version::written_version;
+use zaffre_object::{Meta, memory};
 use zaffre_plan::Subject;
 
 use super::crds::{Crd, MARK, Stage};
@@ -37,7 +38,7 @@ pub(super) fn is_ready(object: &Value) -> bool {
             && condition["status"] == "True"
             && condition["observedGeneration"] == object["metadata"]["generation"]
     };
-    !is_deleting(object) && items(&object["status"]["conditions"]).iter().any(is_it)
+    !Meta::of(object).is_deleting() && items(&object["status"]["conditions"]).iter().any(is_it)
 }
 
 impl Converted {
@@ -98,7 +99,8 @@ fn is_of_user(kind: &Kind, entry: &Value) -> bool {
 }
 
 pub(super) fn remember(object: &mut Value, memory: &Memory) {
-    object["metadata"]["annotations"][record::INTENT] = json!(memory.intent).to_string().into();
+    let id = object["status"]["id"].as_str().and_then(|id| id.parse().ok());
+    object["metadata"]["annotations"][record::INTENT] = memory::annotation(object, id.as_ref(), memory).into();
     object["status"]["zaffre"] = json!(memory.outcome);
 }
 

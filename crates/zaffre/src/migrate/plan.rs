@@ -8,7 +8,7 @@ use serde_json::Value;
 use zaffre_catalog::{Contract, crd};
 use zaffre_model::Memory;
 use zaffre_model::names::record;
-use zaffre_operator::is_deleting;
+use zaffre_object::Meta;
 
 use super::access::Access;
 use super::api::{Api, each};
@@ -79,7 +79,8 @@ impl Plan {
             changes.push(format!("Delete {}", counted(survey.webhooks.len(), "webhook configuration")));
         }
         if packed > 0 {
-            let (count, remembered) = (counted(packed, "object"), self.memories.len());
+            let count = counted(packed, "object");
+            let remembered = self.memories.values().filter(|memory| memory.intent.is_some()).count();
             changes.push(format!("Store {count} at zaffre's versions, {remembered} with the memory of a write"));
         }
         for (name, release) in &self.releases {
@@ -132,7 +133,7 @@ fn check_crd(crd: &Crd, report: &mut Report) {
         let why = why.unwrap_or("zaffre lacks this kind");
         return report.blockers.extend(crd.objects.iter().map(|object| about(object, why)));
     };
-    if is_deleting(&crd.outline) {
+    if Meta::of(&crd.outline).is_deleting() {
         report.blockers.push(format!("CRD {name} is being deleted"));
     }
     // CAPZ's objects are not written anew, so they must be stored at a version that stays.

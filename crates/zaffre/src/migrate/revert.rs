@@ -25,8 +25,12 @@ use crate::terminal;
 /// Under the old operator these would go stale, and mislead a later take-over.
 const RECORDS: [&str; 3] = [record::INTENT, record::CREDENTIAL, record::RELEASED_CHILDREN];
 /// Without these, the old operator would write or delete what zaffre has been told not to.
-const SAFEGUARDS: [&str; 3] =
-    [names::setting::DELETION_PROTECTION, names::setting::IGNORE_FIELDS, names::setting::DRIFT];
+const SAFEGUARDS: [&str; 4] = [
+    names::setting::DELETION_PROTECTION,
+    names::setting::DELETION_DELAY,
+    names::setting::IGNORE_FIELDS,
+    names::setting::DRIFT,
+];
 
 /// One CRD that goes back.
 struct Returning<'a> {

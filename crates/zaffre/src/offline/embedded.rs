@@ -7,6 +7,7 @@ use zaffre_capi::aks::{self, Embedded, Entry};
 use zaffre_capi::contract::{self, CORE_GROUP, Part};
 use zaffre_catalog::Mistake;
 use zaffre_manifest::{Manifest, Variables};
+use zaffre_object::gate::Oversight;
 
 use super::review::{Level, Review};
 
@@ -23,12 +24,14 @@ struct Holder<'a> {
 }
 
 /// Puts the objects of each holder after it, and takes them out of its spec so that each is checked once.
+///
+/// Each object comes with what its holder and its Cluster say of it.
 pub(super) fn unfold(
     manifests: Vec<Manifest>,
     namespace: &str,
     variables: &Variables,
     review: &mut Review,
-) -> Vec<Manifest> {
+) -> Vec<(Manifest, Oversight)> {
     for manifest in &manifests {
         check_template(manifest, namespace, variables, review);
     }
@@ -54,14 +57,22 @@ pub(super) fn unfold(
         }
     }
 
-    let mut inner: HashMap<_, _> = holders.into_iter().map(|(index, holder)| (index, holder.manifests())).collect();
+    let clusters = manifests.iter().filter(|manifest| manifest.group() == CORE_GROUP && manifest.kind() == "Cluster");
+    let clusters: HashMap<_, _> =
+        clusters.map(|cluster| ((cluster.namespace().unwrap_or(namespace), cluster.name()), &cluster.object)).collect();
+    let unpack = |(index, holder): (usize, Holder)| {
+        let cluster = clusters.get(&(holder.namespace, holder.cluster_name())).copied().unwrap_or(&Value::Null);
+        let oversight = Oversight::of(&holder.manifest.object, cluster);
+        (index, holder.manifests().into_iter().map(|inner| (inner, oversight)).collect::<Vec<_>>())
+    };
+    let mut inner: HashMap<_, _> = holders.into_iter().map(unpack).collect();
     let mut unfolded = Vec::new();
     for (index, mut manifest) in manifests.into_iter().enumerate() {
         let inner = inner.remove(&index);
         if let Some(Value::Array(list)) = manifest.object.pointer_mut("/spec/resources").filter(|_| inner.is_some()) {
             list.clear();
         }
-        unfolded.push(manifest);
+        unfolded.push((manifest, Oversight::default()));
         unfolded.extend(inner.into_iter().flatten());
     }
     unfolded
@@ -97,7 +108,9 @@ fn owners<'a>(manifests: &'a [Manifest], namespace: &'a str) -> Owners<'a> {
     let mut owners = Owners::new();
     for manifest in manifests.iter().filter(|manifest| manifest.group() == CORE_GROUP) {
         let spec = &manifest.object["spec"];
-        for reference in [&spec["controlPlaneRef"], &spec["template"]["spec"]["infrastructureRef"]] {
+        for reference in
+            [&spec["infrastructureRef"], &spec["controlPlaneRef"], &spec["template"]["spec"]["infrastructureRef"]]
+        {
             if let Some((part, name)) = Part::of_holder(reference).zip(reference["name"].as_str()) {
                 owners.insert((manifest.namespace().unwrap_or(namespace), part, name), &manifest.object);
             }

@@ -3,7 +3,7 @@
 use serde_json::{Map, Value};
 use zaffre_catalog::Version;
 use zaffre_manifest::Manifest;
-use zaffre_operator::annotation::{self, Holder};
+use zaffre_object::annotation::{self, Holder};
 
 use super::kinds::{self, SLIPS};
 use super::review::{Level, Review, child};
@@ -103,7 +103,7 @@ fn is_joined_by(signs: &[char], text: &str) -> bool {
         && text.chars().all(|letter| letter.is_ascii_alphanumeric() || signs.contains(&letter))
 }
 
-/// Reports the annotations that the operator would refuse, and those that it would pass over for a slip in the name.
+/// Reports the annotations and labels that the operator would refuse, and those that it would pass over for a slip in the name.
 pub(super) fn check_policies(manifest: &Manifest, holder: Holder, review: &mut Review) {
     for (name, value) in manifest.object["metadata"]["annotations"].as_object().into_iter().flatten() {
         let Some(value) = value.as_str() else { continue };
@@ -111,9 +111,14 @@ pub(super) fn check_policies(manifest: &Manifest, holder: Holder, review: &mut R
         let likely = kinds::nearest(name, annotation::names(), SLIPS).filter(|likely| likely != name);
         let hint = likely.map(|likely| format!("; did you mean {likely}?")).unwrap_or_default();
         match annotation::check(holder, name, value) {
-            Err(problem) => review.refuse(manifest, format!("{field}: {problem}{hint}")),
+            Err(problem) => review.refuse(manifest, format!("{field}: {problem}")),
             Ok(()) if likely.is_some() => review.add(manifest, Level::Doubt, format!("{field}: has no effect{hint}")),
             Ok(()) => {}
+        }
+    }
+    for name in manifest.object["metadata"]["labels"].as_object().into_iter().flat_map(Map::keys) {
+        if let Err(problem) = annotation::check_label(holder, name) {
+            review.refuse(manifest, format!("{}: {problem}", child("metadata.labels", name)));
         }
     }
 }

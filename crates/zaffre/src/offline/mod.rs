@@ -26,7 +26,6 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use zaffre_manifest::{Assignment, Manifest, Reading, Variables};
-use zaffre_model::ArmId;
 use zaffre_model::names::setting;
 use zaffre_operator::FeatureGates;
 use zaffre_plan::{Mode, ObjectRecipe};
@@ -166,7 +165,7 @@ impl Source {
             }
         }
         go_on(review)?;
-        warn_of_unsent(sorted.resources.iter().zip(files.ids.iter().flatten()), review);
+        warn_of_unsent(sorted.resources.iter().zip(recipes.iter().map(|(recipe, _)| recipe)), review);
         let inputs = files.inputs;
         let rendered = sorted.resources.into_iter().zip(recipes).map(|(mut resource, (recipe, unknown))| {
             resource.unknown = unknown;
@@ -202,16 +201,18 @@ impl Source {
 }
 
 /// Says which requests the operator would not send.
-fn warn_of_unsent<'a>(placed: impl Iterator<Item = (&'a Resource, &'a ArmId)>, review: &mut Review) {
+fn warn_of_unsent<'a>(rendered: impl IntoIterator<Item = (&'a Resource, &'a ObjectRecipe)>, review: &mut Review) {
     let mut writers = HashMap::new();
-    for (resource, id) in placed {
-        let manifest = &resource.manifest;
+    for (resource, recipe) in rendered {
+        let (manifest, id) = (&resource.manifest, &recipe.preview().id);
         if resource.annotation(setting::RECONCILE_POLICY) == Some("skip") {
             review.add(manifest, Level::Aside, "its policy is skip, so the request would not be sent");
-        } else if let Some(first) = writers.insert(id, resource).filter(|_| !id.as_str().contains(KNOWN_LATER))
-            && !review.is_faulty(manifest)
-        {
-            review.add(manifest, Level::Doubt, format!("{first} names {id} too; only one of them can manage it"));
+            continue;
+        }
+        let (first, wish) = *writers.entry(id).or_insert((resource, recipe.wish()));
+        if wish != recipe.wish() && !id.as_str().contains(KNOWN_LATER) {
+            let message = format!("{first} names {id} too, with another spec; only one of them can manage it");
+            review.add(manifest, Level::Doubt, message);
         }
     }
 }

@@ -6,7 +6,8 @@ use std::fmt::{self, Display};
 use zaffre_capi::contract::{CORE_GROUP, Part};
 use zaffre_catalog::{Kind, Version};
 use zaffre_manifest::{Manifest, Variables};
-use zaffre_operator::annotation::Holder;
+use zaffre_object::annotation::Holder;
+use zaffre_object::gate::Oversight;
 use zaffre_plan::Subject;
 
 use super::review::{Finding, Level, Review};
@@ -20,6 +21,8 @@ pub struct Resource {
     pub position: usize,
     /// The fields whose Secret or ConfigMap has no value to read in the files. The recipe leaves them out.
     pub unknown: Vec<Unknown>,
+    /// What the holder that embeds it and that one's Cluster say of it.
+    pub oversight: Oversight,
     kind: &'static Kind,
     version: &'static Version,
 }
@@ -28,7 +31,7 @@ impl Resource {
     /// The object unchecked; none if it is not of the catalog.
     pub fn of(manifest: Manifest, position: usize) -> Option<Self> {
         let (kind, version) = kinds::of(&manifest).ok()??;
-        Some(Self { manifest, position, unknown: Vec::new(), kind, version })
+        Some(Self { manifest, position, unknown: Vec::new(), oversight: Oversight::default(), kind, version })
     }
 
     pub fn subject(&self) -> Subject<'_> {
@@ -76,7 +79,7 @@ pub(super) struct Sorted {
 pub(super) fn sort(manifests: Vec<Manifest>, namespace: &str, variables: &Variables, review: &mut Review) -> Sorted {
     let mut sorted = Sorted::default();
     let (mut places, mut other_kinds) = (HashMap::new(), BTreeSet::new());
-    for mut manifest in embedded::unfold(manifests, namespace, variables, review) {
+    for (mut manifest, oversight) in embedded::unfold(manifests, namespace, variables, review) {
         let known = match (manifest.api_version(), manifest.kind()) {
             ("v1", "Namespace") => {
                 review.refuse_repeated_keys(&manifest);
@@ -128,7 +131,7 @@ pub(super) fn sort(manifests: Vec<Manifest>, namespace: &str, variables: &Variab
             continue;
         };
         let position = sorted.resources.len() + sorted.of_clusters.len();
-        let resource = Resource { manifest, position, unknown: Vec::new(), kind, version };
+        let resource = Resource { manifest, position, unknown: Vec::new(), oversight, kind, version };
         check(&resource, variables, review);
         if kind.is_cluster_api() { &mut sorted.of_clusters } else { &mut sorted.resources }.push(resource);
     }

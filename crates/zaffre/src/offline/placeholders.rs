@@ -30,7 +30,7 @@ pub(super) fn check(manifest: &Manifest, variables: &Variables, review: &mut Rev
         walk.value(&object["metadata"][field], &|| child("metadata", field));
     }
     // Other annotations are other programs' to read.
-    for name in zaffre_operator::annotation::names() {
+    for name in zaffre_object::annotation::names() {
         walk.value(&object["metadata"]["annotations"][name], &|| child("metadata.annotations", name));
     }
 }

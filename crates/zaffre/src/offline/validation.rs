@@ -35,16 +35,15 @@ impl Source {
         references::check(resources, &files, &mut review);
         references::check_identities(&sorted.of_clusters, &mut review);
         placing::place(resources, &mut files, self, &mut review);
-        let placed = || resources.iter().zip(&files.ids).filter_map(|(resource, id)| Some((resource, id.as_ref()?)));
-        for (resource, id) in placed() {
-            if !review.is_faulty(&resource.manifest)
-                && let Err(problem) =
-                    ObjectRecipe::new(&resource.subject(), id.clone(), &files.seen_by(resource), Mode::Write)
-            {
-                review.refuse(&resource.manifest, problem);
+        let mut rendered = Vec::new();
+        for (resource, id) in resources.iter().zip(&files.ids) {
+            let Some(id) = id.as_ref().filter(|_| !review.is_faulty(&resource.manifest)) else { continue };
+            match ObjectRecipe::new(&resource.subject(), id.clone(), &files.seen_by(resource), Mode::Write) {
+                Ok(recipe) => rendered.push((resource, recipe)),
+                Err(problem) => review.refuse(&resource.manifest, problem),
             }
         }
-        warn_of_unsent(placed(), &mut review);
+        warn_of_unsent(rendered.iter().map(|(resource, recipe)| (*resource, recipe)), &mut review);
         check_recipes(&self.provisions(&sorted, &files, &variables, &mut review), &mut review);
 
         let checked = resources.len() + sorted.of_clusters.len();

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 use zaffre_capi::contract;
 use zaffre_model::Reason;
-use zaffre_operator::is_deleting;
+use zaffre_object::Meta;
 
 use super::graph::{Graph, Id, Nature, Node};
 use super::state::Health;
@@ -91,7 +91,11 @@ fn of_resource_kind(graph: &Graph, node: &Node) -> Vec<Id> {
             let direct = unwell(graph, owner);
             // Nothing is written under a resource that is being deleted, however healthy those in between still look.
             let above = owner.into_iter().flat_map(|owner| reachable(*owner, owner_in_azure));
-            if direct.is_empty() { above.filter(|id| is_deleting(graph.nodes[*id].object())).collect() } else { direct }
+            if direct.is_empty() {
+                above.filter(|id| Meta::of(graph.nodes[*id].object()).is_deleting()).collect()
+            } else {
+                direct
+            }
         }
         // A reference needs only that its target exists in Azure. The operator names the first; all will have to come.
         Reason::ReferenceNotFound => {
@@ -132,7 +136,7 @@ fn of_cluster_api(graph: &Graph, node: &Node) -> Vec<Id> {
         // A failure is the object's own, unless it only repeats that of a part.
         found.retain(|id| graph.nodes[*id].state.reason == state.reason);
     }
-    if is_deleting(object) {
+    if Meta::of(object).is_deleting() {
         if node.key.kind == "AzureCluster" && state.health != Health::Stuck {
             found.extend(machines_of(graph, cluster));
         }

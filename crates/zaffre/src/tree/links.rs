@@ -94,7 +94,7 @@ impl Links {
     pub fn of(key: &Key, object: &Value) -> Self {
         let mut links = Self { owners: cluster_api_owners(key, object), ..Self::default() };
         if let Some(kind) = key.in_catalog().filter(|kind| !kind.is_cluster_api()) {
-            let subject = Subject { kind, version: zaffre_operator::written_version(kind, object), object };
+            let subject = Subject { kind, version: zaffre_object::version::written_version(kind, object), object };
             for dependency in dependencies(&subject) {
                 let other = key.of_dependency(&dependency);
                 if matches!(dependency, Dependency::Owner(_)) {

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use zaffre_capi::zone::{self, LINK_READY, RECORD_READY, ZONE_READY};
 use zaffre_model::{ArmId, Outcome};
-use zaffre_operator::is_deleting;
+use zaffre_object::Meta;
 
 use super::state::{Health, State};
 
@@ -23,7 +23,7 @@ pub(super) fn of(object: &Value) -> Resources {
         Some((id.parse().ok()?, State::of_resource(&Outcome::deserialize(outcome).ok()?)))
     };
     let mut resources: Resources = stored.filter_map(read).collect();
-    if object["kind"] == "AzureCluster" && !is_deleting(object) {
+    if object["kind"] == "AzureCluster" && !Meta::of(object).is_deleting() {
         add_network(object, &mut resources);
         add_zone(object, &mut resources);
     }

@@ -3,7 +3,7 @@
 use serde_json::Value;
 use zaffre_capi::contract;
 use zaffre_model::{Outcome, Purpose, Reason, Severity};
-use zaffre_operator::is_deleting;
+use zaffre_object::Meta;
 
 use super::links::{Key, text};
 
@@ -67,7 +67,7 @@ impl State {
     pub fn of_object(key: &Key, object: &Value) -> Self {
         let reported = reported(key, object);
         let is_paused = contract::is_paused(object) || condition(object, PAUSED).is_some_and(is_true);
-        let is_halted = reported.is_unwell() || is_deleting(object) || is_outdated(object);
+        let is_halted = reported.is_unwell() || Meta::of(object).is_deleting() || is_outdated(object);
         if key.is_of_cluster_api() && is_paused {
             let message = "It or its Cluster is paused, so no controller acts on it";
             return if is_halted {
@@ -76,7 +76,7 @@ impl State {
                 Self::new(reported.health, PAUSED, "")
             };
         }
-        if is_deleting(object) && !reported.is_unwell() {
+        if Meta::of(object).is_deleting() && !reported.is_unwell() {
             let finalizers = object["metadata"]["finalizers"].as_array().into_iter().flatten().map(text);
             let message = format!("Waiting for its finalizers: {}", finalizers.collect::<Vec<_>>().join(", "));
             return Self::new(Health::Working, Reason::Deleting.as_str(), &message);

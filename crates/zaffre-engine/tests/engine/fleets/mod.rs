@@ -11,8 +11,8 @@ use serde_json::{Value, json};
 use tokio::sync::{Notify, Semaphore, watch};
 use zaffre_arm::{Priority, Session};
 use zaffre_emulator::LoggedRequest;
-use zaffre_engine::{Claimant, End, Job, Ledger, Notice, Peers, Sight};
-use zaffre_model::{ArmId, Desired, Memory, Problem, Rules, Secrets, Severity};
+use zaffre_engine::{Claimant, End, Job, Ledger, Notice, Peers, Permission, Setback, Sight};
+use zaffre_model::{ArmId, Desired, Memory, Problem, Removal, Rules, Secrets, Severity};
 
 use crate::rig::{Fixed, Notebook, Rig, group};
 
@@ -46,6 +46,15 @@ impl Ledger for Member<'_> {
 
     async fn before_write(&self, notice: &Notice<'_>, memory: &Memory) -> Result<(), Problem> {
         self.1.notebook.before_write(notice, memory).await
+    }
+
+    async fn may_remove(
+        &self,
+        removal: &Removal,
+        live: Option<&Value>,
+        memory: &Memory,
+    ) -> Result<Permission, Setback> {
+        self.1.notebook.may_remove(removal, live, memory).await
     }
 
     fn peers(&self) -> Option<&dyn Peers> {

@@ -83,6 +83,7 @@ impl Rig {
 
     /// The same as [`Self::pass`], in any circumstances.
     pub async fn run<R: Recipe>(&self, recipe: &R, job: &Job<'_, Notebook>) -> Pass<R::Report> {
+        job.ledger.set_rules(job.rules);
         let pass = self.engine.run(recipe, job).await;
         for standing in &pass.resources {
             job.ledger.store(&standing.id, &standing.memory).await;

@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::{Mutex, MutexGuard};
 use std::time::Duration;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use tokio::time::sleep;
-use zaffre_engine::{Ledger, Notice};
-use zaffre_model::{ArmId, Memory, Problem, Reason};
+use zaffre_engine::{Ledger, Notice, Permission, Setback};
+use zaffre_model::{ArmId, Memory, Problem, Reason, Removal, Rules};
+use zaffre_object::guard::title;
 
 const WRITE_TIME: Duration = Duration::from_millis(3);
 
@@ -21,6 +22,7 @@ struct Pages {
     intents: HashMap<ArmId, Value>,
     outcomes: HashMap<ArmId, Value>,
     is_outdated: bool,
+    rules: Rules,
     /// How many more halves are stored before one is not.
     fails_after: Option<u8>,
 }
@@ -33,6 +35,11 @@ impl Notebook {
     /// Says whether passes are now made from an outdated object, so that none may write to Azure.
     pub fn set_outdated(&self, is_outdated: bool) {
         self.pages().is_outdated = is_outdated;
+    }
+
+    /// Says what governs the object, for the deletions to come.
+    pub fn set_rules(&self, rules: &Rules) {
+        self.pages().rules = rules.clone();
     }
 
     /// Fails to store the half that comes after so many others.
@@ -65,7 +72,7 @@ impl Notebook {
     }
 
     async fn store_intent(&self, id: &ArmId, memory: &Memory) -> bool {
-        self.store_half(id, serde_json::to_value(&memory.intent).unwrap(), |pages| &mut pages.intents).await
+        self.store_half(id, json!([memory.intent, memory.origin]), |pages| &mut pages.intents).await
     }
 
     async fn store_outcome(&self, id: &ArmId, memory: &Memory) -> bool {
@@ -95,8 +102,11 @@ impl Notebook {
 impl Ledger for Notebook {
     fn recall(&self, id: &ArmId) -> Memory {
         let pages = self.pages();
+        let first_half = pages.intents.get(id).map(|half| serde_json::from_value(half.clone()).unwrap());
+        let (intent, origin) = first_half.unwrap_or_default();
         Memory {
-            intent: pages.intents.get(id).and_then(|half| serde_json::from_value(half.clone()).unwrap()),
+            intent,
+            origin,
             outcome: pages
                 .outcomes
                 .get(id)
@@ -114,5 +124,16 @@ impl Ledger for Notebook {
         }
         sleep(WRITE_TIME).await;
         Ok(())
+    }
+
+    /// With no other objects around, all that the guard has to weigh is the object's own right.
+    async fn may_remove(
+        &self,
+        removal: &Removal,
+        live: Option<&Value>,
+        memory: &Memory,
+    ) -> Result<Permission, Setback> {
+        let right = title::of(removal, live, memory, &self.pages().rules, false);
+        Ok(right.map_or_else(|kept| Permission::Denied(kept.words()), |_| Permission::Granted))
     }
 }

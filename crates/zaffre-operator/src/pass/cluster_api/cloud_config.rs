@@ -11,7 +11,6 @@ use super::family::read_secret;
 use super::identity::Access;
 use crate::api::core_path;
 use crate::pass::metadata::reference_to;
-use crate::pass::reading;
 use crate::pass::tracked::Tracked;
 
 const OWNED: &str = "owned";
@@ -28,8 +27,7 @@ pub(super) async fn write(
     let password = identity.secret.as_ref().filter(|_| identity.spec["type"] != "ServicePrincipalCertificate");
     let secret = password.and_then(|data| str::from_utf8(&data.get("clientSecret")?.0).ok()).map(str::trim);
     let signed_in = SignedIn { tenant: &credential.tenant, client: &credential.client, secret };
-    let answers = match reading::ask(tracked, &access.session, Vec::from_iter(user_identity_query(machine_spec)?)).await
-    {
+    let answers = match tracked.read(&access.session, &Vec::from_iter(user_identity_query(machine_spec)?)).await {
         // A check that fails says nothing against a healthy machine, nor against its Secret.
         Err(_) if tracked.record.is_ready => return Ok(()),
         other => other.map_err(|setback| setback.problem)?,

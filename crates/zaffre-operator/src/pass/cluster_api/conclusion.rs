@@ -3,6 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use zaffre_object::condition::Ready;
+
 use zaffre_arm::Priority;
 use zaffre_capi::contract::{BLOCK_MOVE, Part};
 use zaffre_capi::{Condition, Report};
@@ -14,7 +16,6 @@ use super::journal::Journal;
 use super::status::{News, label};
 use crate::api::if_found;
 use crate::metrics::PassResult;
-use crate::pass::condition::Ready;
 use crate::pass::{Ending, result_of, schedule, show};
 use crate::queue::Again;
 use crate::store::History;

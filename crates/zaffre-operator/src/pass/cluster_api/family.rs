@@ -7,12 +7,14 @@ use serde_json::Value;
 use zaffre_capi::Context;
 use zaffre_capi::contract::{self, Part};
 use zaffre_model::{Problem, Reason};
+use zaffre_object::membership::named_by;
+use zaffre_object::membership::named_in;
+use zaffre_object::{Key, Meta, Named};
 
 use crate::api::{core_path, if_found};
 use crate::core_kinds::CoreKind;
-use crate::key::Key;
 use crate::pass::tracked::Tracked;
-use crate::store::{Link, Named, is_deleting, named_by, named_in};
+use crate::store::Link;
 
 /// An owner that has gone is null, which only an object that is being deleted puts up with.
 pub(super) struct Family {
@@ -42,13 +44,9 @@ impl Family {
         Ok(Self { cluster, machine, azure_cluster })
     }
 
-    pub fn is_paused(&self) -> bool {
-        contract::is_paused(&self.cluster)
-    }
-
     /// Whether the cluster is being deleted, so that nothing of it is to be made again.
     pub fn is_going(&self) -> bool {
-        is_deleting(&self.cluster)
+        Meta::of(&self.cluster).is_deleting()
     }
 
     pub fn context<'a>(&'a self, tracked: &Tracked<'_>, subscription: &'a str) -> Context<'a> {

@@ -5,21 +5,22 @@ use std::collections::BTreeMap;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
 use kube::core::{Selector, SelectorExt};
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::{Map, Value};
 use zaffre_arm::{Priority, Session};
 use zaffre_capi::contract::Part;
 use zaffre_capi::{Context, zone};
 use zaffre_model::names::CREDENTIAL_FINALIZER;
 use zaffre_model::{Pace, Problem, Reason};
+use zaffre_object::membership::{named_by, named_in};
+use zaffre_object::{Key, Named, Record};
 
 use super::family::{Family, read_secret};
 use crate::api::{if_found, path_of};
 use crate::credentials::{Data, Identity, needs_secret};
-use crate::key::Key;
-use crate::pass::children::amend;
+use crate::pass::parting::amend;
 use crate::pass::tracked::Tracked;
 use crate::retention;
-use crate::store::{Link, Named, named_by, named_in};
+use crate::store::Link;
 
 /// An identity that the object may use.
 pub(super) struct Granted {
@@ -135,12 +136,11 @@ impl Granted {
     }
 }
 
-fn with_finalizer(identity: &Value) -> Option<Value> {
-    let metadata = &identity["metadata"];
-    let mut finalizers = metadata["finalizers"].as_array().cloned().unwrap_or_default();
-    let is_due = metadata["deletionTimestamp"].is_null() && !finalizers.iter().any(|name| name == CREDENTIAL_FINALIZER);
+fn with_finalizer(identity: &Record) -> Map<String, Value> {
+    let mut finalizers = identity.object()["metadata"]["finalizers"].as_array().cloned().unwrap_or_default();
+    let is_due = !identity.face.is_deleting && !finalizers.iter().any(|name| name == CREDENTIAL_FINALIZER);
     finalizers.push(CREDENTIAL_FINALIZER.into());
-    is_due.then(|| json!({ "finalizers": finalizers }))
+    is_due.then(|| ("finalizers".to_owned(), finalizers.into())).into_iter().collect()
 }
 
 fn describe((namespace, name): &Named) -> String {
@@ -197,6 +197,8 @@ pub(super) async fn release_unused(tracked: &Tracked<'_>) -> Result<(), Problem>
 
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
     use super::*;
 
     #[test]

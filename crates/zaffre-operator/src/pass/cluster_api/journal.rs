@@ -4,49 +4,28 @@ use std::collections::BTreeMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use jiff::Timestamp;
-use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use zaffre_capi::contract::{BLOCK_MOVE, Part};
 use zaffre_capi::{Memories, Report};
-use zaffre_engine::{Delegate, Job, Ledger, Notice, Pass, Sight};
+use zaffre_engine::{Delegate, Job, Ledger, Notice, Pass, Permission, Setback, Sight};
 use zaffre_model::names::record;
-use zaffre_model::{ArmId, Intent, Memory, Outcome, Problem, Purpose, Reason, Recipe, Rules, Secrets};
+use zaffre_model::{ArmId, Memory, Problem, Reason, Recipe, Removal, Secrets};
+use zaffre_object::condition::{Ready, says_the_same};
+use zaffre_object::{Condition, Controls, Meta, Record, memory};
 
 use super::identity::{Access, ZoneAccess};
 use super::status::{self, News};
-use super::teardown::Guard;
 use crate::api::ApiError;
-use crate::pass::condition::{Ready, says_the_same};
+use crate::pass::guarding::Hearing;
 use crate::pass::metadata;
 use crate::pass::tracked::Tracked;
-use crate::store::{Record, annotation, ready_condition};
-
-/// The intents of an object's resources; none if zaffre has never stored any for it.
-pub(in crate::pass) fn intents_of(object: &Value) -> Option<BTreeMap<ArmId, Intent>> {
-    serde_json::from_str(annotation(object, record::INTENT)?).ok()
-}
-
-/// Those intents, with what came of them.
-pub(in crate::pass) fn memories_of(object: &Value) -> Memories {
-    let mut memories = Memories::new();
-    for (id, intent) in intents_of(object).unwrap_or_default() {
-        memories.entry(id).or_default().intent = Some(intent);
-    }
-    let outcomes = BTreeMap::<ArmId, Outcome>::deserialize(&object["status"]["zaffre"]["resources"]);
-    for (id, outcome) in outcomes.unwrap_or_default() {
-        memories.entry(id).or_default().outcome = outcome;
-    }
-    memories
-}
 
 /// What a recipe is run with.
 pub(super) struct Errand<'a> {
     pub access: &'a Access,
     pub zone: Option<&'a ZoneAccess>,
-    pub rules: &'a Rules,
+    pub controls: &'a Controls,
     pub secrets: &'a Secrets,
-    /// Asked before each DELETE.
-    pub guard: Guard<'a>,
 }
 
 pub(super) struct Journal<'a> {
@@ -59,7 +38,7 @@ pub(super) struct Journal<'a> {
 
 impl<'a> Journal<'a> {
     pub fn new(tracked: &'a Tracked<'a>, part: Part) -> Self {
-        let memories = memories_of(&tracked.object);
+        let memories = memory::memories_of(&tracked.object);
         Self { tracked, part, memories: Mutex::new(memories), turn: tokio::sync::Mutex::default() }
     }
 
@@ -72,11 +51,11 @@ impl<'a> Journal<'a> {
         let tracked = self.tracked;
         let recent = tracked.shared.carryover.recent(&tracked.record.key);
         let covers = |path: &str| errand.zone.is_some_and(|zone| zone.delegation.covers(path));
-        let ledger = Guarded { journal: self, guard: errand.guard };
+        let ledger = Guarded { journal: self, errand: &errand };
         let job = Job {
             delegate: errand.zone.map(|zone| Delegate { session: &zone.session, covers: &covers }),
             recent: Some(&recent),
-            ..tracked.job(&errand.access.session, errand.rules, errand.secrets, &ledger)
+            ..tracked.job(&errand.access.session, &errand.controls.rules, errand.secrets, &ledger)
         };
         let pass = tracked.run_job(recipe, &job).await;
         let mut memories = self.memories();
@@ -87,6 +66,10 @@ impl<'a> Journal<'a> {
         }
         for standing in &pass.resources {
             let is_gone = standing.sight == Sight::Absent && standing.result == Ok(zaffre_engine::End::Settled);
+            // The memory was stored before the DELETE, and has changed with its end.
+            if is_gone && memories.get(&standing.id).is_some_and(|before| *before != standing.memory) {
+                tracked.shared.store.recheck_claims(&tracked.record.key, &standing.id);
+            }
             if may_forget && is_gone {
                 memories.remove(&standing.id);
             } else {
@@ -123,8 +106,7 @@ impl<'a> Journal<'a> {
     }
 
     fn intents(&self) -> Value {
-        let memories = self.memories();
-        memories.iter().filter_map(|(id, memory)| Some((id.to_string(), json!(memory.intent.as_ref()?)))).collect()
+        memory::annotation_of_many(&self.tracked.object, &self.memories())
     }
 
     /// A merge patch with what `latest` lacks. The spec is left alone once someone else has edited the object.
@@ -136,7 +118,7 @@ impl<'a> Journal<'a> {
         spec: &Map<String, Value>,
     ) -> Map<String, Value> {
         let object = latest.object();
-        annotations.retain(|name, value| annotation(&object, name) != value.as_deref());
+        annotations.retain(|name, value| Meta::of(&object).annotation(name) != value.as_deref());
         metadata.extend((!annotations.is_empty()).then(|| ("annotations".to_owned(), json!(annotations))));
         let mut patch = metadata::as_patch(metadata);
         if latest.trigger == self.tracked.record.trigger && changes_anything(spec, &object["spec"]) {
@@ -165,7 +147,7 @@ impl<'a> Journal<'a> {
         if says_the_same(&new, &old["status"]) {
             return Ok(());
         }
-        let is_news = ready_condition(&old)["reason"] != ready_condition(&json!({ "status": new }))["reason"];
+        let is_news = Condition::ready(&old).reason() != Condition::ready(&json!({ "status": new })).reason();
         tracked.replace_status(new).await?;
         if let Some(ready) = news.ready.filter(|_| is_news) {
             tracked.tell_of(ready);
@@ -184,7 +166,7 @@ pub(super) fn changes_anything(patch: &Map<String, Value>, target: &Value) -> bo
 
 struct Guarded<'a> {
     journal: &'a Journal<'a>,
-    guard: Guard<'a>,
+    errand: &'a Errand<'a>,
 }
 
 impl Ledger for Guarded<'_> {
@@ -192,14 +174,24 @@ impl Ledger for Guarded<'_> {
         self.journal.memories().get(id).cloned().unwrap_or_default()
     }
 
+    async fn may_remove(
+        &self,
+        removal: &Removal,
+        live: Option<&Value>,
+        memory: &Memory,
+    ) -> Result<Permission, Setback> {
+        let (tracked, Errand { access, zone, controls, .. }) = (self.journal.tracked, self.errand);
+        let of_zone = zone.filter(|zone| zone.delegation.covers(&removal.id.url_path()));
+        let session = of_zone.map_or(&access.session, |zone| &zone.session);
+        let kept = Hearing { tracked, controls, removal, memory }.on_seeing(live, session).await?;
+        Ok(kept.map_or(Permission::Granted, |kept| Permission::Denied(kept.words())))
+    }
+
     async fn before_write(&self, notice: &Notice<'_>, memory: &Memory) -> Result<(), Problem> {
         let (journal, tracked) = (self.journal, self.journal.tracked);
         tracked.ensure_current()?;
         journal.memories().insert(notice.id.clone(), memory.clone());
         let _turn = journal.turn.lock().await;
-        if notice.purpose == Purpose::Delete {
-            self.guard.allow_deleting(tracked, notice.id).await?;
-        }
         let stored = journal.store_object(&Report::default()).await;
         stored.map_err(|error| error.while_trying_to("store the intent before writing"))?;
         tracked.ensure_current()?;

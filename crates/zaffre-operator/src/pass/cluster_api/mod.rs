@@ -18,19 +18,21 @@ mod workload;
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use serde_json::Value;
 use zaffre_capi::contract::{self, Part};
 use zaffre_capi::{Event, Report};
-use zaffre_engine::{Pass, Recent};
+use zaffre_engine::{Pass, Recent, Setback};
 use zaffre_model::Problem;
+use zaffre_object::Key;
+use zaffre_object::gate::{Gate, Oversight, Why};
 
 pub(super) use self::aks::adopt;
 use self::family::Family;
 use self::journal::Journal;
-pub(super) use self::journal::{intents_of, memories_of};
+use super::access::Read;
 use super::tracked::Tracked;
-use super::{Ending, schedule};
+use super::{Ending, guarding, schedule};
 use crate::events::Level;
-use crate::key::Key;
 use crate::metrics::PassResult;
 use crate::store::History;
 
@@ -43,6 +45,13 @@ enum Verdict {
     Ran(Box<Pass<Report>>),
 }
 
+impl Verdict {
+    /// No recipe has run, for this setback.
+    fn held_up(setback: Setback) -> Self {
+        Self::Ran(Box::new(Pass { report: Report::default(), resources: Vec::new(), setback: Some(setback) }))
+    }
+}
+
 /// What an object's passes hand on to the next. A restart loses it, which costs only reads and a repeated event.
 #[derive(Default)]
 struct Carried {
@@ -50,7 +59,7 @@ struct Carried {
     raised: HashSet<Event>,
 }
 
-/// That, for every object.
+/// What the passes of every object hand on.
 #[derive(Default)]
 pub(crate) struct Carryover(Mutex<HashMap<Key, Carried>>);
 
@@ -108,33 +117,25 @@ pub(super) async fn attend(tracked: &Tracked<'_>, history: &mut History) -> Endi
     }
 }
 
-fn is_served(tracked: &Tracked<'_>, object: &serde_json::Value) -> bool {
+fn is_served(tracked: &Tracked<'_>, object: &Value) -> bool {
     let label = object["metadata"]["labels"][contract::WATCH_FILTER].as_str();
     tracked.shared.settings.watch_filter.as_deref().is_none_or(|filter| label == Some(filter))
 }
 
 async fn work(journal: &Journal<'_>) -> Result<Verdict, Problem> {
     let tracked = journal.tracked;
-    let is_deleting = tracked.record.face.is_deleting;
-    if contract::is_externally_managed(&tracked.object) {
-        if is_deleting {
-            tracked.remove_finalizer().await?;
-        }
-        return Ok(Verdict::Idle);
-    }
-    if contract::is_paused(&tracked.object) {
-        return Ok(Verdict::Paused);
-    }
-    if is_deleting && teardown::has_nothing_to_do(journal).await? {
-        return teardown::let_go(journal).await;
-    }
-    let family = Family::of(tracked, journal.part).await?;
-    if family.is_paused() {
-        Ok(Verdict::Paused)
-    } else if is_deleting {
-        teardown::run(journal, &family).await
-    } else {
-        provisioning::run(journal, &family).await
+    let family = Family::of(tracked, journal.part).await;
+    let oversight = family.as_ref().map(|family| Oversight::of(&Value::Null, &family.cluster)).map_err(Clone::clone);
+    // What is settled first is hardest to undo, and its Namespace may have been annotated a moment ago.
+    let read = if tracked.record.has_finalizer { Read::Cached } else { Read::Fresh };
+    match tracked.gate(oversight, read).await? {
+        Gate::Leave(Why::Paused) => Ok(Verdict::Paused),
+        Gate::Leave(_) => Ok(Verdict::Idle),
+        Gate::Release(why) => teardown::release(journal, why).await,
+        Gate::Wait(problem) => Err(problem),
+        Gate::Delay(problem, end) => Ok(Verdict::held_up(guarding::delay(problem, end))),
+        Gate::Keep(controls) => provisioning::run(journal, &family?, &controls).await,
+        Gate::Remove(controls) => teardown::run(journal, &family?, &controls).await,
     }
 }
 

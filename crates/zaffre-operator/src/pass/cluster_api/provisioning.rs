@@ -1,5 +1,7 @@
 //! The pass over a cluster, a machine or a pool that is meant to exist.
 
+use zaffre_object::membership::named_by;
+
 use k8s_openapi::api::core::v1::Secret;
 use serde_json::Value;
 use zaffre_capi::contract::{self, Part};
@@ -7,17 +9,15 @@ use zaffre_capi::{
     Bootstrap, ClusterRecipe, Machine, MachineRecipe, check_cluster, cluster_defaults, machine_defaults,
 };
 use zaffre_model::{Pace, Problem, Reason, Secrets};
+use zaffre_object::Controls;
 
 use super::family::{Family, read_secret};
 use super::identity::Access;
 use super::journal::{Errand, Journal};
-use super::teardown::Guard;
 use super::{Verdict, cloud_config, pool};
-use crate::pass::access::Read;
 use crate::pass::upkeep::refuse_mistakes;
-use crate::store::named_by;
 
-pub(super) async fn run(journal: &Journal<'_>, family: &Family) -> Result<Verdict, Problem> {
+pub(super) async fn run(journal: &Journal<'_>, family: &Family, controls: &Controls) -> Result<Verdict, Problem> {
     let tracked = journal.tracked;
     if family.is_going() {
         return Ok(Verdict::Idle);
@@ -25,11 +25,8 @@ pub(super) async fn run(journal: &Journal<'_>, family: &Family) -> Result<Verdic
     if journal.part == Part::Cluster {
         refuse_mistakes("", &check_cluster(&tracked.object, tracked.shared.settings.gates))?;
     }
-    // What is settled first is hardest to undo, and its Namespace may have been annotated a moment ago.
-    let controls = tracked.controls(if tracked.record.has_finalizer { Read::Cached } else { Read::Fresh }).await?;
     let access = Access::of(tracked, family).await?;
-    let guard = Guard::new(&controls, &access);
-    let errand = Errand { access: &access, zone: None, rules: &controls.rules, secrets: &Secrets::default(), guard };
+    let errand = Errand { access: &access, zone: None, controls, secrets: &Secrets::default() };
     match journal.part {
         Part::Cluster => cluster(journal, family, errand).await,
         Part::Pool => pool::keep(journal, family, errand).await,

@@ -4,9 +4,7 @@ use jiff::Timestamp;
 use serde_json::{Map, Value, json};
 use zaffre_capi::{Condition, Memories, contract};
 use zaffre_model::{ArmId, Outcome, Reason, Severity};
-
-use crate::pass::condition::Ready;
-use crate::store::ready_condition;
+use zaffre_object::condition::Ready;
 
 const READY: &str = "Ready";
 const PAUSED: &str = "Paused";
@@ -30,10 +28,9 @@ pub(super) fn label(id: &ArmId) -> String {
 
 /// Whether Ready already tells of work on the present generation.
 pub(super) fn shows_work(object: &Value) -> bool {
-    let ready = ready_condition(object);
-    let is_work =
-        [Reason::Creating, Reason::Updating, Reason::Deleting].iter().any(|word| ready["reason"] == word.as_str());
-    is_work && ready["observedGeneration"] == object["metadata"]["generation"]
+    let ready = zaffre_object::Condition::ready(object);
+    let is_work = [Reason::Creating, Reason::Updating, Reason::Deleting].iter().any(|reason| ready.shows(reason));
+    is_work && ready.is_current()
 }
 
 /// `old` with the news of a pass over `object`.

@@ -8,7 +8,6 @@ use super::cloud_config;
 use super::family::Family;
 use super::identity::Access;
 use crate::api::if_found;
-use crate::pass::reading;
 use crate::pass::tracked::Tracked;
 
 /// One that no Cluster owns, as in a ClusterClass, has neither a region nor an identity, and is left alone.
@@ -18,7 +17,7 @@ pub(super) async fn run(tracked: &Tracked<'_>) -> Result<(), Problem> {
         return Ok(());
     }
     let family = match Family::of(tracked, Part::MachineTemplate).await {
-        Ok(family) if family.is_paused() || family.is_going() => return Ok(()),
+        Ok(family) if contract::is_paused(&family.cluster) || family.is_going() => return Ok(()),
         // The objects of a cluster come and go in any order, which is worth no event.
         Err(problem) if problem.pace == Pace::OnChange => return Ok(()),
         other => other?,
@@ -30,7 +29,7 @@ pub(super) async fn run(tracked: &Tracked<'_>) -> Result<(), Problem> {
 
     let capacity = Capacity::new(context, machine_spec)?;
     let asked = vec![capacity.query().clone()];
-    let answers = reading::ask(tracked, &access.session, asked.clone()).await.map_err(|setback| setback.problem)?;
+    let answers = tracked.read(&access.session, &asked).await.map_err(|setback| setback.problem)?;
     let status = capacity.status(&Facts {
         answers: asked.into_iter().zip(answers.into_iter().map(Into::into)).collect(),
         ..Facts::default()

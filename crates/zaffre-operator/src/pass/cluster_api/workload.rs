@@ -4,6 +4,8 @@
 
 use std::time::Duration;
 
+use zaffre_object::membership::named_by;
+
 use k8s_openapi::api::core::v1::Node;
 use kube::api::ListParams;
 use kube::config::Kubeconfig;
@@ -12,7 +14,6 @@ use zaffre_model::{Pace, Problem, Reason};
 
 use super::family::read_secret;
 use crate::pass::tracked::Tracked;
-use crate::store::named_by;
 
 /// For all pages together.
 const DEADLINE: Duration = Duration::from_secs(15);

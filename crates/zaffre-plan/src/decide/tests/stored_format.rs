@@ -57,6 +57,7 @@ fn an_outcome_keeps_its_form() {
         leftovers: difference("sku.name"),
         suspects: difference("kind"),
         repairs: Some(Repairs { paths: vec!["tags.a".into()], count: 2, last: START }),
+        held_since: Some(START),
     };
     let stored = json!({
         "confirmed": DIGEST,
@@ -71,6 +72,7 @@ fn an_outcome_keeps_its_form() {
         "leftovers": [{"path": "sku.name", "sent": DIGEST, "returned": DIGEST}],
         "suspects": [{"path": "kind", "sent": DIGEST, "returned": DIGEST}],
         "repairs": {"paths": ["tags.a"], "count": 2, "last": TIME},
+        "heldSince": TIME,
     });
     assert_stored_as(&outcome, stored);
     let ended = InFlight { purpose: Purpose::Create, operation: None, since: START, digest: None };

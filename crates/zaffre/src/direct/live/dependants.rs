@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use serde_json::Value;
 use zaffre_capi::zone;
 use zaffre_model::ArmId;
-use zaffre_operator::LiveObject;
+use zaffre_object::Record;
 
 use super::involved::named_by;
 use super::objects::{Objects, title};
@@ -20,13 +20,13 @@ pub(super) fn warn(plan: &mut Plan, objects: &Objects) {
     let mut warnings = Vec::new();
     for (name, live) in objects.live().filter(|(name, _)| !objects.is_going(name)) {
         // The plan lists its resource among those that go along.
-        if !live.subject().kind.is_cluster_api() && live.existing_id().and_then(deletion_of).is_some() {
+        if !live.key.kind.is_cluster_api() && live.existing_id().and_then(deletion_of).is_some() {
             continue;
         }
-        let named = named_by(&name.0, Some(live)).into_iter();
+        let named = named_by(&name.0, &objects.all[name]).into_iter();
         let mut used: BTreeSet<_> =
             named.filter_map(|other| objects.all.get(&other)?.live.as_ref()?.existing_id().cloned()).collect();
-        used.extend(ids_of(live));
+        used.extend(ids_of(live, &objects.all[name].value));
         if let Some((id, cause)) = used.iter().find_map(|id| Some((id, deletion_of(id)?))) {
             let used = id.as_str().rsplit_once("/providers/").map_or(id.as_str(), |(_, rest)| rest);
             warnings.push(format!("{} stays, and relies on {used}, which goes with {cause}", title(name)));
@@ -36,8 +36,7 @@ pub(super) fn warn(plan: &mut Plan, objects: &Objects) {
 }
 
 /// The resources that it has written, the record of its endpoint, and those that its spec names by id.
-fn ids_of(live: &LiveObject) -> Vec<ArmId> {
-    let object = live.subject().object;
+fn ids_of(live: &Record, object: &Value) -> Vec<ArmId> {
     let mut ids: Vec<_> = live.memories().into_keys().chain(zone::resolved_record(object)).collect();
     let mut open = vec![&object["spec"]];
     while let Some(value) = open.pop() {

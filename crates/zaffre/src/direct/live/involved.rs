@@ -1,16 +1,18 @@
 //! Which objects of the cluster a plan takes in beside those of the files.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::sync::Arc;
 
 use serde_json::Value;
 use zaffre_capi::contract::CORE_GROUP;
 use zaffre_catalog::CLUSTER_API_GROUP;
 use zaffre_manifest::Manifest;
-use zaffre_operator::LiveObject;
+use zaffre_object::{Meta, Record};
 use zaffre_plan::{Dependency, ObjectRef, dependencies};
 
-use super::objects::{Name, Objects, as_manifest, core_name, name_of, name_of_dependency};
+use super::objects::{Name, Object, Objects, as_manifest, core_name, name_of, name_of_dependency};
 use super::snapshot::Snapshot;
+use crate::direct::Claims;
 use crate::offline::{Elsewhere, Findings, Placed, Resource, credential_of};
 
 /// The object that is the infrastructure of a Cluster, a Machine or a MachinePool.
@@ -29,14 +31,24 @@ pub(super) fn cluster_of((namespace, object): &Name, value: &Value) -> Option<Na
 }
 
 /// The objects, Secrets and ConfigMaps that the spec of an object of one resource names.
-pub(super) fn named_by(namespace: &str, live: Option<&LiveObject>) -> Vec<Name> {
-    let subject = live.map(LiveObject::subject).filter(|subject| !subject.kind.is_cluster_api());
+pub(super) fn named_by(namespace: &str, object: &Object) -> Vec<Name> {
+    let subject =
+        object.live.as_ref().map(|live| live.subject(&object.value)).filter(|subject| !subject.kind.is_cluster_api());
     subject.iter().flat_map(dependencies).map(|one| name_of_dependency(namespace, one)).collect()
 }
 
 impl Objects {
     /// Those of the files, those on which a change in the files bears, and those without which these cannot be planned.
-    pub fn involved(&self) -> BTreeSet<Name> {
+    pub fn involved(&self, claims: &Claims) -> BTreeSet<Name> {
+        let in_files = self.all.values().filter(|object| object.is_in_files);
+        let in_files: HashSet<_> = in_files.filter_map(|object| Some(&object.live.as_ref()?.key)).collect();
+        // Whether an object of the files may write a resource that another one holds depends on the specs of both.
+        let is_shared = |live: &Arc<Record>| {
+            let id = live.held_id().filter(|_| live.has_intent && live.has_finalizer);
+            id.is_some_and(|id| {
+                claims.world.at(id).any(|other| other.part().is_none() && in_files.contains(&other.key))
+            })
+        };
         let is_changed = |name: &Name| self.all.get(name).is_some_and(|object| object.is_changed);
         let has_changed_cluster = |name: &Name, value: &Value| {
             let Some((cluster, found)) = cluster_of(name, value).and_then(|name| self.all.get_key_value(&name)) else {
@@ -45,18 +57,19 @@ impl Objects {
             found.is_changed || infrastructure_of(cluster, &found.value).is_some_and(|name| is_changed(&name))
         };
         let first = self.all.iter().filter(|(name, object)| {
-            let mut inputs = named_by(&name.0, object.live.as_ref()).into_iter().filter(|name| name.1.group.is_empty());
+            let mut inputs = named_by(&name.0, object).into_iter().filter(|name| name.1.group.is_empty());
             object.is_in_files
+                || object.live.as_ref().is_some_and(is_shared)
                 || inputs.any(|input| is_changed(&input))
                 || object.live.is_some() && is_changed(&core_name("Namespace", "", &name.0))
                 || infrastructure_of(name, &object.value).is_some() && has_changed_cluster(name, &object.value)
         });
-        let is_leaving = |name: &Name| self.is_going(name) || zaffre_operator::is_deleting(&self.all[name].value);
+        let is_leaving = |name: &Name| self.is_going(name) || Meta::of(&self.all[name].value).is_deleting();
         let mut next: Vec<_> = first.map(|(name, _)| name.clone()).collect();
         // What waits for one of them may then be created too.
         let mut waiting = HashMap::<_, Vec<_>>::new();
-        for (name, live) in self.live().filter(|(_, live)| live.existing_id().is_none()) {
-            for awaited in named_by(&name.0, Some(live)) {
+        for (name, _) in self.live().filter(|(_, live)| live.existing_id().is_none()) {
+            for awaited in named_by(&name.0, &self.all[name]) {
                 waiting.entry(awaited).or_default().push(name.clone());
             }
         }
@@ -83,7 +96,7 @@ impl Objects {
             let Some(object) = self.all.get(&name).filter(|_| admits(&name) && !found.contains(&name)) else {
                 continue;
             };
-            next.extend(named_by(&name.0, object.live.as_ref()).into_iter().filter(is_pending));
+            next.extend(named_by(&name.0, object).into_iter().filter(is_pending));
             next.extend(infrastructure_of(&name, &object.value));
             next.extend(cluster_of(&name, &object.value));
             next.extend(owners.get(&name).map(|owner| (*owner).clone()));
@@ -119,11 +132,11 @@ impl Objects {
         for (name, object) in names.into_iter().map(|name| (name, &self.all[name])) {
             let bootstrap = object.value["spec"]["bootstrap"]["dataSecretName"].as_str();
             let mut secrets = Vec::from_iter(bootstrap.map(|secret| Dependency::Secret(secret.to_owned())));
-            if object.live.as_ref().is_some_and(|live| !live.subject().kind.is_cluster_api()) {
+            if object.live.as_ref().is_some_and(|live| !live.key.kind.is_cluster_api()) {
                 secrets.extend(Resource::of(as_manifest(&object.value)?, 0).as_ref().map(credential_of));
             }
             stores.extend(secrets.into_iter().map(|secret| name_of_dependency(&name.0, secret)));
-            stores.extend(named_by(&name.0, object.live.as_ref()));
+            stores.extend(named_by(&name.0, object));
         }
         stores.retain(|name| name.1.group.is_empty());
         Ok(stores)
@@ -132,9 +145,12 @@ impl Objects {
     /// The ids of the objects that stay and are not `involved`.
     pub fn elsewhere(&self, involved: &BTreeSet<Name>) -> Elsewhere {
         let others = self.live().filter(|(name, _)| !involved.contains(name) && !self.is_going(name));
-        let placed = |(name, live): (&Name, &LiveObject)| {
+        let placed = |(name, live): (&Name, &Arc<Record>)| {
             let id = live.existing_id()?;
-            Some((name.clone(), Placed { id: id.clone(), child_scope: live.child_scope().unwrap_or(id).clone() }))
+            Some((
+                name.clone(),
+                Placed { id: id.clone(), child_scope: live.face.child_scope.as_ref().unwrap_or(id).clone() },
+            ))
         };
         others.filter_map(placed).collect()
     }

@@ -11,11 +11,6 @@ mod objects;
 mod pruning;
 mod snapshot;
 
-use std::collections::{BTreeSet, HashMap};
-
-use zaffre_model::Policy;
-use zaffre_operator::settings::Settings;
-
 use self::objects::Objects;
 pub use self::objects::{Name, as_manifest, name_of, title};
 use self::snapshot::Snapshot;
@@ -51,30 +46,31 @@ fn parse_selector(text: &str) -> Result<String, &'static str> {
 }
 
 pub async fn plan(azure: &Azure, source: &Source, options: &Options) -> anyhow::Result<Plan> {
-    let (settings, mut findings, mut batch) = (work::settings()?, Findings::default(), source.read_files());
+    let (defaults, mut findings, mut batch) = (&work::settings()?.defaults, Findings::default(), source.read_files());
     let files = objects::in_namespace(std::mem::take(&mut batch.manifests), &source.namespace);
     let snapshot = Snapshot::read(options, &files, &source.namespace).await?;
     let mut objects = Objects::after_applying(files, &snapshot, &mut findings).await?;
     if let Some(selector) = options.selector.as_ref().filter(|_| snapshot.selected.is_empty()) {
         findings.warnings.push(format!("no object that was read matches {selector}, so nothing is pruned"));
     }
-    objects.mark_going(options.prune, &mut findings);
+    let mut claims = objects.claims(azure, defaults);
+    objects.mark_going(options.prune, &mut claims, &mut findings);
 
-    let involved = objects.involved();
+    let involved = objects.involved(&claims);
     batch.manifests = objects.manifests(&involved)?;
     batch.manifests.extend(objects.absent_stores(&involved, &snapshot, &mut findings).await?);
     batch.elsewhere = objects.elsewhere(&involved);
     let elsewhere = batch.elsewhere.clone();
     // An owner that goes would be reported again, as missing.
     let contents = findings.errors.is_empty().then(|| source.render_batch(batch, Absent::Secrets, &mut findings));
-    let work = contents.flatten().and_then(|contents| Work::of(contents, Vec::new(), &settings, &mut findings));
+    let live = |name: &Name| objects.record(name);
+    let work = contents.flatten().and_then(|contents| Work::of(contents, Vec::new(), defaults, live, &mut findings));
     let Some(mut work) = work else { return Ok(Plan::default().after(findings)) };
     work.elsewhere = elsewhere;
-    objects.lend_memory(&mut work);
-    refuse_duplicates(&work, &objects, &involved, &settings, &mut findings);
+    claims.add(&work);
 
-    let mut plan = Plan::of(azure, &work, None, false).await;
-    let mut pruned = pruning::plan(azure, source, &objects, &work, &settings).await?;
+    let mut plan = Plan::of(azure, &work, &claims, false).await;
+    let mut pruned = pruning::plan(azure, source, &objects, defaults, &mut claims).await?;
     dependants::warn(&mut pruned, &objects);
     if pruned.has_changes() && !options.all_namespaces {
         let message = "objects of other namespaces may hold up a deletion, or rely on what it takes; -A reads them";
@@ -82,26 +78,4 @@ pub async fn plan(azure: &Azure, source: &Source, options: &Options) -> anyhow::
     }
     plan.append(pruned);
     Ok(plan.after(findings))
-}
-
-/// The operator writes nothing for an object whose resource an older one holds.
-fn refuse_duplicates(
-    work: &Work,
-    objects: &Objects,
-    involved: &BTreeSet<Name>,
-    settings: &Settings,
-    findings: &mut Findings,
-) {
-    let others = objects.live().filter(|(name, _)| !involved.contains(name) && !objects.is_going(name));
-    let holders: HashMap<_, _> = others
-        .filter(|(name, _)| objects.controls(name, settings).is_none_or(|own| own.rules.policy != Policy::Skip))
-        .filter_map(|(name, live)| Some((live.held_id()?, name)))
-        .collect();
-    for task in &work.tasks {
-        if let Some(holder) = task.managed_id().and_then(|id| holders.get(id)) {
-            let holder = title(holder);
-            let message = format!("{holder} manages its resource already; prune that, or set one's policy to skip");
-            findings.errors.push(task.resource.say(message));
-        }
-    }
 }

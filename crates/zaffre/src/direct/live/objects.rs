@@ -1,19 +1,19 @@
 //! The objects of the cluster as they would be once the files are applied.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use base64::Engine as _;
 use base64::prelude::BASE64_STANDARD;
 use serde_json::{Value, json};
 use zaffre_catalog::Kind;
 use zaffre_manifest::Manifest;
-use zaffre_operator::applying::{applied, was_applied};
-use zaffre_operator::settings::Settings;
-use zaffre_operator::{Controls, LiveObject};
+use zaffre_object::applying::{applied, was_applied};
+use zaffre_object::{Defaults, Record};
 use zaffre_plan::{Dependency, ObjectRef};
 
 use super::snapshot::Snapshot;
-use crate::direct::Work;
+use crate::direct::{Azure, Claims};
 use crate::kubernetes::is_of_cluster_api;
 use crate::offline::{Findings, store_name};
 
@@ -27,7 +27,7 @@ pub type Name = (String, ObjectRef);
 pub(super) struct Object {
     pub value: Value,
     /// For a kind of the catalog.
-    pub live: Option<LiveObject>,
+    pub live: Option<Arc<Record>>,
     pub is_in_files: bool,
     /// The files alter what the operator reads of it.
     pub is_changed: bool,
@@ -116,15 +116,16 @@ fn substance(object: &Value) -> Value {
     for (key, text) in object["stringData"].as_object().into_iter().flatten() {
         data.insert(key.clone(), BASE64_STANDARD.encode(text.as_str().unwrap_or_default()).into());
     }
-    let settings = zaffre_operator::annotation::names().map(|name| &object["metadata"]["annotations"][name]);
+    let settings = zaffre_object::annotation::names().map(|name| &object["metadata"]["annotations"][name]);
     json!([object["spec"], data, object["binaryData"], settings.collect::<Vec<_>>()])
 }
 
 impl Object {
     fn new(value: Value) -> Self {
-        let live = kind_of(&value).map(|kind| LiveObject::new(kind, value.clone()));
-        let value = live.as_ref().map_or(value, |live| live.subject().object.clone());
-        Self { value, live, ..Self::default() }
+        let Some(kind) = kind_of(&value) else { return Self { value, ..Self::default() } };
+        let (record, mut value) = Record::with_object(kind, value);
+        value["apiVersion"] = format!("{}/{}", kind.group, record.version.name).into();
+        Self { value, live: Some(record.into()), ..Self::default() }
     }
 }
 
@@ -172,7 +173,7 @@ impl Objects {
     }
 
     /// Those of the catalog's kinds.
-    pub fn live(&self) -> impl Iterator<Item = (&Name, &LiveObject)> {
+    pub fn live(&self) -> impl Iterator<Item = (&Name, &Arc<Record>)> {
         self.all.iter().filter_map(|(name, object)| Some((name, object.live.as_ref()?)))
     }
 
@@ -180,15 +181,19 @@ impl Objects {
         self.going.contains(name)
     }
 
-    /// None if its annotations have a mistake.
-    pub fn controls(&self, name: &Name, settings: &Settings) -> Option<Controls> {
-        let namespace = self.all.get(&core_name("Namespace", "", &name.0)).map_or(&Value::Null, |found| &found.value);
-        Controls::of_manifest(&self.all.get(name)?.live.as_ref()?.subject(), namespace, settings).ok()
+    pub fn record(&self, name: &Name) -> Option<Arc<Record>> {
+        self.all.get(name)?.live.clone()
     }
 
-    pub fn lend_memory(&self, work: &mut Work) {
-        for task in &mut work.tasks {
-            task.live = self.all.get(&task.key()).and_then(|object| object.live.clone());
+    pub fn claims(&self, azure: &Azure, defaults: &Defaults) -> Claims {
+        let mut claims = Claims::new(azure, defaults);
+        for (name, object) in &self.all {
+            match &object.live {
+                Some(record) => drop(claims.world.put(record.clone())),
+                None if *name == core_name("Namespace", "", &name.1.name) => claims.add_namespace(&object.value),
+                None => {}
+            }
         }
+        claims
     }
 }

@@ -10,7 +10,7 @@ use kube::{Api, Client};
 use serde_json::{Value, json};
 use zaffre_capi::contract::CORE_GROUP;
 use zaffre_manifest::Manifest;
-use zaffre_operator::credentials::is_object_name;
+use zaffre_object::is_object_name;
 
 use super::Options;
 use super::objects::{Name, core_name, name_of, title};

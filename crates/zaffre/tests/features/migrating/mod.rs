@@ -79,7 +79,7 @@ async fn an_installation_is_taken_over_with_no_write_and_given_back() {
     for manifest in &old.manifests {
         let is_claimed = |now: &Value| now["metadata"]["annotations"][record::OPERATOR_NAMESPACE] == world.namespace;
         let now = world.wait_for(manifest, "a pass", is_claimed).await;
-        assert_eq!(zaffre_operator::written_version(kind_of(manifest), &now).name, version_of(manifest));
+        assert_eq!(zaffre_object::version::written_version(kind_of(manifest), &now).name, version_of(manifest));
     }
     world.wait_all_ready(&old.manifests).await;
     assert_eq!(world.writes_since(mark), NOTHING);

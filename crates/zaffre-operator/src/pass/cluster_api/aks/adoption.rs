@@ -9,6 +9,7 @@ use zaffre_capi::aks::{self, ADOPT};
 use zaffre_capi::contract::{self, Part, WATCH_FILTER};
 use zaffre_catalog::Owner;
 use zaffre_model::{Problem, Reason};
+use zaffre_object::{Meta, Record};
 use zaffre_plan::Subject;
 
 use super::no_later_than;
@@ -17,14 +18,14 @@ use crate::api::{ApiError, collection_of, if_found};
 use crate::core_kinds::CoreKind;
 use crate::pass::Ending;
 use crate::pass::tracked::Tracked;
-use crate::store::{Link, Record, is_deleting};
+use crate::store::Link;
 
 const RETRY: Duration = Duration::from_secs(30);
 
 /// Follows the object's own pass. Ready is about Azure, so an event tells of a problem.
 pub(in crate::pass) async fn adopt(tracked: &Tracked<'_>, ending: Ending) -> Ending {
     let record = tracked.latest();
-    if record.other_operator(&tracked.shared.settings).is_some() {
+    if record.other_operator(&tracked.shared.settings.pod_namespace).is_some() {
         return ending;
     }
     // Until Azure has it, a cluster still needs the pools in its own spec.
@@ -79,7 +80,7 @@ async fn create_all(tracked: &Tracked<'_>, of_core: &str, manifests: Vec<Value>)
         let spec = found.pointer("/spec/template/spec").unwrap_or(&found["spec"]);
         let reference = &spec["infrastructureRef"];
         let is_for_this = Part::of_holder(reference).is_some() && reference["name"] == **name;
-        if !is_for_this || is_deleting(&found) {
+        if !is_for_this || Meta::of(&found).is_deleting() {
             let kind = manifests[0]["kind"].as_str().unwrap_or_default();
             return Err(refusal(&format!("another {kind} is named {name} already")));
         }

@@ -1,27 +1,27 @@
 //! What others still need of an object that its holder is done with.
+//!
+//! The guard would spare the resource anyway. But the deletion of an object cannot be taken back, so a holder keeps it.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use zaffre_capi::aks::Embedded;
 use zaffre_capi::contract::Part;
-use zaffre_model::{Policy, Problem, Reason};
+use zaffre_model::{Problem, Reason};
+use zaffre_object::{Key, Record};
 
 use super::objects::title;
-use crate::key::Key;
 use crate::pass::tracked::Tracked;
-use crate::settings::Settings;
-use crate::store::{Link, Record, Store};
+use crate::store::{Link, Store};
 
 pub(super) struct Dependants<'a> {
     store: &'a Store,
-    settings: &'a Settings,
     holder: &'a Record,
 }
 
 impl<'a> Dependants<'a> {
     pub fn of(tracked: &'a Tracked<'_>) -> Self {
-        Self { store: &tracked.shared.store, settings: &tracked.shared.settings, holder: &tracked.record }
+        Self { store: &tracked.shared.store, holder: &tracked.record }
     }
 
     /// Whether another holder waits to take the object over. Those of a Cluster that is being deleted never will.
@@ -34,17 +34,13 @@ impl<'a> Dependants<'a> {
     }
 
     /// Why an object that has left the list, as have all of `dropped`, cannot be deleted yet.
-    pub fn against_pruning(&self, record: &Record, listed: &[Key], dropped: &BTreeSet<Key>) -> Option<Problem> {
-        let why = if let Some(successor) = self.possible_successor(record, listed) {
-            format!("until {} shows whether it takes the resource over", title(&successor.key))
-        } else {
-            let inside = self.wanted_inside(record, |other, _| !dropped.contains(&other.key))?;
-            format!("while {} lies in it. Put it back, or remove that too", title(&inside.key))
-        };
-        Some(Problem::waiting(
-            Reason::DeletionBlockedByChildren,
-            format!("It has left spec.resources, and is not deleted {why}"),
-        ))
+    pub fn against_pruning(&self, record: &Record, dropped: &BTreeSet<Key>) -> Option<Problem> {
+        let inside = self.wanted_inside(record, |other, _| !dropped.contains(&other.key))?;
+        let message = format!(
+            "It has left spec.resources, and is not deleted while {} lies in it. Put it back, or remove that too",
+            title(&inside.key)
+        );
+        Some(Problem::waiting(Reason::DeletionBlockedByChildren, message))
     }
 
     /// Why an object cannot be deleted with its holder yet. The holders of one cluster could wait for each other.
@@ -64,26 +60,10 @@ impl<'a> Dependants<'a> {
         other.key.namespace != self.holder.key.namespace || own != theirs
     }
 
-    /// Whether deleting the object would delete its resource, which it does not if another waits to take that over.
-    fn takes_its_resource(&self, record: &Record) -> bool {
-        let controls = record.controls(&self.store.namespace(&record.key.namespace).unwrap_or_default(), self.settings);
-        let is_kept = controls.is_ok_and(|own| own.rules.policy != Policy::Manage);
-        !is_kept && !record.face.is_deleting && record.face.id.as_ref().is_some_and(|id| self.store.heir(id).is_none())
-    }
-
-    /// A listed object of the same name in Azure that has not got as far as its id, for want of an owner, say.
-    fn possible_successor(&self, record: &Record, listed: &[Key]) -> Option<Arc<Record>> {
-        let name_in_azure =
-            |one: &Record| one.object()["spec"]["azureName"].as_str().unwrap_or(&one.key.name).to_owned();
-        let name = self.takes_its_resource(record).then(|| name_in_azure(record))?;
-        let alike = listed.iter().filter(|key| std::ptr::eq(key.kind, record.key.kind));
-        let mut alike = alike.filter_map(|key| self.store.get(key));
-        alike.find(|other| other.face.id.is_none() && name_in_azure(other).eq_ignore_ascii_case(&name))
-    }
-
     /// An embedded object whose resource would go with that of `record`, and which `counts` with its holder.
     fn wanted_inside(&self, record: &Record, counts: impl Fn(&Record, &Key) -> bool) -> Option<Arc<Record>> {
-        let id = record.face.id.as_ref().filter(|_| self.takes_its_resource(record))?;
+        let id = record.face.id.as_ref().filter(|_| !record.face.is_deleting)?;
+        self.store.world(|world| world.would_delete(record)).then_some(())?;
         let is_wanted = |other: &Record| other.holder.as_deref().is_some_and(|holder| counts(other, holder));
         let inside =
             self.store.descendants(id).into_iter().find(|other| !other.face.is_deleting && is_wanted(other))?;
@@ -102,18 +82,20 @@ mod tests {
     use zaffre_catalog::Kind;
     use zaffre_model::names::setting::RECONCILE_POLICY;
 
+    use zaffre_object::World;
+
     use super::*;
     use crate::queue::Queue;
     use crate::store::Source;
 
     const GROUP: &str = "/subscriptions/aaaaaaaa-0000-0000-0000-000000000000/resourceGroups/rg";
 
-    struct Scene(Store, Settings);
+    struct Scene(Store);
 
     impl Scene {
         fn new() -> Self {
-            let store = Store::new(Arc::new(Queue::new(1)), tokio::sync::mpsc::unbounded_channel().0);
-            Self(store, Settings::default())
+            let store = Store::new(World::default(), Arc::new(Queue::new(1)), tokio::sync::mpsc::unbounded_channel().0);
+            Self(store)
         }
 
         fn put(&self, kind: &'static Kind, name: &str, mut object: Value) -> Arc<Record> {
@@ -137,7 +119,7 @@ mod tests {
         }
 
         fn around<'a>(&'a self, holder: &'a Record) -> Dependants<'a> {
-            Dependants { store: &self.0, settings: &self.1, holder }
+            Dependants { store: &self.0, holder }
         }
     }
 
@@ -161,7 +143,7 @@ mod tests {
 
             let dependants = scene.around(&ground);
             assert_eq!(dependants.against_teardown(&shared).is_some(), is_blocked, "{cluster} {policy}");
-            assert_eq!(dependants.against_pruning(&shared, &[], &BTreeSet::new()).is_some(), policy == "manage");
+            assert_eq!(dependants.against_pruning(&shared, &BTreeSet::new()).is_some(), policy == "manage");
         }
     }
 
@@ -177,21 +159,6 @@ mod tests {
             assert!(!scene.around(&ground).is_listed_elsewhere(&shared.key, is_going));
             scene.holder(Part::ManagedControlPlane, cluster, &list);
             assert_eq!(scene.around(&ground).is_listed_elsewhere(&shared.key, is_going), is_handed_over, "{cluster}");
-        }
-    }
-
-    #[test]
-    fn a_renamed_object_stays_until_the_new_one_has_found_its_resource() {
-        let elsewhere = json!({ "id": GROUP.replace("aaaa", "bbbb") });
-        for (name, status, waits) in
-            [("RG", Value::Null, true), ("other", Value::Null, false), ("rg", elsewhere, false)]
-        {
-            let scene = Scene::new();
-            let ground = scene.holder(Part::ManagedCluster, "oak", &Value::Null);
-            let old = scene.held(&ground, group(), "rg", json!({ "status": { "id": GROUP } }));
-            let new = scene.held(&ground, group(), "new", json!({ "spec": { "azureName": name }, "status": status }));
-            let problem = scene.around(&ground).against_pruning(&old, std::slice::from_ref(&new.key), &BTreeSet::new());
-            assert_eq!(problem.is_some(), waits, "{name}");
         }
     }
 }

@@ -2,20 +2,18 @@
 
 use std::cmp::Reverse;
 
-use serde::Deserialize;
 use serde_json::{Value, json};
 use zaffre_capi::aks::{self, Embedded};
 use zaffre_capi::{Event, Report};
 use zaffre_model::{Pace, Problem, Reason, Severity};
+use zaffre_object::{Condition, Key, Record};
 
 use super::Progress;
 use super::dependants::Dependants;
 use super::objects::{self, title};
-use crate::key::Key;
 use crate::pass::cluster_api::conclusion::gravity;
 use crate::pass::tracked::Tracked;
 use crate::pass::upkeep::refuse_mistakes;
-use crate::store::{Record, ready_condition};
 
 /// How one embedded object stands.
 pub(super) struct Standing {
@@ -68,7 +66,7 @@ async fn prune(tracked: &Tracked<'_>, listed: &[Key]) -> Result<Vec<Standing>, P
     for key in &dropped {
         let change = if dependants.is_listed_elsewhere(key, false) { aks::release } else { aks::resume };
         let Some(record) = objects::edit_own(tracked, key, change).await? else { continue };
-        let obstacle = dependants.against_pruning(&record, listed, &dropped);
+        let obstacle = dependants.against_pruning(&record, &dropped);
         standings.push(delete_unless(tracked, &record, obstacle, Reason::Reconciling).await?);
     }
     Ok(standings)
@@ -108,19 +106,15 @@ fn problem_of(record: &Record) -> Option<Problem> {
         return None;
     }
     let object = record.object();
-    let ready = ready_condition(&object);
-    let severity = Severity::deserialize(&ready["severity"]).ok();
-    let Some(mut severity) = severity.filter(|_| ready["observedGeneration"] == object["metadata"]["generation"])
-    else {
+    let ready = Condition::ready(&object);
+    let Some((mut severity, reason)) = ready.severity().zip(ready.reason()).filter(|_| ready.is_current()) else {
         return Some(at_work(&record.key));
     };
-    let [reason, message] = ["reason", "message"].map(|field| ready[field].as_str().unwrap_or_default());
-    let reason = Reason::read(reason);
     if reason == Reason::WaitingForOwner {
         // Whatever holds up the owner says more.
         severity = Severity::Info;
     }
-    Some(about(&record.key, Problem { severity, ..Problem::info(reason, message) }))
+    Some(about(&record.key, Problem { severity, ..Problem::info(reason, ready.message()) }))
 }
 
 fn at_work(key: &Key) -> Problem {

@@ -11,16 +11,15 @@ use serde_json::{Value, json};
 use zaffre_capi::aks::{self, Credentials};
 use zaffre_capi::contract::CLUSTER_NAME;
 use zaffre_model::{Pace, Problem, Reason};
+use zaffre_object::{Meta, Record, is_object_name};
 
 use super::objects::controller;
 use super::waiting;
 use crate::api::core_path;
-use crate::credentials::is_object_name;
 use crate::pass::access::Read;
 use crate::pass::cluster_api::family::read_secret;
 use crate::pass::draft::Draft;
 use crate::pass::tracked::Tracked;
-use crate::store::{Record, annotation};
 
 /// The application that the API servers of all AKS clusters are to Entra.
 const AKS_SERVER: &str = "6dae42f8-4368-4678-94ff-3960e28e3630";
@@ -56,7 +55,7 @@ pub(super) async fn write(
     let mut renew_at = None;
     // An export to this very Secret would put the plugin back.
     if aks::needs_token(&cluster.object()["status"]) && *secret != name {
-        let due = annotation(&old, RENEW_AT).and_then(|text| text.parse::<Timestamp>().ok());
+        let due = Meta::of(&old).annotation(RENEW_AT).and_then(|text| text.parse::<Timestamp>().ok());
         let kept = old_text.as_deref().and_then(token_in).zip(due.filter(|due| *due > Timestamp::now()));
         let (token, due) = match kept {
             Some(kept) => kept,
@@ -78,7 +77,7 @@ pub(super) async fn write(
     new["data"][KEY] = json!(ByteString(text));
     new["metadata"]["labels"][CLUSTER_NAME] = cluster_name.into();
     aks::set_controller(&mut new, &controller(&tracked.record));
-    if renew_at.is_some() || annotation(&old, RENEW_AT).is_some() {
+    if renew_at.is_some() || Meta::of(&old).annotation(RENEW_AT).is_some() {
         new["metadata"]["annotations"][RENEW_AT] = json!(renew_at.map(|due| due.to_string()));
     }
     let (api, namespace) = (&tracked.shared.api, &tracked.record.key.namespace);

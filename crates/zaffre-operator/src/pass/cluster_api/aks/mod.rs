@@ -19,20 +19,21 @@ use zaffre_capi::contract::{self, Part};
 use zaffre_catalog::Mistake;
 use zaffre_engine::Pass;
 use zaffre_model::{Pace, Problem, Reason};
+use zaffre_object::gate::{Gate, Oversight, Why};
+use zaffre_object::membership::named_in;
+use zaffre_object::{Key, Meta};
 
 pub(in crate::pass) use self::adoption::adopt;
 use super::family::read_owner;
 use super::journal::Journal;
 use super::{Verdict, conclusion};
 use crate::core_kinds::CoreKind;
-use crate::key::Key;
 use crate::pass::Ending;
 use crate::pass::access::Read;
-use crate::pass::deletion::is_crd_being_removed;
 use crate::pass::tracked::Tracked;
 use crate::pass::upkeep::refuse_mistakes;
 use crate::queue::Again;
-use crate::store::{History, Link, is_deleting, named_in};
+use crate::store::{History, Link};
 
 /// What a pass has found.
 #[derive(Default)]
@@ -72,7 +73,7 @@ impl Owners {
     }
 
     fn is_going(&self) -> bool {
-        is_deleting(&self.cluster)
+        Meta::of(&self.cluster).is_deleting()
     }
 
     /// The Cluster's infrastructure or its control plane, which must be the one of AKS.
@@ -107,29 +108,23 @@ fn no_later_than((result, again): Ending, limit: Option<Duration>) -> Ending {
 
 async fn work(journal: &Journal<'_>, look_again: &mut Option<Duration>) -> Result<Verdict, Problem> {
     let (tracked, part) = (journal.tracked, journal.part);
-    let (is_deleting, embedded) = (tracked.record.face.is_deleting, Embedded::of(&tracked.object));
-    if contract::is_externally_managed(&tracked.object) {
-        return if is_deleting { teardown::let_go(tracked).await } else { Ok(Verdict::Idle) };
-    }
-    if contract::is_paused(&tracked.object) {
-        return pause(tracked, &embedded).await;
-    }
-    if is_deleting && is_crd_being_removed(tracked).await? {
-        objects::edit_all(tracked, &embedded, |_, object| aks::release(object)).await?;
-        return teardown::let_go(tracked).await;
-    }
-    let owners = Owners::of(tracked, part).await?;
-    if contract::is_paused(&owners.cluster) {
-        return pause(tracked, &embedded).await;
-    }
-    if is_deleting {
-        return teardown::run(tracked, part, &embedded, &owners).await;
-    }
+    let (embedded, owners) = (Embedded::of(&tracked.object), Owners::of(tracked, part).await);
+    let oversight = owners.as_ref().map(|owners| Oversight::of(&Value::Null, &owners.cluster)).map_err(Clone::clone);
+    let owners = match tracked.gate(oversight, Read::Cached).await? {
+        Gate::Leave(Why::Paused) => return pause(tracked, &embedded).await,
+        Gate::Leave(_) => return Ok(Verdict::Idle),
+        Gate::Release(_) => {
+            objects::edit_all(tracked, &embedded, |_, object| aks::release(object)).await?;
+            return teardown::let_go(tracked).await;
+        }
+        Gate::Wait(problem) | Gate::Delay(problem, _) => return Err(problem),
+        Gate::Remove(_) => return teardown::run(tracked, part, &embedded, &owners?).await,
+        Gate::Keep(_) => owners?,
+    };
     if owners.is_going() {
         return Ok(Verdict::Idle);
     }
     refuse_mistakes("", &embedded.mistakes)?;
-    tracked.controls(Read::Cached).await?;
     if !journal.claim(&Map::new()).await? {
         return Ok(Verdict::Idle);
     }

@@ -7,13 +7,12 @@ use zaffre_arm::Priority;
 use zaffre_capi::aks::{self, Embedded, Entry};
 use zaffre_catalog::Kind;
 use zaffre_model::{Problem, Reason};
+use zaffre_object::{Key, Record, is_object_name};
 
 use crate::api::{ApiError, collection_of, if_found, path_of};
-use crate::credentials::is_object_name;
-use crate::key::Key;
 use crate::pass::metadata::reference_to;
 use crate::pass::tracked::{TRIES_ON_CONFLICT, Tracked};
-use crate::store::{Link, Record, Source};
+use crate::store::{Link, Source};
 
 /// The key of an object beside the tracked one, if the operator can reach one of that kind and name.
 pub(super) fn key_of(tracked: &Tracked<'_>, kind: &'static Kind, name: &str) -> Result<Key, Problem> {

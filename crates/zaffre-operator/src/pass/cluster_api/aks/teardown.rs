@@ -7,14 +7,14 @@ use zaffre_capi::aks::{self, Embedded};
 use zaffre_capi::contract::{self, Part};
 use zaffre_model::names::setting::RECONCILE_POLICY;
 use zaffre_model::{Policy, Problem, Reason};
+use zaffre_object::{Condition, Record};
 
 use super::dependants::Dependants;
 use super::holding::{self, Standing};
 use super::{Owners, Verdict, objects, pool, reported, waiting};
 use crate::pass::access::Read;
-use crate::pass::deletion::refuse_if_protected;
 use crate::pass::tracked::Tracked;
-use crate::store::{Link, Record, ready_condition};
+use crate::store::Link;
 
 pub(super) async fn run(
     tracked: &Tracked<'_>,
@@ -22,11 +22,9 @@ pub(super) async fn run(
     embedded: &Embedded,
     owners: &Owners,
 ) -> Result<Verdict, Problem> {
-    let fresh = tracked.read_fresh().await?;
-    if fresh["metadata"]["finalizers"].as_array().into_iter().flatten().any(|finalizer| finalizer == "orphan") {
+    if tracked.latest().deletion.as_ref().is_some_and(|deletion| deletion.is_orphaning) {
         return Err(Problem::info(Reason::Deleting, "Waiting for Kubernetes to orphan the embedded objects"));
     }
-    refuse_if_protected(&tracked.controls(Read::Fresh).await?)?;
     let dependants = Dependants::of(tracked);
     let held = objects::edit_all(tracked, embedded, |key, object| {
         match embedded.entries.iter().find(|entry| std::ptr::eq(entry.kind, key.kind) && entry.name() == &*key.name) {
@@ -103,13 +101,11 @@ fn wait_until_found(tracked: &Tracked<'_>, pool: &Record) -> Result<(), Problem>
     let is_making_it = |cluster: Arc<Record>| {
         let (face, cluster) = (&cluster.face, cluster.object());
         // Just after its create, a cluster is checked again, as its first pools are taken out of its spec.
-        let is_on_course =
-            face.is_at_work || face.is_usable || ready_condition(&cluster)["reason"] == Reason::Reconciling.as_str();
+        let is_on_course = face.is_at_work || face.is_usable || Condition::ready(&cluster).shows(&Reason::Reconciling);
         is_on_course && !face.is_deleting && aks::is_listed_in(&object, &cluster)
     };
-    let state = ready_condition(&object)["reason"].as_str();
-    let is_looking =
-        state.is_none_or(|state| [Reason::WaitingForOwner, Reason::Reconciling].contains(&Reason::read(state)));
+    let state = Condition::ready(&object).reason();
+    let is_looking = state.is_none_or(|state| [Reason::WaitingForOwner, Reason::Reconciling].contains(&state));
     if pool.has_intent || !is_looking || !tracked.shared.store.get(&key).is_some_and(is_making_it) {
         return Ok(());
     }

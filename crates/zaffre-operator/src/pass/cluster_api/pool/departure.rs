@@ -1,24 +1,24 @@
 //! The pass over an AzureMachinePoolMachine that Kubernetes is deleting. Its own policies govern it, and then its pool's.
 
 use serde_json::Value;
-use zaffre_capi::contract::{self, DELETE_MACHINE, Part};
+use zaffre_capi::contract::Part;
 use zaffre_capi::pool::{self, InstanceTeardown, Pool};
-use zaffre_model::{Policy, Problem, Reason, Rules, Secrets};
+use zaffre_model::{Problem, Reason, Rules, Secrets};
+use zaffre_object::gate::{Gate, Oversight, Why};
+use zaffre_object::membership::named_by;
+use zaffre_object::{Controls, Key, Meta, Record, member_policy};
 
-use super::member_policy;
 use super::members::delete_machine;
 use crate::api::{if_found, path_of};
 use crate::events::Level;
-use crate::key::Key;
 use crate::pass::access::{Read, namespace_annotations};
 use crate::pass::cluster_api::family::Family;
 use crate::pass::cluster_api::identity::Access;
 use crate::pass::cluster_api::journal::{Errand, Journal};
-use crate::pass::cluster_api::teardown::{Guard, finish, let_go};
+use crate::pass::cluster_api::teardown::{finish, let_go};
 use crate::pass::cluster_api::{Verdict, is_served};
-use crate::pass::deletion::{is_crd_being_removed, refuse_if_protected};
 use crate::pass::tracked::Tracked;
-use crate::store::{Link, Record, is_deleting, named_by};
+use crate::store::Link;
 
 /// The reasons of a Machine's `Deleting` condition once its node has no more work. An error says nothing of that.
 const AFTER_DRAIN: [&str; 4] =
@@ -26,48 +26,52 @@ const AFTER_DRAIN: [&str; 4] =
 
 pub(in crate::pass::cluster_api) async fn depart(journal: &Journal<'_>) -> Result<Verdict, Problem> {
     let (tracked, shared) = (journal.tracked, journal.tracked.shared);
-    if contract::is_paused(&tracked.object) {
-        return Ok(Verdict::Paused);
-    }
     let instance = tracked.object["spec"]["providerID"].as_str().and_then(pool::id_in);
-    let (Some(owner), Some(instance)) = (read_pool(tracked).await?, instance) else { return let_go(journal).await };
-    let object = owner.object();
-    if !is_served(tracked, &object) {
+    let owner = read_pool(tracked).await?.filter(|_| instance.is_some());
+    let object = owner.as_ref().map(Record::object).unwrap_or_default();
+    if owner.is_some() && !is_served(tracked, &object) {
         return Ok(Verdict::Idle);
-    } else if contract::is_externally_managed(&object) || is_crd_being_removed(tracked).await? {
-        return let_go(journal).await;
     }
-    refuse_if_protected(&member_policy::own(&tracked.object)?)?;
     // A pool that goes takes its instances along, or is meant to leave them.
-    if owner.face.is_deleting {
-        return let_go(journal).await;
-    }
-    let family = Family::of(tracked, Part::PoolMachine).await?;
-    if family.is_paused() || contract::is_paused(&object) {
-        return Ok(Verdict::Paused);
-    }
-    let namespace = namespace_annotations(shared, &owner.key.namespace, Read::Fresh).await?;
-    let controls = owner.controls(&namespace, &shared.settings)?;
-    let own = member_policy::within(&controls, &tracked.object)?;
-    if own.rules.policy != Policy::Manage {
-        tracked.emit(Level::Normal, "Released", "The instance stays in Azure, since the reconcile policy keeps it");
-        delete_machine(tracked, &family.machine).await?;
-        return let_go(journal).await;
-    } else if own.is_protected {
-        let message =
-            format!("The pool is protected. To delete the instance, annotate this object with {DELETE_MACHINE}");
-        return Err(Problem::waiting(Reason::DeletionProtected, message));
-    }
+    let staying = owner.as_ref().filter(|owner| !owner.face.is_deleting);
+    let (family, of_pool) = match staying {
+        Some(owner) => {
+            let namespace = namespace_annotations(shared, &owner.key.namespace, Read::Fresh).await?;
+            (Some(Family::of(tracked, Part::PoolMachine).await), owner.controls(&namespace, &shared.settings.defaults))
+        }
+        None => (None, member_policy::own(&tracked.object)),
+    };
+    let cluster = family.iter().flatten().next().map_or(&Value::Null, |family| &family.cluster);
+    let oversight = Oversight::of(&object, cluster);
+    let oversight = Ok(Oversight { is_paused: oversight.is_paused && staying.is_some(), ..oversight });
+    let own = of_pool.clone().and_then(|of_pool| member_policy::within(&of_pool, &tracked.object));
+    // With no pool, nothing is left to protect.
+    let own = if owner.is_some() { own } else { member_policy::own(&Value::Null) };
+    let (own, family, instance) = match (tracked.gate_under(oversight, own).await?, family.zip(instance)) {
+        (Gate::Leave(_), _) => return Ok(Verdict::Paused),
+        (Gate::Wait(problem) | Gate::Delay(problem, _), _) => return Err(problem),
+        (Gate::Release(Why::Policy), Some((family, _))) => {
+            tracked.emit(Level::Normal, "Released", "The instance stays in Azure, since the reconcile policy keeps it");
+            delete_machine(tracked, &family?.machine).await?;
+            return let_go(journal).await;
+        }
+        (Gate::Remove(own), Some((family, instance))) => (own, family?, instance),
+        _ => return let_go(journal).await,
+    };
     await_drain(tracked, &family.machine).await?;
 
     let access = Access::of(tracked, &family).await?;
     let objects = Pool { machine_pool: &Value::Null, azure_machine_pool: &object, bootstrap: None };
     let context = family.context(tracked, access.session.subscription());
-    let recipe = InstanceTeardown::new(context, objects, instance, &controls.rules)?;
-    let rules =
-        Rules { policy: Policy::Manage, hold: shared.brake.hold(&owner.key.namespace), ..controls.rules.clone() };
-    let guard = Guard::new(&controls, &access);
-    let errand = Errand { access: &access, zone: None, rules: &rules, secrets: &Secrets::default(), guard };
+    let of_pool = of_pool?;
+    let recipe = InstanceTeardown::new(context, objects, instance, &of_pool.rules)?;
+    let rules = Rules {
+        policy: own.rules.policy,
+        hold: shared.brake.hold(&tracked.record.key.namespace),
+        ..of_pool.rules.clone()
+    };
+    let errand =
+        Errand { access: &access, zone: None, controls: &Controls { rules, ..of_pool }, secrets: &Secrets::default() };
     finish(journal, journal.run(&recipe, errand).await).await
 }
 
@@ -97,7 +101,7 @@ fn may_have_work(machine: &Value) -> bool {
     let lists = [&machine["status"]["conditions"], &machine["status"]["v1beta2"]["conditions"]];
     let mut conditions = lists.into_iter().filter_map(Value::as_array).flatten();
     let is_early = |it: &Value| it["type"] == "Deleting" && AFTER_DRAIN.iter().all(|why| it["reason"] != *why);
-    !machine.is_null() && !is_deleting(machine) || conditions.any(is_early)
+    !machine.is_null() && !Meta::of(machine).is_deleting() || conditions.any(is_early)
 }
 
 #[cfg(test)]

@@ -2,6 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
+use zaffre_object::condition::Ready;
+
 use jiff::Timestamp;
 use k8s_openapi::api::core::v1::Node;
 use serde_json::{Map, Value, json};
@@ -9,9 +11,10 @@ use zaffre_capi::pool::Seen;
 use zaffre_capi::{Condition, Memories};
 use zaffre_model::{ArmId, Pace, Problem, Reason};
 
-use super::{Nodes, member_policy};
+use zaffre_object::member_policy;
+
+use super::Nodes;
 use crate::pass::cluster_api::status::{self, News};
-use crate::pass::condition::Ready;
 
 pub(super) fn ready_among(nodes: &HashMap<ArmId, Node>) -> HashSet<ArmId> {
     let is_ready = |node: &Node| {

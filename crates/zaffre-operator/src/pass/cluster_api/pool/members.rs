@@ -7,18 +7,19 @@ use serde_json::{Value, json};
 use zaffre_capi::contract::{self, DELETE_MACHINE, POOL_NAME, Part};
 use zaffre_capi::pool::{self, Census, Departure, POOL_LABEL, Seen};
 use zaffre_model::{ArmId, Problem};
+use zaffre_object::condition::says_the_same;
+use zaffre_object::member_policy::{self, is_picked};
+use zaffre_object::membership::POOL_MACHINE_FINALIZER;
+use zaffre_object::{Key, Meta};
 
-use super::{Nodes, member_policy, member_status};
+use super::{Nodes, member_status};
 use crate::api::{ApiError, collection_in, if_found, path_of};
 use crate::core_kinds::CoreKind;
 use crate::events::Level;
-use crate::key::Key;
 use crate::pass::cluster_api::family::Family;
-use crate::pass::condition::says_the_same;
-use crate::pass::deletion::is_crd_being_removed;
 use crate::pass::metadata::reference_to;
 use crate::pass::tracked::Tracked;
-use crate::store::{Link, POOL_MACHINE_FINALIZER, is_deleting};
+use crate::store::Link;
 
 struct Member {
     key: Key,
@@ -31,10 +32,6 @@ struct Member {
 pub(super) struct Members<'a> {
     tracked: &'a Tracked<'a>,
     all: Vec<Member>,
-}
-
-pub(super) fn is_picked(object: &Value) -> bool {
-    object["metadata"]["annotations"].get(DELETE_MACHINE).is_some()
 }
 
 fn in_metadata<'a>(object: &'a Value, field: &str) -> &'a str {
@@ -72,10 +69,12 @@ impl<'a> Members<'a> {
 
     pub fn departures(&self) -> BTreeMap<ArmId, Departure> {
         let departure = |Member { object, machine, .. }: &Member| match () {
-            () if is_deleting(object) && object["status"]["provisioningState"] == "Deleting" => Departure::Deleting,
-            () if is_deleting(object) || is_deleting(machine) => Departure::Draining,
+            () if Meta::of(object).is_deleting() && object["status"]["provisioningState"] == "Deleting" => {
+                Departure::Deleting
+            }
+            () if Meta::of(object).is_deleting() || Meta::of(machine).is_deleting() => Departure::Draining,
             () if contract::is_paused(object) || contract::is_paused(machine) => Departure::Kept,
-            () if member_policy::objects(object, false) => Departure::Kept,
+            () if member_policy::is_kept(object) => Departure::Kept,
             () if is_picked(object) || is_picked(machine) => Departure::Picked,
             () => Departure::Staying,
         };
@@ -90,12 +89,6 @@ impl<'a> Members<'a> {
     /// Whether any has ever had a Node.
     pub fn have_joined(&self) -> bool {
         self.all.iter().any(|member| member.object["status"]["nodeRef"].is_object())
-    }
-
-    /// The names of those whose own annotations stand against the deletion of their instance.
-    pub fn objecting(&self, waives_released: bool) -> Vec<String> {
-        let objecting = self.all.iter().filter(|member| member_policy::objects(&member.object, waives_released));
-        objecting.map(|member| member.key.name.to_string()).collect()
     }
 
     /// The pool's `status.instances`.
@@ -144,7 +137,7 @@ impl<'a> Members<'a> {
     async fn own(&self, Member { key, object, .. }: &Member) -> Result<(), Problem> {
         let mut owners = object["metadata"]["ownerReferences"].as_array().cloned().unwrap_or_default();
         let is_owned = owners.iter().any(|owner| owner["uid"] == *self.tracked.record.uid);
-        if is_owned || is_deleting(object) || contract::is_paused(object) {
+        if is_owned || Meta::of(object).is_deleting() || contract::is_paused(object) {
             return Ok(());
         }
         owners.push(self.owner());
@@ -177,7 +170,7 @@ impl<'a> Members<'a> {
     async fn update(&self, member: &Member, instance: &Seen, nodes: Option<&Nodes>) -> Result<(), Problem> {
         let Member { key, object, .. } = member;
         let status = member_status::next(object, instance, nodes, Timestamp::now());
-        if is_deleting(object) || contract::is_paused(object) || says_the_same(&status, &object["status"]) {
+        if Meta::of(object).is_deleting() || contract::is_paused(object) || says_the_same(&status, &object["status"]) {
             return Ok(());
         }
         let stored = if_found(self.tracked.shared.api.replace_status(key, in_metadata(object, "uid"), status).await);
@@ -211,7 +204,7 @@ impl<'a> Members<'a> {
     /// For a member that has no instance.
     async fn remove(&self, member: &Member) -> Result<(), Problem> {
         delete_machine(self.tracked, &member.machine).await?;
-        if is_deleting(&member.object) {
+        if Meta::of(&member.object).is_deleting() {
             return Ok(());
         }
         let deleted = if_found(self.tracked.shared.api.delete(&member.key, in_metadata(&member.object, "uid")).await);
@@ -221,7 +214,7 @@ impl<'a> Members<'a> {
 
 /// Does nothing if `machine` is null, or is being deleted already.
 pub(super) async fn delete_machine(tracked: &Tracked<'_>, machine: &Value) -> Result<(), Problem> {
-    if machine.is_null() || is_deleting(machine) {
+    if machine.is_null() || Meta::of(machine).is_deleting() {
         return Ok(());
     }
     let (shared, name) = (tracked.shared, in_metadata(machine, "name"));
@@ -235,7 +228,7 @@ pub(super) async fn delete_machine(tracked: &Tracked<'_>, machine: &Value) -> Re
 
 /// Removes the members of a pool that is about to go. Uninstalling zaffre must not drain any node, though.
 pub(in crate::pass::cluster_api) async fn disband(tracked: &Tracked<'_>) -> Result<(), Problem> {
-    if is_crd_being_removed(tracked).await? {
+    if tracked.is_crd_being_removed().await? {
         return Ok(());
     }
     let members = Members::read(tracked).await?;

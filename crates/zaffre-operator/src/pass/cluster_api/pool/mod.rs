@@ -2,7 +2,6 @@
 //! AzureMachinePoolMachines, which have a pass of their own only when they are deleted.
 
 mod departure;
-mod member_policy;
 mod member_status;
 mod members;
 
@@ -15,6 +14,7 @@ use zaffre_capi::Report;
 use zaffre_capi::contract::{self, Part};
 use zaffre_capi::pool::{self, Census, Pool, PoolRecipe, Roster};
 use zaffre_model::{ArmId, Pace, Problem, Reason, Rules};
+use zaffre_object::memory;
 use zaffre_plan::decide::{self, list_paths};
 
 pub(super) use self::departure::depart;
@@ -24,7 +24,6 @@ use super::family::{Family, patch_machine_pool};
 use super::journal::{Errand, Journal};
 use super::provisioning::{bootstrap_in, bootstrap_secret};
 use super::{Verdict, cloud_config, workload};
-use crate::controls::Controls;
 use crate::pass::tracked::Tracked;
 
 /// How soon an eviction or the work of an autoscaler is noticed, unless the sync period is shorter.
@@ -34,7 +33,8 @@ const RESTLESS_PERIOD: Duration = Duration::from_mins(1);
 type Nodes = Option<HashMap<ArmId, Node>>;
 
 pub(super) async fn keep(journal: &Journal<'_>, family: &Family, errand: Errand<'_>) -> Result<Verdict, Problem> {
-    let (tracked, access, rules, object) = (journal.tracked, errand.access, errand.rules, &journal.tracked.object);
+    let (tracked, access, rules, object) =
+        (journal.tracked, errand.access, &errand.controls.rules, &journal.tracked.object);
     let context = family.context(tracked, access.session.subscription());
     // The bootstrap data is made from this Secret, so it cannot wait for that.
     cloud_config::write(tracked, context, access, &object["spec"]).await?;
@@ -88,20 +88,6 @@ async fn read_nodes(tracked: &Tracked<'_>, cluster: &str, members: &Members<'_>)
     Ok(nodes.map(|nodes| nodes.into_iter().filter_map(by_instance).collect()))
 }
 
-/// Holds back the deletion of a scale set while a member's own annotations keep an instance of it.
-pub(super) async fn refuse_if_members_object(tracked: &Tracked<'_>, pool: &Controls) -> Result<(), Problem> {
-    let names = Members::read(tracked).await?.objecting(pool.deletes_released_children);
-    if names.is_empty() {
-        return Ok(());
-    }
-    let message = format!(
-        "Deleting the scale set would also delete the instances of the AzureMachinePoolMachines {}, \
-         which have policy annotations of their own. To go on, remove those",
-        list_paths(&names)
-    );
-    Err(Problem::warning(Reason::DeletionBlockedByChildren, message, Pace::Normal))
-}
-
 /// A Windows pool keeps only the end of a long name, so two can come to the same scale set.
 fn refuse_namesake(tracked: &Tracked<'_>, provider_id: &str) -> Result<(), Problem> {
     let own = &tracked.record;
@@ -114,7 +100,7 @@ fn refuse_namesake(tracked: &Tracked<'_>, provider_id: &str) -> Result<(), Probl
         .store
         .members(Part::Pool, |other, _| other.key.namespace == own.key.namespace && other.key != own.key);
     let holds_it = |object: &serde_json::Value| {
-        let is_intended = super::intents_of(object).zip(id.as_ref()).is_some_and(|(all, id)| all.contains_key(id));
+        let is_intended = memory::intents_of(object).zip(id.as_ref()).is_some_and(|(all, id)| all.contains_key(id));
         is_intended || object["spec"]["providerID"] == provider_id
     };
     others.iter().find(|other| holds_it(&other.object())).map_or(Ok(()), |other| {

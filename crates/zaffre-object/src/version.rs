@@ -96,13 +96,13 @@ pub(crate) fn choose(kind: &'static Kind, object: &Value) -> Chosen {
 }
 
 /// The version that another release has recorded for the object, if this one lacks it.
-pub(crate) fn unknown_version(kind: &Kind, object: &Value) -> Option<String> {
+pub fn unknown_version(kind: &Kind, object: &Value) -> Option<String> {
     let record: Record = serde_json::from_str(object["metadata"]["annotations"][record::VERSION].as_str()?).ok()?;
     Some(record.version).filter(|name| record.applied_by.is_some() && kind.version(name).is_none())
 }
 
 /// Whether `kubectl replace` has set a field of the spec. Only then do `managedFields` tell the version of its manifest.
-pub(crate) fn is_chosen_by_replacement(kind: &Kind, object: &Value) -> bool {
+pub fn is_chosen_by_replacement(kind: &Kind, object: &Value) -> bool {
     replacer(&writers(kind, object)).is_some()
 }
 

@@ -6,16 +6,29 @@ use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use zaffre_catalog::Kind;
+use zaffre_plan::ObjectRef;
+
+/// The namespace and name of an object whose kind goes without saying.
+pub type Named = (Arc<str>, Arc<str>);
 
 /// Names one object of a served kind.
 #[derive(Clone)]
-pub(crate) struct Key {
+pub struct Key {
+    /// Its kind.
     pub kind: &'static Kind,
+    /// Its namespace.
     pub namespace: Arc<str>,
+    /// Its name.
     pub name: Arc<str>,
 }
 
 impl Key {
+    /// The object that `object` names in this namespace; none if zaffre has no such kind.
+    pub fn of(namespace: &str, object: &ObjectRef) -> Option<Self> {
+        let kind = zaffre_catalog::kind(&object.group, &object.kind)?;
+        Some(Self { kind, namespace: namespace.into(), name: object.name.as_str().into() })
+    }
+
     fn parts(&self) -> (&str, &str, &str, &str) {
         (&self.namespace, &self.name, self.kind.name, self.kind.group)
     }
@@ -62,4 +75,13 @@ impl fmt::Debug for Key {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, formatter)
     }
+}
+
+/// Whether Kubernetes allows this name for a Secret or a service account. Any other could leave the namespace in a URL.
+pub fn is_object_name(name: &str) -> bool {
+    let is_plain = |character: char| character.is_ascii_lowercase() || character.is_ascii_digit();
+    let is_label = |label: &str| {
+        label.starts_with(is_plain) && label.ends_with(is_plain) && label.chars().all(|own| is_plain(own) || own == '-')
+    };
+    name.len() <= 253 && name.split('.').all(is_label)
 }

@@ -10,13 +10,17 @@ const OWN_FIELDS: [&str; 3] = ["conditions", "observedGeneration", "zaffre"];
 
 /// What the Ready condition says. It is True when it has no severity.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) struct Ready {
+pub struct Ready {
+    /// How bad it is.
     pub severity: Option<Severity>,
+    /// The one word.
     pub reason: Reason,
+    /// What is wrong, or worth knowing; may be empty.
     pub message: String,
 }
 
 impl Ready {
+    /// True, with the values that Azure rewrites.
     pub fn succeeded(outcome: &Outcome) -> Self {
         let paths: Vec<_> = outcome.leftovers.iter().map(|leftover| leftover.path.clone()).collect();
         let message = if paths.is_empty() {
@@ -27,15 +31,18 @@ impl Ready {
         Self { severity: None, reason: Reason::Succeeded, message }
     }
 
+    /// True, with no message.
     pub fn plain() -> Self {
         Self::succeeded(&Outcome::default())
     }
 
+    /// True, as far as the last check could tell.
     pub fn unchecked() -> Self {
         let message = "Checks for drift are overdue, because Azure is throttling reads".to_owned();
         Self { severity: None, reason: Reason::Succeeded, message }
     }
 
+    /// False.
     pub fn not(problem: &Problem) -> Self {
         Self { severity: Some(problem.severity), reason: problem.reason.clone(), message: problem.message.clone() }
     }
@@ -56,7 +63,7 @@ impl Ready {
         })
     }
 
-    /// The message of that event. Azure's errors begin with their code already.
+    /// The message of the Warning event. Azure's errors begin with their code already.
     pub fn event_message(&self) -> String {
         let prefix = format!("{}: ", self.reason);
         format!("{prefix}{}", self.message.strip_prefix(&prefix).unwrap_or(&self.message))
@@ -85,7 +92,7 @@ impl Ready {
 }
 
 /// `old` with what a pass has learnt: Azure's fields if it has read them, the condition if it has one, and the outcome.
-pub(super) fn next_status(
+pub fn next_status(
     old: &Value,
     from_azure: Option<&Map<String, Value>>,
     condition: Option<Value>,
@@ -108,7 +115,7 @@ pub(super) fn next_status(
 }
 
 /// Whether two statuses say the same. Azure moves ETags for no visible reason, and the API server respells numbers.
-pub(super) fn says_the_same(one: &Value, other: &Value) -> bool {
+pub fn says_the_same(one: &Value, other: &Value) -> bool {
     match (one, other) {
         (Value::Object(one), Value::Object(other)) => {
             let agrees = |(name, value): (&String, &Value)| {

@@ -4,17 +4,21 @@ use jiff::Timestamp;
 use serde_json::Value;
 use zaffre_capi::contract::{self, Part};
 use zaffre_catalog::Kind;
+use zaffre_model::{Reason, Severity};
 
-use super::{Record, Store, ready_condition};
+use crate::Condition;
 
 /// Takes no room of its own for a settled object, which nearly all are.
 #[derive(Debug)]
-pub(crate) struct Summary(Option<Box<Unsettled>>);
+pub struct Summary(Option<Box<Unsettled>>);
 
+/// How an object stands that is not Ready.
 #[derive(Debug)]
-pub(crate) struct Unsettled {
+pub struct Unsettled {
+    /// One word, such as `working`.
     pub state: &'static str,
-    pub reason: Box<str>,
+    /// The reason of its condition; none if it has no condition about its present spec.
+    pub reason: Option<Reason>,
     /// When the state and the reason began, if the object tells.
     pub since: Option<Timestamp>,
     /// When Azure accepted each operation that is still running.
@@ -22,26 +26,25 @@ pub(crate) struct Unsettled {
 }
 
 impl Summary {
-    pub fn of(kind: &Kind, object: &Value) -> Self {
-        let (status, ready) = (&object["status"], ready_condition(object));
-        let mut conditions = status["conditions"].as_array().into_iter().flatten();
-        let paused = conditions.find(|found| found["type"] == "Paused" && found["status"] == "True");
-        let (state, condition) = match (paused, ready["severity"].as_str()) {
-            _ if !gets_conditions(kind, object) => ("passive", &Value::Null),
-            (Some(paused), _) => ("paused", paused),
-            _ if ready["observedGeneration"] != object["metadata"]["generation"] => ("pending", &Value::Null),
-            _ if ready["status"] == "True" => return Self(None),
-            (_, Some("Error")) => ("error", ready),
-            (_, Some("Warning")) => ("warning", ready),
-            _ => ("working", ready),
+    pub(crate) fn of(kind: &Kind, object: &Value) -> Self {
+        let (status, ready) = (&object["status"], Condition::ready(object));
+        let paused = Some(Condition::of(object, "Paused")).filter(|paused| paused.is_true());
+        let (state, condition) = match (paused, ready.severity()) {
+            _ if !gets_conditions(kind, object) => ("passive", None),
+            (Some(paused), _) => ("paused", Some(paused)),
+            _ if !ready.is_current() => ("pending", None),
+            _ if ready.is_true() => return Self(None),
+            (_, Some(Severity::Error)) => ("error", Some(ready)),
+            (_, Some(Severity::Warning)) => ("warning", Some(ready)),
+            _ => ("working", Some(ready)),
         };
         let of_resources = status["zaffre"]["resources"].as_object().into_iter().flat_map(|all| all.values());
         let writes = of_resources.chain([&status["zaffre"]]).map(|outcome| &outcome["inFlight"]);
         let running = writes.filter(|write| paused.is_none() && write["operation"].is_object());
         Self(Some(Box::new(Unsettled {
             state,
-            reason: condition["reason"].as_str().unwrap_or_default().into(),
-            since: time_in(&condition["lastTransitionTime"]),
+            reason: condition.and_then(Condition::reason),
+            since: condition.and_then(Condition::since),
             operations: running.filter_map(|write| time_in(&write["since"])).collect(),
         })))
     }
@@ -62,13 +65,6 @@ fn gets_conditions(kind: &Kind, object: &Value) -> bool {
 
 fn time_in(text: &Value) -> Option<Timestamp> {
     text.as_str()?.parse().ok()
-}
-
-impl Store {
-    /// Shows every object, under the store's lock.
-    pub fn for_each(&self, mut visit: impl FnMut(&Record)) {
-        self.state().objects.values().for_each(|entry| visit(&entry.record));
-    }
 }
 
 #[cfg(test)]
@@ -101,7 +97,11 @@ mod tests {
         ];
         for (part, conditions, expected) in cases {
             let summary = summary(part, &json!({ "conditions": conditions }));
-            assert_eq!(summary.unsettled().map(|own| (own.state, &*own.reason)), expected, "{conditions}");
+            assert_eq!(
+                summary.unsettled().map(|own| (own.state, own.reason.as_ref().map_or("", Reason::as_str))),
+                expected,
+                "{conditions}"
+            );
         }
     }
 

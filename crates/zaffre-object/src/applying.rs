@@ -93,7 +93,7 @@ mod tests {
     use zaffre_model::names::record;
 
     use super::*;
-    use crate::LiveObject;
+    use crate::Record;
 
     fn entry(manager: &str, operation: &str, fields: &Value) -> Value {
         let api_version = "network.azure.com/v1api20201101";
@@ -135,8 +135,8 @@ mod tests {
         let stored = json!({ "metadata": { "annotations": annotations } });
         for (metadata, expected) in [(&json!({}), "v1api20240301"), (&stored["metadata"], "v1api20201101")] {
             let manifest = json!({ "apiVersion": "network.azure.com/v1api20240301", "metadata": metadata, "spec": {} });
-            let after = LiveObject::new(kind, applied(Some(kind), &stored, &manifest));
-            assert_eq!(after.subject().version.name, expected);
+            let after = Record::new(kind, applied(Some(kind), &stored, &manifest));
+            assert_eq!(after.version.name, expected);
         }
     }
 }

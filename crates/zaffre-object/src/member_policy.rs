@@ -1,41 +1,43 @@
 //! What an AzureMachinePoolMachine's own annotations say of its instance.
 
 use serde_json::Value;
-use zaffre_capi::contract::Part;
+use zaffre_capi::contract::{DELETE_MACHINE, Part};
 use zaffre_model::{Policy, Problem};
 
-use super::members::is_picked;
-use crate::controls::{Annotations, Controls};
-use crate::settings::Settings;
+use crate::{Annotations, Controls, Defaults, Meta};
+
+/// Whether a member, or its Machine, has been picked for deletion.
+pub fn is_picked(object: &Value) -> bool {
+    Meta::of(object).annotation(DELETE_MACHINE).is_some()
+}
 
 /// The Namespace and the operator's defaults reach a member only through its pool, or they would stop every rollout.
-fn over(member: &Value, default_policy: Policy, deletion_protection: bool) -> Result<Controls, Problem> {
-    let settings = Settings { default_policy, deletion_protection, ..Settings::default() };
-    Controls::resolve(&Annotations::of(member).for_part(Part::PoolMachine)?, &Annotations::default(), &settings)
+fn over(member: &Value, policy: Policy, is_protected: bool) -> Result<Controls, Problem> {
+    let defaults = Defaults { policy, is_protected, ..Defaults::default() };
+    Controls::of(Some(Part::PoolMachine), &Annotations::of(member), &Annotations::default(), &defaults)
 }
 
 /// By its annotations alone.
-pub(super) fn own(member: &Value) -> Result<Controls, Problem> {
+pub fn own(member: &Value) -> Result<Controls, Problem> {
     over(member, Policy::Manage, false)
 }
 
 /// With its pool's for what it leaves out. A pool that is protected or detached lets go of what it has picked itself.
-pub(super) fn within(pool: &Controls, member: &Value) -> Result<Controls, Problem> {
+pub fn within(pool: &Controls, member: &Value) -> Result<Controls, Problem> {
     match pool.rules.policy {
         Policy::Manage | Policy::DetachOnDelete if is_picked(member) => own(member),
         policy => over(member, policy, pool.is_protected && !is_picked(member)),
     }
 }
 
-/// Whether its annotations stand against the deletion of its instance, as any mistake in them does.
-pub(super) fn objects(member: &Value, waives_released: bool) -> bool {
-    !own(member).is_ok_and(|own| !own.is_protected && (waives_released || own.rules.policy == Policy::Manage))
+/// Whether its pool must pick another instance, as it must for any mistake in its annotations.
+pub fn is_kept(member: &Value) -> bool {
+    !own(member).is_ok_and(|own| !own.is_protected && own.rules.policy == Policy::Manage)
 }
 
 #[cfg(test)]
 mod tests {
     use serde_json::json;
-    use zaffre_capi::contract::DELETE_MACHINE;
     use zaffre_model::names::setting::{DELETION_PROTECTION, DRIFT, RECONCILE_POLICY};
 
     use super::*;
@@ -62,16 +64,16 @@ mod tests {
     }
 
     #[test]
-    fn a_policy_or_a_mistake_keeps_the_instance_and_only_a_release_can_be_waived() {
+    fn a_policy_or_a_mistake_keeps_the_instance() {
         let cases = [
-            (json!({}), [false, false]),
-            (json!({ RECONCILE_POLICY: "detach-on-delete" }), [true, false]),
-            (json!({ DELETION_PROTECTION: "true" }), [true, true]),
-            (json!({ "zaffre.dev/delete-protection": "true" }), [true, true]),
-            (json!({ DRIFT: "report" }), [true, true]),
+            (json!({}), false),
+            (json!({ RECONCILE_POLICY: "detach-on-delete" }), true),
+            (json!({ DELETION_PROTECTION: "true" }), true),
+            (json!({ "zaffre.dev/delete-protection": "true" }), true),
+            (json!({ DRIFT: "report" }), true),
         ];
         for (annotations, expected) in cases {
-            assert_eq!([false, true].map(|waives| objects(&member(&annotations), waives)), expected, "{annotations}");
+            assert_eq!(is_kept(&member(&annotations)), expected, "{annotations}");
         }
     }
 }

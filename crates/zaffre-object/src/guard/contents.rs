@@ -1,0 +1,121 @@
+//! Condition 5: nothing foreign goes with a resource group. What lives inside any other resource goes with that.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde_json::Value;
+use zaffre_catalog::quirks::{self, ByProduct};
+use zaffre_model::names::setting::DELETE_FOREIGN;
+use zaffre_model::{ArmId, Facts, Origin, Problem, Query, Reason, Removal};
+use zaffre_plan::import::survey;
+
+use super::title::{self, is_replaceable};
+use super::{Case, Ruling, Step, Toll, absent, answer, listed};
+use crate::{Claim, Consent, memory};
+
+/// What the objects that go with a group have to do with one resource in it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Standing {
+    Foreign,
+    AdoptedWithoutConsent,
+    Ours,
+}
+
+/// Returns what would be lost for good. `waived` are the resources that the object has agreed to take.
+pub(super) fn check(case: &Case, waived: &BTreeSet<&ArmId>, facts: &Facts) -> Step<Toll> {
+    let (group, below) = (case.id(), &case.vicinity.below);
+    if !survey::is_group(group) {
+        return Ok(Vec::from_iter((!is_replaceable(group)).then(|| group.clone())));
+    }
+    let is_at_stake = |id: &&ArmId| id.parent().as_ref() == Some(group) && !is_replaceable(id);
+    // A cluster's recipe tells by tags what its group may take along, and consent must not need the right to list.
+    if case.is_of_cluster() || case.controls.consent == Consent::Given {
+        let claimed: BTreeSet<_> = below.iter().map(|claim| &claim.id).filter(is_at_stake).collect();
+        return Ok(if claimed.is_empty() { vec![group.clone()] } else { claimed.into_iter().cloned().collect() });
+    }
+    let Some(list) = answer(facts, survey::contents_of(group))? else {
+        return if case.live().is_none() { Err(absent()) } else { Err(unlisted(case)) };
+    };
+    let with_id = |item| Some((id_at(item, "/id")?, item));
+    let items = list.as_array().into_iter().flatten().filter_map(with_id);
+    let items: BTreeMap<_, _> = items.filter(|(id, _)| id.parent().as_ref() == Some(group)).collect();
+
+    let standing_of = |id: &ArmId, item: &Value| {
+        let claims = below[below.partition_point(|claim| claim.id < *id)..].iter().take_while(|claim| claim.id == *id);
+        let best = claims.filter(|claim| claim.is_departing).map(|claim| standing(case, claim, item)).max();
+        if waived.contains(id) { Standing::Ours } else { best.unwrap_or(Standing::Foreign) }
+    };
+    let standings: BTreeMap<_, _> = items.iter().map(|(id, item)| (id, standing_of(id, item))).collect();
+    let is_ours = |maker: &ArmId| {
+        let is_claimed = |own: ArmId| standings.get(&own).is_some_and(|standing| *standing != Standing::Foreign);
+        [maker.clone()].into_iter().chain(maker.ancestors()).any(is_claimed)
+    };
+    let (mut named, mut queries) = (Vec::new(), Vec::new());
+    for (id, standing) in &standings {
+        let whose = match standing {
+            Standing::Ours => continue,
+            Standing::AdoptedWithoutConsent => "which existed before its object",
+            Standing::Foreign => match is_by_product(id, items[*id], facts, is_ours) {
+                Ok(true) => continue,
+                Ok(false) => "which zaffre did not make for an object that goes with it",
+                Err(query) => {
+                    queries.push(query);
+                    continue;
+                }
+            },
+        };
+        named.push(format!("{}/{} ({whose})", id.arm_type(), id.name()));
+    }
+    if !named.is_empty() {
+        let way_on = format!("To delete all the same, annotate this object with {DELETE_FOREIGN}=true");
+        let why = format!("Deleting {group} would take {}", listed(&named));
+        return Err(case.hold_up(Reason::DeletionNeedsConsent, &why, &way_on));
+    }
+    if !queries.is_empty() {
+        return Err(Ruling::Ask(queries));
+    }
+    Ok(items.keys().filter(is_at_stake).cloned().collect())
+}
+
+/// A 404 for the list of a group that exists is stale, and says nothing of what the group holds.
+fn unlisted(case: &Case) -> Ruling {
+    let message = format!("Azure shows {}, and not yet what it holds", case.id());
+    Ruling::Wait(Problem::info(Reason::Deleting, message))
+}
+
+fn id_at(body: &Value, pointer: &str) -> Option<ArmId> {
+    body.pointer(pointer)?.as_str()?.parse().ok()
+}
+
+fn standing(case: &Case, claim: &Claim, item: &Value) -> Standing {
+    let record = &claim.record;
+    if let Some(membership) = &record.membership {
+        let cluster = membership.cluster.as_deref().unwrap_or(&record.key.name);
+        return if zaffre_capi::is_owned_by(item, cluster) { Standing::Ours } else { Standing::Foreign };
+    }
+    let Some(controls) = claim.controls.as_ref().filter(|_| !claim.is_use()) else { return Standing::Foreign };
+    let (removal, memory) = (Removal::new(claim.id.clone(), ""), memory::of(&record.object()));
+    let has_consent = controls.consent.max(case.controls.consent) >= Consent::Adopted;
+    match title::of(&removal, Some(item), &memory, &controls.rules, case.is_remembered) {
+        Ok(Origin::Adopted) if !has_consent && !is_replaceable(&claim.id) => Standing::AdoptedWithoutConsent,
+        Ok(_) => Standing::Ours,
+        Err(_) => Standing::Foreign,
+    }
+}
+
+/// Whether Azure has made the resource for the sake of one of ours. Fails with what must be read to tell.
+fn is_by_product(id: &ArmId, item: &Value, facts: &Facts, is_ours: impl Fn(&ArmId) -> bool) -> Result<bool, Query> {
+    if id_at(item, "/managedBy").is_some_and(|maker| is_ours(&maker)) {
+        return Ok(true);
+    }
+    let arm_type = id.arm_type();
+    match (quirks::by_product(&arm_type), survey::api_version(&arm_type)) {
+        (Some(ByProduct::NameStart(start)), _) => Ok(id.name().to_lowercase().starts_with(&start.to_lowercase())),
+        (Some(ByProduct::MakerAt(pointers)), Some(api_version)) => {
+            let query = Query::get(id, api_version);
+            let body = answer(facts, query.clone()).map_err(|_| query)?;
+            // One that has gone since the list was made has gone with its maker.
+            Ok(body.is_none_or(|body| pointers.iter().filter_map(|at| id_at(body, at)).any(|maker| is_ours(&maker))))
+        }
+        _ => Ok(false),
+    }
+}

@@ -1,0 +1,68 @@
+//! Names that were meant as one of ours. Passing one over would let the object fall to the default, which deletes.
+
+use strsim::normalized_damerau_levenshtein as likeness;
+
+const MAKERS: [&str; 2] = ["serviceoperator", "zaffre"];
+/// From here on, two words differ only by slips. ASO's and Cluster API's own names lie well below.
+const ALIKE: f64 = 0.7;
+/// A name with no prefix is the user's own to choose, so it must be closer.
+const ALIKE_WITHOUT_PREFIX: f64 = 0.85;
+
+fn letters(text: &str) -> String {
+    text.chars().filter(char::is_ascii_alphanumeric).map(|letter| letter.to_ascii_lowercase()).collect()
+}
+
+/// The one of `names` that `given` is or is close to, unless it is plainly another program's.
+pub(crate) fn meant(given: &str, names: &[&'static str]) -> Option<&'static str> {
+    // The slash itself may be the slip.
+    let whole = || names.iter().copied().find(|name| strsim::damerau_levenshtein(given, name) <= 2);
+    let (prefix, word) = given.rsplit_once('/').unwrap_or(("", given));
+    let is_maker = |part: &str| MAKERS.iter().any(|maker| likeness(&letters(part), maker) >= ALIKE);
+    if !(prefix.is_empty() || prefix == "azure.com" || prefix.split('.').any(is_maker)) {
+        return None;
+    }
+    let word = letters(word);
+    let is_alike = |name: &&str| {
+        let own = name.rsplit('/').next().unwrap_or_default();
+        // A plain word such as "drift" may well be the user's own.
+        let needed = if prefix.is_empty() { ALIKE_WITHOUT_PREFIX } else { ALIKE };
+        (own.contains('-') || !prefix.is_empty()) && likeness(&word, &letters(own)) >= needed
+    };
+    names.iter().copied().find(is_alike).or_else(|| whole().filter(|_| prefix.is_empty()))
+}
+
+#[cfg(test)]
+mod tests {
+    use zaffre_model::names::setting::{DELETION_PROTECTION, RECONCILE_POLICY};
+    use zaffre_model::names::{label, record};
+
+    use super::*;
+    use crate::annotations::INHERITED;
+
+    #[test]
+    fn slips_are_noticed_and_other_programs_names_are_not() {
+        let cases = [
+            ("serviceoperator.azure.com/reconcile_policy", Some(RECONCILE_POLICY)),
+            ("serviceoperator.azure.com/reconcilePolicy", Some(RECONCILE_POLICY)),
+            ("serviceoperator.azure.com/reconciliation-policy", Some(RECONCILE_POLICY)),
+            ("service-operator.azure.com/reconcile-policy", Some(RECONCILE_POLICY)),
+            ("azureserviceoperator.azure.com/reconcile-policy", Some(RECONCILE_POLICY)),
+            ("serviceoperator.azure.io/reconcile-policy", Some(RECONCILE_POLICY)),
+            ("serviceoperator.azure.com.reconcile-policy", Some(RECONCILE_POLICY)),
+            ("reconcile-policy", Some(RECONCILE_POLICY)),
+            ("serviceoperator.azure.com/deletion-protection", Some(DELETION_PROTECTION)),
+            ("zafre.dev/deletion-protection", Some(DELETION_PROTECTION)),
+            ("zaffre.io/delete-protection", Some(DELETION_PROTECTION)),
+            ("example.com/deletion-protection", None),
+            ("kustomize.toolkit.fluxcd.io/reconcile", None),
+            ("drift", None),
+            ("deletion-date", None),
+            (record::LATEST_GENERATION, None),
+            (record::RESOURCE_ID, None),
+            (label::LAST_RECONCILED_VERSION, None),
+        ];
+        for (given, expected) in cases {
+            assert_eq!(meant(given, &INHERITED), expected, "{given}");
+        }
+    }
+}

@@ -1,0 +1,71 @@
+//! Several objects, one resource: the first writes, and the others follow it or are its duplicates.
+
+use std::sync::Arc;
+
+use zaffre_model::{Digest, Lead, Pace, Problem, Reason};
+
+use crate::{Claim, Record, memory};
+
+/// What the last pass over an object that writes has asked of its resource.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Wish {
+    /// The same for all objects that ask the same.
+    pub digest: Digest,
+    /// Azure was found or made to match.
+    pub is_met: bool,
+}
+
+/// Orders the objects of one resource. One that has created or adopted it outranks one that has not.
+pub fn rank(record: &Record) -> impl Ord + use<> {
+    (!record.face.is_being_removed, !record.is_creator, !record.has_intent, record.created, record.key.clone())
+}
+
+/// The object that writes the resource in place of `own`. One whose deletion is held up has given up its turn.
+pub fn writer<'a>(own: &Record, others: &'a [Claim]) -> Option<&'a Arc<Record>> {
+    let holds = |other: &&Arc<Record>| {
+        other.has_intent && other.has_finalizer && (!other.face.is_deleting || other.face.is_being_removed)
+    };
+    let holders = others.iter().filter(|claim| !claim.is_use()).map(|claim| &claim.record).filter(holds);
+    holders.min_by_key(|other| rank(other)).filter(|other| rank(other) < rank(own))
+}
+
+/// What `writer` leaves to `own`, which wishes for `wanted` and would store it as the digest `stored`.
+///
+/// The writer's wish is not known from a restart until it has been rendered, which it may not be for a long time.
+pub fn lead(own: &Record, (wanted, stored): (&Digest, &Digest), writer: &Record, wish: Option<&Wish>) -> Lead {
+    let other = &writer.key;
+    let waiting = |message: String| Problem { pace: Pace::Normal, ..Problem::info(Reason::Reconciling, message) };
+    let unmet = |pending| Lead { leftovers: None, pending };
+    if writer.face.is_deleting {
+        return unmet(waiting(format!("Waiting for {other}, which names the same resource, to be deleted")));
+    }
+    let theirs = memory::of(&writer.object());
+    let is_equal = match wish {
+        Some(wish) => wish.digest == *wanted,
+        None => own.is_ready || theirs.intent.is_some_and(|intent| intent.fingerprint.digest == *stored),
+    };
+    // Secrets of two namespaces give two stored digests even if they hold the same.
+    let may_turn_out_equal =
+        wish.is_none() && writer.is_ready && own.shown_reason() != Some(&Reason::DuplicateResource);
+    if !is_equal && !may_turn_out_equal {
+        return unmet(duplicate(other));
+    }
+    let pending = match writer.shown_reason().filter(|reason| **reason != Reason::Reconciling) {
+        Some(reason) => {
+            let message = format!("{other} writes the resource for both objects, and shows {reason}");
+            Problem::warning(reason.clone(), message, Pace::Normal)
+        }
+        None => waiting(format!("Waiting for {other}, which writes the resource for both objects")),
+    };
+    let is_met = is_equal && wish.map_or(theirs.outcome.confirmed.is_some(), |wish| wish.is_met);
+    Lead { leftovers: is_met.then_some(theirs.outcome.leftovers), pending }
+}
+
+/// The problem of an object that asks something else of a resource than `writer` does.
+pub fn duplicate(writer: &impl std::fmt::Display) -> Problem {
+    let message = format!(
+        "{writer} manages the resource already, with another spec. Make the two specs equal, set this object's \
+         reconcile policy to skip, or delete this object, which leaves Azure alone"
+    );
+    Problem::error(Reason::DuplicateResource, message)
+}

@@ -1,0 +1,86 @@
+//! What the index of claims cannot know by itself: the subscriptions of credentials, and names in ConfigMaps.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use zaffre_model::names::setting::USE_GLOBAL_CREDENTIAL;
+use zaffre_model::{ArmId, Pace, Problem};
+use zaffre_object::{Claim, Key, Record, Vicinity, World};
+
+use super::access::choice_of;
+use super::tracked::Tracked;
+use crate::api::{core_path, if_found};
+use crate::operate::Shared;
+use crate::store::InputKind;
+
+/// By object, the subscription of its credential; none if it has no credential.
+type Subscriptions = HashMap<Key, Option<String>>;
+
+impl Tracked<'_> {
+    /// The other objects' claims on a resource.
+    pub async fn claims_on(&self, id: &ArmId) -> Result<Vec<Claim>, Problem> {
+        let found = self.subscriptions(|world| world.at(id).cloned().collect()).await?;
+        Ok(self.shared.store.world(|world| world.claims_on(&self.record, id, &|other| found.get(&other.key)?.clone())))
+    }
+
+    /// All that other objects have to do with a resource.
+    pub async fn vicinity(&self, id: &ArmId) -> Result<Vicinity, Problem> {
+        read_names(self.shared).await?;
+        let near = |world: &World| world.at(id).chain(world.under(id)).chain(world.over(id)).cloned().collect();
+        let found = self.subscriptions(near).await?;
+        Ok(self.shared.store.world(|world| {
+            // Others note their children on the object while its pass runs.
+            let own = world.get(&self.record.key).filter(|own| own.uid == self.record.uid).unwrap_or(&self.record);
+            world.vicinity(own, id, &|other| found.get(&other.key)?.clone())
+        }))
+    }
+
+    /// Asks until `near` names no new object, so that the caller finds the store as it was last seen here.
+    async fn subscriptions(&self, near: impl Fn(&World) -> Vec<Arc<Record>>) -> Result<Subscriptions, Problem> {
+        let mut found = Subscriptions::new();
+        loop {
+            let mut unknown = self.shared.store.world(&near);
+            unknown.retain(|other| {
+                other.key != self.record.key && other.part().is_none() && !found.contains_key(&other.key)
+            });
+            if unknown.is_empty() {
+                return Ok(found);
+            }
+            for other in unknown {
+                found.insert(other.key.clone(), subscription_of(self.shared, &other).await?);
+            }
+        }
+    }
+}
+
+async fn subscription_of(shared: &Shared, record: &Record) -> Result<Option<String>, Problem> {
+    let (namespace, may_use_global) =
+        (&record.key.namespace, record.annotations.get(USE_GLOBAL_CREDENTIAL) == Some("true"));
+    let version = |name: &str| {
+        Some(shared.store.stamp(InputKind::Secret, &(namespace.clone(), name.into()))?.resource_version.to_string())
+    };
+    match shared.credentials.resolve(namespace, choice_of(record, may_use_global), version).await {
+        Ok(resolved) => Ok(Some(resolved.session.subscription().to_owned())),
+        // A Secret that cannot be read just now may well hold a credential.
+        Err(problem) if problem.pace == Pace::Fast => Err(problem),
+        Err(_) => Ok(None),
+    }
+}
+
+/// An object that waits for its owner has not read its name yet, and claims its resource all the same.
+async fn read_names(shared: &Shared) -> Result<(), Problem> {
+    for record in shared.store.world(|world| world.unnamed().cloned().collect::<Vec<_>>()) {
+        let (object, namespace) = (record.object(), &record.key.namespace);
+        let [name, key] =
+            ["name", "key"].map(|field| object["spec"]["azureNameFromConfig"][field].as_str().unwrap_or_default());
+        if shared.store.stamp(InputKind::ConfigMap, &(namespace.clone(), name.into())).is_none() {
+            continue;
+        }
+        let read = if_found(shared.api.get(core_path(namespace, "configmaps", name)).await);
+        let map = read.map_err(|error| error.while_trying_to(&format!("read the name of {}", record.key)))?;
+        if let Some(name) = map.as_ref().and_then(|map| map["data"][key].as_str()) {
+            shared.store.tell_name(&record.key, name);
+        }
+    }
+    Ok(())
+}

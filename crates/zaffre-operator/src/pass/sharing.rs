@@ -1,0 +1,72 @@
+//! An object that is meant to exist, among the others that name its resource or something in it.
+
+use std::sync::Arc;
+
+use zaffre_arm::Priority;
+use zaffre_engine::{End, Nature, Standing};
+use zaffre_model::{Origin, Policy, Problem, Rules};
+use zaffre_object::turn::{self, Wish};
+use zaffre_object::{Record, guard};
+use zaffre_plan::{ObjectRecipe, compare, decide};
+
+use super::draft::Draft;
+use crate::store::Link;
+
+/// Any number of objects may read a resource, and one may write it. Gives that one if it is another, and sets its lead.
+pub(super) async fn find_writer(
+    draft: &Draft<'_>,
+    recipe: &ObjectRecipe,
+    rules: &mut Rules,
+) -> Result<Option<Arc<Record>>, Problem> {
+    let (store, own, desired) = (&draft.shared.store, &draft.record, recipe.preview());
+    if rules.policy == Policy::Skip {
+        store.set_wish(&own.key, None);
+        return Ok(None);
+    }
+    draft.take_turn(&desired.id).await;
+    let others = draft.claims_on(&desired.id).await?;
+    let Some(writer) = turn::writer(own, &others) else {
+        let is_met = store.wish_of(&own.key).map_or(own.is_ready, |last| last.is_met && last.digest == *recipe.wish());
+        store.set_wish(&own.key, Some(Wish { digest: recipe.wish().clone(), is_met }));
+        return Ok(None);
+    };
+    store.add_link(&own.key, Link::Writer(writer.key.clone()));
+    store.set_wish(&own.key, None);
+    let digests = (recipe.wish(), &compare::fingerprint(desired).digest);
+    let lead = turn::lead(own, digests, writer, store.wish_of(&writer.key).as_ref());
+    let mut findings = draft.findings();
+    findings.turn = None;
+    if lead.leftovers.is_some() && writer.origin == Some(Origin::Made) {
+        findings.memory.origin = writer.origin;
+    }
+    rules.lead = Some(lead.into());
+    Ok(Some(writer.clone()))
+}
+
+/// Tells the others of the resource what the pass has found.
+pub(super) fn report(draft: &Draft<'_>, rules: &Rules, writer: Option<&Record>, standing: &Standing) {
+    let (shared, key) = (draft.shared, &draft.record.key);
+    let is_met = match &standing.result {
+        Err(setback) if matches!(setback.nature, Nature::Unchecked { .. }) => return,
+        result => *result == Ok(End::Settled),
+    };
+    match writer.zip(rules.lead.as_ref()) {
+        // Azure has drifted, and the writer does not know yet.
+        Some((writer, lead)) if lead.leftovers.is_some() && matches!(standing.result, Ok(End::Left(_))) => {
+            shared.queue.add(&writer.key, Priority::Change);
+        }
+        Some(_) => {}
+        None => shared.store.set_wish(key, shared.store.wish_of(key).map(|wish| Wish { is_met, ..wish })),
+    }
+}
+
+/// Keeps the children that others stand for, if a write could drop them from the resource's lists.
+pub(super) async fn spare_children(draft: &Draft<'_>, recipe: &mut ObjectRecipe, rules: &Rules) -> Result<(), Problem> {
+    let (desired, memory) = (recipe.preview(), draft.memory());
+    if memory.intent.is_some() && compare::lists_children(&desired.id) && decide::expects_write(desired, &memory, rules)
+    {
+        let spared = guard::spared_children(&desired.id, &draft.vicinity(&desired.id).await?);
+        recipe.spare(spared);
+    }
+    Ok(())
+}

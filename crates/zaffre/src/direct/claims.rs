@@ -1,0 +1,83 @@
+//! Every claim that a command knows of: those of the files, of their base, and of a cluster's objects.
+
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use serde_json::Value;
+use zaffre_model::ArmId;
+use zaffre_object::gate::{Circumstances, Gate, gate};
+use zaffre_object::{ANY_SUBSCRIPTION, Annotations, Defaults, Meta, Namespace, Record, Scope, Vicinity, World};
+
+use super::azure::Azure;
+use super::work::{Task, Work};
+
+pub struct Claims {
+    pub(super) world: World,
+    /// Of the objects whose ids name none yet.
+    subscription: String,
+    /// When the command began, which is when its deletions count as asked for.
+    pub(super) since: Timestamp,
+}
+
+impl Claims {
+    pub(super) fn new(azure: &Azure, defaults: &Defaults) -> Self {
+        // Each subscription was admitted when the files were read, or by the operator.
+        let world = World::new(defaults.clone(), Scope { operator: None, allows_other_subscriptions: true });
+        Self { world, subscription: azure.subscription().to_owned(), since: Timestamp::now() }
+    }
+
+    /// Those of objects that stay.
+    pub fn of(azure: &Azure, work: &Work) -> Self {
+        let mut claims = Self::new(azure, &work.defaults);
+        claims.add(work);
+        claims
+    }
+
+    /// Those of objects that all go, but for those which the gate leaves alone.
+    pub fn of_deleting(azure: &Azure, work: &Work) -> Self {
+        let mut claims = Self::of(azure, work);
+        work.tasks.iter().filter(|task| task.left_since.is_none()).for_each(|task| claims.delete(&task.record));
+        claims
+    }
+
+    pub(super) fn add(&mut self, work: &Work) {
+        work.namespaces.iter().for_each(|namespace| self.add_namespace(&namespace.object));
+        for Task { record, ids, oversight, .. } in &work.tasks {
+            self.world.put(record.clone());
+            self.world.tell_ids(&record.key, ids.clone());
+            self.world.tell_oversight(&record.key, *oversight);
+        }
+    }
+
+    pub(super) fn add_namespace(&mut self, object: &Value) {
+        let meta = Meta::of(object);
+        self.world.set_namespace(
+            meta.name(),
+            Some(Namespace { annotations: Annotations::of(object), deleted: meta.deleted() }),
+        );
+    }
+
+    pub(super) fn delete(&mut self, record: &Record) {
+        self.world.tell_deleted(&record.key, self.since);
+    }
+
+    pub(super) fn is_going(&self, record: &Record) -> bool {
+        self.world.deleted(&record.key).is_some()
+    }
+
+    pub(super) fn gate(&self, record: &Record, now: Timestamp) -> Gate {
+        let (deleted, oversight) = (self.world.deleted(&record.key), Ok(self.world.oversight(record)));
+        gate(
+            record,
+            Circumstances { deleted, is_crd_going: false, oversight, controls: self.world.controls(record), now },
+        )
+    }
+
+    pub(super) fn vicinity(&self, record: &Arc<Record>, id: &ArmId) -> Vicinity {
+        let subscription_of = |other: &Record| {
+            let named = self.world.id_of(&other.key).and_then(ArmId::subscription);
+            Some(named.filter(|named| *named != ANY_SUBSCRIPTION).unwrap_or(&self.subscription).to_owned())
+        };
+        self.world.vicinity(record, id, &subscription_of)
+    }
+}

@@ -1,0 +1,55 @@
+//! Asking the guard, and fetching what it wants to know.
+
+use std::collections::HashSet;
+
+use futures::future::try_join_all;
+use jiff::Timestamp;
+use serde_json::Value;
+use zaffre_model::{Answer, ArmId, Facts, Memory, Problem, Removal, Secrets};
+use zaffre_object::guard::{Case, Ruling, Sight, guard};
+
+use super::azure::Azure;
+use super::claims::Claims;
+use super::work::Task;
+
+/// One object that may want resources gone.
+#[derive(Clone, Copy)]
+pub(super) struct Hearing<'a> {
+    pub azure: &'a Azure,
+    pub claims: &'a Claims,
+    pub task: &'a Task,
+    /// What a confirmed plan has shown as deleted. A by-product among it no longer names its maker once that has gone.
+    pub confirmed: Option<&'a HashSet<ArmId>>,
+}
+
+impl Hearing<'_> {
+    /// Never gives [`Ruling::Look`] or [`Ruling::Ask`]. `live` is none for a 404 that is in doubt.
+    pub async fn rule(&self, removal: &Removal, live: Option<&Value>, memory: &Memory) -> Result<Ruling, Problem> {
+        let Task { record, controls, is_live, .. } = self.task;
+        let (vicinity, mut facts) = (&self.claims.vicinity(record, &removal.id), Facts::default());
+        let (sight, mut memory) = (live.map_or(Sight::Absent, Sight::Present), memory.clone());
+        memory.outcome.held_since.get_or_insert(self.claims.since);
+        loop {
+            let (memory, is_remembered, now) = (&memory, *is_live, Timestamp::now());
+            let case = Case { record, controls, removal, sight, memory, is_remembered, vicinity, now };
+            let queries = match guard(&case, &facts) {
+                Ruling::Ask(queries) => queries,
+                ruling => return Ok(ruling),
+            };
+            let secrets = &Secrets::default();
+            let answers = try_join_all(queries.iter().map(|query| self.azure.read(query, secrets))).await?;
+            facts
+                .answers
+                .extend(queries.into_iter().zip(answers.into_iter().map(|answer| self.news_in(answer).into())));
+        }
+    }
+
+    /// A list without what has been confirmed.
+    fn news_in(&self, mut answer: Answer) -> Answer {
+        if let (Answer::Found(Value::Array(items)), Some(confirmed)) = (&mut answer, self.confirmed) {
+            let id_of = |item: &Value| item["id"].as_str()?.parse::<ArmId>().ok();
+            items.retain(|item| id_of(item).is_none_or(|id| !confirmed.contains(&id)));
+        }
+        answer
+    }
+}
