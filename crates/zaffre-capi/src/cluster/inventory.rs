@@ -5,7 +5,7 @@ use zaffre_model::{Answer, ArmId, Facts, Intent, Problem, Query};
 
 use super::layout::internal_twin;
 use super::part::{Kind, Part};
-use super::{Layout, network};
+use super::{Layout, displacement, network};
 use crate::zone::{Member, Zone};
 use crate::{Context, Memories};
 
@@ -16,7 +16,7 @@ pub(super) struct Inventory<'a> {
     /// The load balancer that the gate `APIServerILB` would add. Turning the gate off must not delete it from under
     /// a running cluster, nor leave it behind a deleted one.
     pub internal_twin: Option<ArmId>,
-    memories: &'a Memories,
+    pub memories: &'a Memories,
 }
 
 impl<'a> Inventory<'a> {
@@ -41,10 +41,12 @@ impl<'a> Inventory<'a> {
             }
             _ => {}
         }
-        Ok(Self { parts: network::parts(&layout)?, layout, zone, internal_twin: twin, memories })
+        let inventory = Self { parts: network::parts(&layout)?, layout, zone, internal_twin: twin, memories };
+        displacement::refuse(&inventory)?;
+        Ok(inventory)
     }
 
-    fn intent(&self, id: &ArmId) -> Option<&Intent> {
+    pub fn intent(&self, id: &ArmId) -> Option<&Intent> {
         self.memories.get(id)?.intent.as_ref()
     }
 

@@ -8,6 +8,7 @@ mod balancers;
 mod checks;
 mod cloud_config;
 mod defaults;
+mod displacement;
 mod inventory;
 mod layout;
 mod network;

@@ -2,25 +2,35 @@
 //! added inside a list that is there, so applying the manifest again neither conflicts nor undoes anything.
 
 use serde_json::{Map, Value, json};
-use zaffre_model::names::OWNER_TAG;
+use zaffre_model::names::{OWNER_TAG, record};
 use zaffre_model::{Facts, Problem};
 
 use super::checks::lies_within;
 use super::part::{Kind, is_empty, prune};
 use super::spec::Subnet;
 use super::{Layout, found};
-use crate::{Context, Contract, Event};
+use crate::{Context, Contract, Event, contract};
 
 /// A merge patch for the spec with the defaults that it lacks. Those that a borrowed VNet overrules come later, with
 /// the report of the provisioned cluster.
+///
+/// It is empty until the cluster has reached Azure. So long any field may be corrected, and a default that was derived
+/// from the mistake, such as the endpoint's DNS name from the location, would outlive it.
 pub fn cluster_defaults(context: Context<'_>) -> Result<Map<String, Value>, Problem> {
-    let mut spec = Layout::new(context)?.spec;
-    spec.network_spec.subnets.clear();
-    spec.network_spec.vnet.cidr_blocks.clear();
-    Ok(lacking(json!(spec), context))
+    let (layout, object) = (Layout::new(context)?, context.azure_cluster);
+    let has_intents = object["metadata"]["annotations"][record::INTENT].as_str().is_some_and(|intents| intents != "{}");
+    let has_reached_azure = has_intents || contract::is_provisioned(object);
+    Ok(if has_reached_azure { lacking(defaulted(&layout), context) } else { Map::new() })
 }
 
-/// A merge patch for the spec with the endpoint, and with what Azure shows of the network.
+fn defaulted(layout: &Layout) -> Value {
+    let mut spec = layout.spec.clone();
+    spec.network_spec.subnets.clear();
+    spec.network_spec.vnet.cidr_blocks.clear();
+    json!(spec)
+}
+
+/// A merge patch for the spec with the defaults, the endpoint, and what Azure shows of the network.
 pub(super) fn provisioned(context: Context<'_>, layout: &Layout, facts: &Facts, host: &str) -> Map<String, Value> {
     let network = layout.network();
     let live =
@@ -34,10 +44,13 @@ pub(super) fn provisioned(context: Context<'_>, layout: &Layout, facts: &Facts, 
         blocks.clear();
     }
     let subnets: Vec<_> = network.subnets.iter().filter_map(|subnet| as_provisioned(subnet, layout, facts)).collect();
-    let spec = json!({
-        "controlPlaneEndpoint": layout.api_balancer().map(|_| json!({ "host": host, "port": layout.api_port })),
-        "networkSpec": { "vnet": { "id": layout.vnet, "name": network.vnet.name, "tags": tags, "cidrBlocks": blocks }, "subnets": subnets },
-    });
+    let mut spec = defaulted(layout);
+    if layout.api_balancer().is_some() {
+        spec["controlPlaneEndpoint"] = json!({ "host": host, "port": layout.api_port });
+    }
+    spec["networkSpec"]["subnets"] = json!(subnets);
+    let vnet = &mut spec["networkSpec"]["vnet"];
+    (vnet["id"], vnet["tags"], vnet["cidrBlocks"]) = (json!(layout.vnet), tags.into(), blocks.into());
     lacking(spec, context)
 }
 

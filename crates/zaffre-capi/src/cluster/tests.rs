@@ -56,11 +56,16 @@ fn stored_defaults_leave_given_values_and_lists_alone_and_are_stored_once() {
     let given =
         network(&json!({ "vnet": { "name": "net" }, "apiServerLB": { "name": "api", "frontendIPs": frontends } }));
     let balancer = json!({ "type": "Public", "sku": "Standard", "idleTimeoutInMinutes": 4, "backendPool": { "name": "api-backendPool" } });
-    let patch = cluster_defaults(context(&given)).unwrap();
+    assert!(cluster_defaults(context(&given)).unwrap().is_empty(), "it may still be corrected");
+    let once_in_azure = |mut object: Value| {
+        object["status"]["ready"] = true.into();
+        cluster_defaults(context(&object)).unwrap()
+    };
+    let patch = once_in_azure(given);
     assert_eq!(patch["networkSpec"], json!({ "vnet": { "resourceGroup": "nn" }, "apiServerLB": balancer }));
 
-    let stored = object(cluster_defaults(context(&object(json!({})))).unwrap().into());
-    assert!(cluster_defaults(context(&stored)).unwrap().is_empty());
+    let stored = object(once_in_azure(object(json!({}))).into());
+    assert!(once_in_azure(stored).is_empty());
 }
 
 #[test]
@@ -126,4 +131,18 @@ fn overrides_reach_the_cloud_provider_as_numbers_and_a_vm_with_an_identity_gets_
         ["cloudProviderRateLimitQPS", "diskRateLimit", "cloudProviderBackoffExponent", "cloudProviderBackoffJitter"];
     assert_eq!(json!(keys.map(|key| &config[key])), json!([1.2, { "cloudProviderRateLimitQPS": 2000 }, 1.5, null]));
     assert!(!data["azure.json"].contains("hush"));
+}
+
+#[test]
+fn a_public_api_balancer_does_not_become_internal_under_its_name() {
+    let of_type = |kind: &str| network(&json!({ "apiServerLB": { "name": "api", "type": kind } }));
+    let (public, internal, none) = (of_type("Public"), of_type("Internal"), crate::Memories::new());
+    let remember = |part: &part::Part| {
+        let intent = json!(zaffre_plan::compare::fingerprint(&part.desired));
+        (part.id().clone(), serde_json::from_value(json!({ "intent": intent, "outcome": {} })).unwrap())
+    };
+    let memories = Inventory::new(context(&public), &none).unwrap().parts.iter().map(remember).collect();
+    assert!(ClusterRecipe::new(context(&public), &memories).is_ok());
+    let problem = ClusterTeardown::new(context(&internal), &memories).err().unwrap();
+    assert!(problem.message.starts_with("spec.networkSpec.apiServerLB.type cannot change"), "{}", problem.message);
 }

@@ -29,6 +29,7 @@ impl Subject {
         let layout = Layout::new(context)?;
         let mut spec = parse(&azure_machine["spec"])
             .map_err(|fault| Problem::error(Reason::InvalidSpec, format!("The spec {fault}")))?;
+        layout.refuse_unless_in_group(arm_id_in(&spec.provider_id).parse().ok().as_ref())?;
         defaults::apply_own(&mut spec);
         let name = vm_name(text(&azure_machine["metadata"]["name"]), &spec);
         let id = id_under(&layout.group, "Microsoft.Compute/virtualMachines", &name)?;

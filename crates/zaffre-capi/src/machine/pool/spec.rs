@@ -60,6 +60,7 @@ impl ScaleSet {
         let (layout, stored) = (Layout::new(context)?, &pool.azure_machine_pool["spec"]);
         let (mut spec, own) =
             parse(stored).ok_or_else(|| Problem::error(Reason::InvalidSpec, format!("The spec {MISFIT}")))?;
+        layout.refuse_unless_in_group(id_in(&spec.provider_id).as_ref())?;
         // CAPZ leaves the caching of a scale set's data disks to Azure.
         for (disk, given) in spec.profile.data_disks.iter_mut().zip(items(&stored["template"]["dataDisks"])) {
             text(&given["cachingType"]).clone_into(&mut disk.caching_type);
