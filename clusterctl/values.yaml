@@ -1,5 +1,6 @@
 # The chart's values for infrastructure-components.yaml. clusterctl fills the variables, which have CAPZ's names.
 crdPattern:
+  - infrastructure.cluster.x-k8s.io/*
   - resources.azure.com/ResourceGroup
   - containerservice.azure.com/ManagedCluster*
   - containerservice.azure.com/MaintenanceConfiguration

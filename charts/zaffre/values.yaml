@@ -13,10 +13,11 @@ image:
   pullSecrets: []
 
 # The kinds to install: globs on <group>/<Kind>, as a list or separated by ";". A first installation needs some.
+# One that matches no kind of Cluster API also gives no rights to those.
 crdPattern: ""
 # Labels for every CRD: key=value, as a list or separated by ",".
 crdLabels: ""
-# With false the operator may only read CRDs. Install them with `zaffre crds`.
+# With false the operator may only read CRDs. Install them with `zaffre crds --admission-policies`.
 installCRDs: true
 
 # The global credential goes into the Secret aso-controller-settings. With false, that Secret is yours to create.

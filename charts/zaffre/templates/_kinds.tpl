@@ -7,3 +7,22 @@
 {{- define "zaffre.providerKinds" -}}
 {{ get (.Files.Get "files/kinds.json" | fromJson) "infrastructure.cluster.x-k8s.io" | toJson }}
 {{- end }}
+
+{{- /* Some text unless crdPattern is given and matches none of those kinds. Its globs become one regular expression. */}}
+{{- define "zaffre.hasProviderKinds" -}}
+{{- $globs := join ";" .Values.crdPattern | replace " " "" | replace "\n" "" }}
+{{- $wildcards := $globs | replace "." "[.]" | replace "?" "." | replace "*" ".*" | replace "[!" "[^" }}
+{{- $choices := $wildcards | replace "{" "(" | replace "}" ")" | replace "," "|" | replace ";" "|" }}
+{{- if not (replace ";" "" $globs) }}yes{{ end }}
+{{- range .Files.Get "files/cluster-api-kinds.json" | fromJsonArray }}
+{{- if regexMatch (print "(?i)^(" $choices ")$") . }}yes{{ end }}
+{{- end }}
+{{- end }}
+
+{{- /* The plurals of the kinds that the chart gives rights to, by their API group. */}}
+{{- define "zaffre.kinds" -}}
+{{- $kinds := .Files.Get "files/kinds.json" | fromJson }}
+{{- if include "zaffre.hasProviderKinds" . }}{{ toJson $kinds }}
+{{- else }}{{ omit $kinds "infrastructure.cluster.x-k8s.io" | toJson }}
+{{- end }}
+{{- end }}

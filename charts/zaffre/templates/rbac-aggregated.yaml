@@ -1,7 +1,7 @@
 {{- /* Rights of others to zaffre's kinds. */}}
 {{- $kinds := include "zaffre.providerKinds" . | fromJsonArray }}
 {{- $labels := include "zaffre.labels" . | fromJson }}
-{{- if and .Values.rbac.clusterApi (not (include "zaffre.isTenant" .)) }}
+{{- if and .Values.rbac.clusterApi (include "zaffre.hasProviderKinds" .) (not (include "zaffre.isTenant" .)) }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -25,9 +25,11 @@ rules:
   - apiGroups: {{ include "zaffre.ownGroups" . }}
     resources: ["*"]
     verbs: [get, list, watch]
+  {{- if include "zaffre.hasProviderKinds" . }}
   - apiGroups: [infrastructure.cluster.x-k8s.io]
     resources: {{ toJson $kinds }}
     verbs: [get, list, watch]
+  {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -37,7 +39,7 @@ metadata:
 # Kinds are named, since "*" would cover the status, which is the operator's.
 # Identities are left out, since one can name a Secret of another namespace.
 rules:
-  {{- range $group, $plurals := .Files.Get "files/kinds.json" | fromJson }}
+  {{- range $group, $plurals := include "zaffre.kinds" . | fromJson }}
   - apiGroups: [{{ $group }}]
     resources: {{ without $plurals "azureclusteridentities" | toJson }}
     verbs: [create, update, patch, delete, deletecollection]

@@ -18,16 +18,23 @@ rules:
     resources: [customresourcedefinitions]
     verbs: [patch]
     resourceNames:
-      {{- range $group, $plurals := .Files.Get "files/kinds.json" | fromJson }}
+      {{- range $group, $plurals := include "zaffre.kinds" . | fromJson }}
       {{- range $plurals }}
       - {{ . }}.{{ $group }}
       {{- end }}
       {{- end }}
+  {{- end }}
+  # An operator that installs no CRDs still warns of a policy that is missing.
   - apiGroups: [admissionregistration.k8s.io]
     resources: [validatingadmissionpolicies, validatingadmissionpolicybindings]
-    resourceNames: [azuremachinetemplates.zaffre.dev]
-    verbs: [get, create, patch]
-  {{- end }}
+    resourceNames:
+      {{- $hasProviderKinds := include "zaffre.hasProviderKinds" . }}
+      {{- range .Files.Get "files/admission-policies.json" | fromJsonArray }}
+      {{- if or $hasProviderKinds (eq . "resources.zaffre.dev") }}
+      - {{ . }}
+      {{- end }}
+      {{- end }}
+    verbs: {{ if include "zaffre.installsCrds" . }}[get, create, patch]{{ else }}[get]{{ end }}
   {{- if include "zaffre.reconciles" . }}
   # For their policy annotations. No Role can allow a watch of them.
   - apiGroups: [""]

@@ -11,6 +11,7 @@ rules:
   - apiGroups: {{ include "zaffre.ownGroups" . }}
     resources: ["*"]
     verbs: [get, list, watch, patch, delete]
+  {{- if include "zaffre.hasProviderKinds" . }}
   - apiGroups: [infrastructure.cluster.x-k8s.io]
     resources: {{ include "zaffre.providerKinds" . }}
     verbs: [get, list, watch, patch]
@@ -20,6 +21,7 @@ rules:
       - {{ . }}/status
       {{- end }}
     verbs: [patch]
+  {{- end }}
   - apiGroups: [""]
     resources: [secrets]
     verbs: [get, list, watch, create, update, patch]
@@ -35,7 +37,7 @@ rules:
     resourceNames: {{ toJson . }}
     verbs: [create]
   {{- end }}
-  {{- if .Values.rbac.clusterApi }}
+  {{- if and .Values.rbac.clusterApi (include "zaffre.hasProviderKinds" .) }}
   - apiGroups: [cluster.x-k8s.io]
     resources: [clusters, machines, machinepools]
     verbs: [get, list, watch]

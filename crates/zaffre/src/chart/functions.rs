@@ -2,6 +2,7 @@
 
 use anyhow::bail;
 use base64::prelude::{BASE64_STANDARD, Engine};
+use regex::Regex;
 use serde_json::{Map, Value};
 use sha2::{Digest, Sha256};
 
@@ -40,6 +41,9 @@ pub(super) fn call(name: &str, arguments: &[Value]) -> anyhow::Result<Value> {
         ("contains", [Text(part), Text(whole)]) => whole.contains(part).into(),
         ("join", [Text(separator), Array(items)]) => items.iter().map(text).collect::<Vec<_>>().join(separator).into(),
         ("join", [Text(_), single]) => text(single).into(),
+        ("replace", [Text(old), Text(new), Text(whole)]) => whole.replace(old, new).into(),
+        // As in Helm, what is no regular expression matches nothing.
+        ("regexMatch", [Text(pattern), Text(whole)]) => Regex::new(pattern).is_ok_and(|it| it.is_match(whole)).into(),
         ("nindent", [Value::Number(width), Text(lines)]) => {
             let new_line = format!("\n{}", " ".repeat(width.to_string().parse::<u8>()?.into()));
             format!("\n{lines}").replace('\n', &new_line).into()
