@@ -4,6 +4,7 @@ AzureClusterIdentity:
   fixed: [type]
 
 AzureCluster:
+  correctable: true
   fixed:
     - azureEnvironment
     - bastionSpec.azureBastion
@@ -123,6 +124,7 @@ AzureClusterTemplate:
     networkSpec.vnet.cidrBlocks: {implied: "$it == ['10.0.0.0/8']"}
 
 AzureMachine:
+  correctable: true
   fixed:
     - acceleratedNetworking
     - allocatePublicIP

@@ -1,7 +1,9 @@
 //! Installs and upgrades CRDs, and finds out which kinds to serve.
 
 mod admission;
+mod in_force;
 mod present;
+mod rights;
 mod served;
 
 use std::collections::{BTreeMap, HashMap};
@@ -69,17 +71,22 @@ pub(crate) async fn install(client: &Client, options: &CrdOptions) -> Result<Vec
         tracing::warn!("{glob:?} in --crd-pattern matches no kind");
     }
     let present = list(client).await.map_err(|error| InstallError::List(error.into()))?;
-    let chosen = choose(options, present)?;
+    let mut chosen = choose(options, present)?;
+    rights::leave_out_forbidden(client, options, &mut chosen).await;
     let kinds: Vec<_> = chosen.iter().map(|(kind, _)| *kind).collect();
     warn_of_newer(&chosen, options.contract);
-    if options.is_managed {
-        admission::install(client, &kinds).await?;
-        let writes = stream::iter(chosen).map(Ok);
-        writes
-            .try_for_each_concurrent(WRITES_AT_ONCE, |(kind, present)| update(client, kind, present, options))
-            .await?;
+    let policies = crd::admission_policies(kinds.iter().copied());
+    if !options.is_managed {
+        admission::warn_of_missing(client, &policies).await;
+        return served::among(client, kinds).await;
     }
-    served::among(client, kinds).await
+    // The policies come first, since an update takes from a CRD the rules that earlier releases put there.
+    let installed = admission::install(client, &policies).await?;
+    let writes = stream::iter(chosen).map(Ok);
+    writes.try_for_each_concurrent(WRITES_AT_ONCE, |(kind, present)| update(client, kind, present, options)).await?;
+    let kinds = served::among(client, kinds).await?;
+    in_force::wait(client, installed).await;
+    Ok(kinds)
 }
 
 fn warn_of_newer(chosen: &[(&Kind, Option<Present>)], contract: Contract) {

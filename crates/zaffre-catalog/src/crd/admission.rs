@@ -1,47 +1,127 @@
-//! Immutability for a template that the topology controller rotates.
+//! The ValidatingAdmissionPolicies that forbid changing a field.
 //!
-//! That controller tries a change on the existing template in a dry run, and makes a new template if the result
-//! differs. A CRD's rules would refuse it, since they see neither annotations nor that a request is a dry run.
+//! A CRD's rule would answer 422, upon which `kubectl apply --force` and Flux delete the object and create it anew.
+//! A policy answers 403. Flux also looks for the word "immutable", so no message has it.
+
+use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 use zaffre_model::Digest;
 use zaffre_model::names::GROUP;
 
-use super::immutability::{self, Rule};
-use super::schema::{self, Part};
-use super::{DIGEST, RELEASE};
+use super::{DIGEST, RELEASE, identity, immutability};
 use crate::Kind;
 
-const IS_TRIED_BY_TOPOLOGY: &str = "request.?dryRun.orValue(false) && has(object.metadata.annotations) \
-    && 'topology.cluster.x-k8s.io/dry-run' in object.metadata.annotations";
+/// The label by which users find the policies and their bindings.
+const LABEL: (&str, &str) = ("app.kubernetes.io/name", "zaffre");
 
-/// The ValidatingAdmissionPolicy that completes the kind's CRD, then its binding. Most kinds have neither.
-pub fn admission_policy(kind: &Kind) -> Vec<Value> {
-    if !kind.is_cluster_api() || !immutability::is_rotated(kind) {
-        return Vec::new();
-    }
-    let name = format!("{}.{GROUP}", kind.plural);
-    let rules = immutability::rules(kind, &mut schema::of(Part::Spec, kind, kind.storage), ["object", "oldObject"]);
-    let validation =
-        |Rule { holds, path, message }| json!({"expression": holds, "message": format!("{}: {message}", &path[1..])});
-    let updates =
-        json!({"apiGroups": [kind.group], "apiVersions": ["*"], "resources": [kind.plural], "operations": ["UPDATE"]});
-    let policy = json!({
-        "matchConstraints": {"resourceRules": [updates]},
-        "matchConditions": [
-            {"name": "spec-changes", "expression": "object.spec != oldObject.spec"},
-            {"name": "not-a-dry-run-of-a-topology", "expression": format!("!({IS_TRIED_BY_TOPOLOGY})")},
-        ],
-        "validations": rules.into_iter().map(validation).collect::<Value>(),
-    });
-    let binding = json!({"policyName": name, "validationActions": ["Deny"]});
-    let object = |(kind, spec): (&str, Value)| {
-        json!({
-            "apiVersion": "admissionregistration.k8s.io/v1",
-            "kind": kind,
-            "metadata": {"name": name, "annotations": {DIGEST: Digest::of(&spec), RELEASE: env!("CARGO_PKG_VERSION")}},
-            "spec": spec,
-        })
+/// What a policy says. Expressions are CEL.
+pub(super) struct Terms {
+    /// The API groups, each with the plurals of its kinds.
+    pub kinds: Vec<(&'static str, Vec<&'static str>)>,
+    /// An update is judged only if all of these hold. Each has a name.
+    pub conditions: Vec<(&'static str, String)>,
+    pub variables: Vec<(&'static str, String)>,
+    pub rules: Vec<Rule>,
+}
+
+pub(super) struct Rule {
+    pub holds: String,
+    /// Of the field, as in `spec.owner`.
+    pub path: String,
+    pub message: String,
+}
+
+/// A policy with its binding. It is the same whichever kinds are installed, so installations can share it.
+#[derive(Debug)]
+pub struct AdmissionPolicy {
+    /// The name of both objects.
+    pub name: String,
+    /// The ValidatingAdmissionPolicy, then its binding.
+    pub objects: [Value; 2],
+    /// A CRD that exists only to be created in a dry run, since no status tells that a policy is in force.
+    pub probe: Value,
+    /// The words with which this very revision of the policy refuses the probe.
+    pub answer_to_probe: String,
+}
+
+/// The policies that complete the CRDs of these kinds. One serves all kinds but those of Cluster API.
+pub fn admission_policies<'a>(kinds: impl IntoIterator<Item = &'a Kind>) -> Vec<AdmissionPolicy> {
+    let mut seen = BTreeSet::new();
+    let policy_of = |kind: &Kind| {
+        let subject = if kind.is_cluster_api() { kind.plural } else { "resources" };
+        if !seen.insert(subject) {
+            return None;
+        }
+        let terms = if kind.is_cluster_api() { immutability::terms(kind)? } else { identity::terms() };
+        Some(AdmissionPolicy::new(subject, terms))
     };
-    [("ValidatingAdmissionPolicy", policy), ("ValidatingAdmissionPolicyBinding", binding)].map(object).into()
+    kinds.into_iter().filter_map(policy_of).collect()
+}
+
+impl AdmissionPolicy {
+    fn new(subject: &str, terms: Terms) -> Self {
+        let (name, probe) = (format!("{subject}.{GROUP}"), probe(subject));
+        let mut policy = spec(terms, &probe["metadata"]["name"]);
+        let answer_to_probe = format!("revision {} is in force", Digest::of(&policy).as_str());
+        // The API server reports the first validation that fails.
+        if let Some(validations) = policy["validations"].as_array_mut() {
+            validations.insert(0, validation(&format!("!({IS_PROBE})"), &answer_to_probe));
+        }
+        let binding = json!({"policyName": name, "validationActions": ["Deny"]});
+        let object = |(kind, spec): (&str, Value)| {
+            let annotations = json!({DIGEST: Digest::of(&spec), RELEASE: env!("CARGO_PKG_VERSION")});
+            json!({
+                "apiVersion": "admissionregistration.k8s.io/v1",
+                "kind": kind,
+                "metadata": {"name": name, "labels": {LABEL.0: LABEL.1}, "annotations": annotations},
+                "spec": spec,
+            })
+        };
+        let objects =
+            [("ValidatingAdmissionPolicy", policy), ("ValidatingAdmissionPolicyBinding", binding)].map(object);
+        Self { name, objects, probe, answer_to_probe }
+    }
+}
+
+/// The probe is the only create that a policy matches.
+const IS_PROBE: &str = "request.operation == 'CREATE'";
+
+fn spec(Terms { kinds, conditions, variables, rules }: Terms, probe_name: &Value) -> Value {
+    let matching = |operation: &str, group: &str, plurals: &[&str]| json!({"operations": [operation], "apiGroups": [group], "apiVersions": ["*"], "resources": plurals});
+    let mut probes = matching("CREATE", "apiextensions.k8s.io", &["customresourcedefinitions"]);
+    probes["resourceNames"] = json!([probe_name]);
+    let matched = kinds.iter().map(|(group, plurals)| matching("UPDATE", group, plurals)).chain([probes]);
+
+    // Most updates are the operator's own, and leave the spec alone.
+    let spec_changes = ("the-spec-changes", "object.?spec != oldObject.?spec".to_owned());
+    let conditions = [spec_changes].into_iter().chain(conditions);
+    let named = |(name, expression): (&str, String)| json!({"name": name, "expression": expression});
+    let conditions = conditions.map(|(name, holds)| named((name, format!("{IS_PROBE} || ({holds})"))));
+    let rules = rules.iter().map(|Rule { holds, path, message }| validation(holds, &format!("{path}: {message}")));
+    json!({
+        // Under `Fail`, an expression that cannot be evaluated is answered with 422, whatever its reason says.
+        "failurePolicy": "Ignore",
+        "matchConstraints": {"resourceRules": matched.collect::<Value>()},
+        "matchConditions": conditions.collect::<Value>(),
+        "variables": variables.into_iter().map(named).collect::<Value>(),
+        "validations": rules.collect::<Value>(),
+    })
+}
+
+fn validation(holds: &str, message: &str) -> Value {
+    json!({"expression": holds, "reason": "Forbidden", "message": message})
+}
+
+/// Whoever installs the policies may create CRDs, but may have no right to any object.
+fn probe(subject: &str) -> Value {
+    let group = format!("{subject}.{GROUP}");
+    let version =
+        json!({"name": "v1", "served": true, "storage": true, "schema": {"openAPIV3Schema": {"type": "object"}}});
+    json!({
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        "metadata": {"name": format!("probes.{group}")},
+        "spec": {"group": group, "scope": "Cluster", "names": {"kind": "Probe", "plural": "probes"}, "versions": [version]},
+    })
 }

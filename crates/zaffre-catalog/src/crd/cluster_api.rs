@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::immutability::{self, Rule};
+use super::immutability;
 use super::schema::{self, Part};
 use crate::{Column, Contract, Kind, Version};
 
@@ -16,14 +16,8 @@ pub(super) fn labels(kind: &Kind, contract: Contract) -> Value {
 
 pub(super) fn served(kind: &Kind, version: &Version, contract: Contract) -> Value {
     let is_stored = version.name == kind.storage.name;
-    // The bound keeps down the estimated cost of rules that read the name.
-    let name = json!({"type": "string", "maxLength": 253});
     let mut spec = schema::of(Part::Spec, kind, version);
-    let mut rules = immutability::rules(kind, &mut spec, ["self", "oldSelf"]);
-    if immutability::is_rotated(kind) {
-        rules.clear();
-    }
-    let rule = |Rule { holds, path, message }| json!({"rule": holds, "fieldPath": path, "reason": "FieldValueForbidden", "message": message});
+    immutability::limit_lists(kind, &mut spec);
     let mut served = json!({
         "name": version.name,
         "served": true,
@@ -34,10 +28,9 @@ pub(super) fn served(kind: &Kind, version: &Version, contract: Contract) -> Valu
             "properties": {
                 "apiVersion": {"type": "string"},
                 "kind": {"type": "string"},
-                "metadata": {"type": "object", "properties": {"name": name, "generateName": name}},
+                "metadata": {"type": "object"},
                 "spec": spec,
             },
-            "x-kubernetes-validations": rules.into_iter().map(rule).collect::<Value>(),
         }},
     });
     // The topology controller leaves out a spec that would be empty.

@@ -1,4 +1,4 @@
-//! Turns `quirks/immutable.yaml` into CEL rules, one for each value that cannot change.
+//! Turns `quirks/immutable.yaml` into the terms of admission policies, with a rule for each value that cannot change.
 //!
 //! Objects are compared field by field, and an empty value equals an absent one. So does a default, whether it is being
 //! stored or stripped: no webhook puts it back when a manifest is applied again.
@@ -8,11 +8,15 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 use serde_json::Value;
+use zaffre_model::names::record::INTENT;
 
+use super::admission::{Rule, Terms};
+use super::schema::{self, Part};
 use crate::Kind;
 
-/// The API server refuses a rule whose cost it cannot bound, so what a loop compares gets this limit on its size.
-const LARGEST_IN_LOOP: u64 = 1024;
+/// The topology controller tries a change on the existing template, and makes a new one if the result differs.
+const IS_TRIED_BY_TOPOLOGY: &str = "request.?dryRun.orValue(false) && has(object.metadata.annotations) \
+    && 'topology.cluster.x-k8s.io/dry-run' in object.metadata.annotations";
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -21,8 +25,10 @@ struct Table {
     fixed: Vec<String>,
     /// All of `spec.template.spec` is fixed, and paths start there.
     template: bool,
-    /// The topology controller tries changes in dry runs, so the rules go into an admission policy.
+    /// The topology controller tries changes in dry runs, which are let through.
     rotated: bool,
+    /// Objects stand for resources, and may be corrected in any field until they have reached Azure.
+    correctable: bool,
     fields: BTreeMap<String, Entry>,
 }
 
@@ -50,38 +56,62 @@ static TABLES: LazyLock<BTreeMap<String, Table>> = LazyLock::new(|| {
     serde_saphyr::from_str(include_str!("../../quirks/immutable.yaml")).expect("a test reads the table")
 });
 
-pub(super) struct Rule {
-    /// In CEL.
-    pub holds: String,
-    /// Of the field, with a dot before each step.
-    pub path: String,
-    pub message: String,
-}
-
-pub(super) fn is_rotated(kind: &Kind) -> bool {
-    TABLES.get(kind.name).is_some_and(|table| table.rotated)
-}
-
-/// The rules over two whole `objects`, as CEL calls the new and the old one. Adds to `spec` the limits that they need.
-pub(super) fn rules(kind: &Kind, spec: &mut Value, objects: [&str; 2]) -> Vec<Rule> {
-    let Some(table) = TABLES.get(kind.name) else { return Vec::new() };
-    let (root, schema) = if table.template {
-        (".spec.template.spec", &mut spec["properties"]["template"]["properties"]["spec"])
-    } else {
-        (".spec", spec)
-    };
-    let specs = objects.map(|object| format!("{object}{root}"));
+/// None if every field of the kind may change.
+pub(super) fn terms(kind: &Kind) -> Option<Terms> {
+    let table = TABLES.get(kind.name)?;
+    let root = table.root();
     let place = Place {
         path: String::new(),
-        shown: root.to_owned(),
-        sides: specs.clone().map(|spec| Side { holder: spec, steps: Vec::new() }),
+        shown: root.join("."),
+        sides: SPECS.map(|spec| Side { holder: spec.to_owned(), steps: Vec::new() }),
         before: String::new(),
         loops: 0,
         is_fixed: table.template,
     };
-    let mut writer = Writer { table, name: format!("{}.metadata.name", objects[0]), specs, rules: Vec::new() };
-    writer.fields(&place, schema);
-    writer.rules
+    let spec = schema::of(Part::Spec, kind, kind.storage);
+    let mut writer = Writer { table, rules: Vec::new() };
+    writer.fields(&place, root[1..].iter().fold(&spec, |schema, step| &schema["properties"][step]));
+
+    let spec_of = |object: &str| format!("dyn({object}.?{}.orValue({{}}))", root.join(".?"));
+    let is_no_trial = table.rotated.then(|| ("no-topology-is-trying-it", format!("!({IS_TRIED_BY_TOPOLOGY})")));
+    let has_reached = table.correctable.then(|| ("it-has-reached-azure", has_reached_azure()));
+    Some(Terms {
+        kinds: vec![(kind.group, vec![kind.plural])],
+        conditions: is_no_trial.into_iter().chain(has_reached).collect(),
+        variables: vec![("spec", spec_of("object")), ("oldSpec", spec_of("oldObject"))],
+        rules: writer.rules,
+    })
+}
+
+/// The new and the old spec, as the rules call them.
+const SPECS: [&str; 2] = ["variables.spec", "variables.oldSpec"];
+
+/// An empty map of intents says that zaffre has made and found nothing, as after a create that Azure refused. With no
+/// map at all, a finalizer of the provider says that CAPZ has been at work. The status outlives `kubectl replace`.
+fn has_reached_azure() -> String {
+    format!(
+        "(oldObject.metadata.?annotations[?'{INTENT}'].hasValue() ? oldObject.metadata.annotations['{INTENT}'] != '{{}}' \
+         : oldObject.metadata.?finalizers.orValue([]).exists(name, name.startsWith('azure'))) \
+         || oldObject.?status.?ready.orValue(false) || oldObject.?status.?initialization.?provisioned.orValue(false) \
+         || oldObject.?status.?zaffre.?resources.orValue({{}}).exists(id, \
+         has(oldObject.status.zaffre.resources[id].confirmed) || has(oldObject.status.zaffre.resources[id].inFlight))"
+    )
+}
+
+/// Adds to the schema of a spec the limits within which the rules compare every item.
+pub(super) fn limit_lists(kind: &Kind, spec: &mut Value) {
+    let Some(table) = TABLES.get(kind.name) else { return };
+    for (path, most) in table.fields.iter().filter_map(|(path, entry)| Some((path, entry.most_items?))) {
+        let steps = table.root()[1..].iter().copied().chain(path.split('.'));
+        steps.fold(&mut *spec, |schema, step| &mut schema["properties"][step])["maxItems"] = most.into();
+    }
+}
+
+impl Table {
+    /// The fields that lead from the object to where the paths start.
+    fn root(&self) -> &'static [&'static str] {
+        if self.template { &["spec", "template", "spec"] } else { &["spec"] }
+    }
 }
 
 /// A value in the new or the old object: the spec or a list's item, and the fields that lead on from it.
@@ -127,14 +157,12 @@ struct Place {
 
 struct Writer<'a> {
     table: &'a Table,
-    name: String,
-    specs: [String; 2],
     rules: Vec<Rule>,
 }
 
 impl Writer<'_> {
-    fn fields(&mut self, object: &Place, schema: &mut Value) {
-        for (name, schema) in schema["properties"].as_object_mut().into_iter().flatten() {
+    fn fields(&mut self, object: &Place, schema: &Value) {
+        for (name, schema) in schema["properties"].as_object().into_iter().flatten() {
             let mut place = object.clone();
             place.path = if object.path.is_empty() { name.clone() } else { format!("{}.{name}", object.path) };
             place.is_fixed |= self.table.fixed.contains(&place.path);
@@ -142,24 +170,20 @@ impl Writer<'_> {
                 place.shown = format!("{}.{name}", object.shown);
             }
             for side in &mut place.sides {
-                side.steps.push(if name == "namespace" { "__namespace__".to_owned() } else { name.clone() });
+                side.steps.push(name.clone());
             }
             self.field(place, schema);
         }
     }
 
-    fn field(&mut self, mut place: Place, schema: &mut Value) {
+    fn field(&mut self, mut place: Place, schema: &Value) {
         let plain = Entry::default();
         let entry = self.table.fields.get(&place.path).unwrap_or(&plain);
         let [new_is_set, old_is_set] = place.sides.each_ref().map(|side| side.is_set(schema, entry));
         let exemptions = entry.unless.clone().into_iter().chain(entry.once_set.then(|| format!("!{old_is_set}")));
         place.before.extend(exemptions.map(|exemption| format!("({exemption}) || ")));
 
-        if let Some(most) = entry.most_items {
-            schema["maxItems"] = most.into();
-        }
         if let Some(holds) = &entry.holds {
-            schema["items"]["properties"].as_object_mut().into_iter().flatten().for_each(|(_, field)| bound(field));
             let seen_from = |spec, other| format!("({})", holds.replace("$spec", spec).replace("$other", other));
             self.add(&place, &format!("{} && {}", seen_from("$new", "$old"), seen_from("$old", "$new")), entry);
         } else if schema.get("properties").is_some() {
@@ -170,15 +194,18 @@ impl Writer<'_> {
         } else if let Some(most) = entry.most_items {
             self.items(&place, schema, entry, most);
         } else if place.is_fixed && schema.get("type").is_some() {
-            if place.loops > 0 {
-                bound(schema);
-            }
             let [new, old] = place.sides.each_ref().map(Side::value);
-            self.compare(&place, schema, entry, &format!("{new} == {old}"));
+            // A policy knows no schema, and so not that the order of such a list means nothing.
+            let same = if matches!(schema["x-kubernetes-list-type"].as_str(), Some("map" | "set")) {
+                format!("size({new}) == size({old}) && {new}.all(item, item in {old})")
+            } else {
+                format!("{new} == {old}")
+            };
+            self.compare(&place, schema, entry, &same);
         }
     }
 
-    fn items(&mut self, list: &Place, schema: &mut Value, entry: &Entry, most: usize) {
+    fn items(&mut self, list: &Place, schema: &Value, entry: &Entry, most: usize) {
         let [new, old] = list.sides.each_ref().map(Side::value);
         let [new_is_set, old_is_set] = list.sides.each_ref().map(|side| side.is_set(schema, entry));
         let keys: Vec<String> = Vec::deserialize(&schema["x-kubernetes-list-map-keys"]).unwrap_or_default();
@@ -192,9 +219,6 @@ impl Writer<'_> {
             same_items = format!("{same_items} && {new}.all(a, {old}.exists(b, {pairs}))");
             (["a".to_owned(), "b".to_owned()], format!("{new}.all(a, {old}.all(b, !({pairs}) || "), 2)
         };
-        for key in &keys {
-            bound(&mut schema["items"]["properties"][key]);
-        }
         if list.is_fixed {
             self.compare(list, schema, entry, &same_items);
         }
@@ -204,7 +228,7 @@ impl Writer<'_> {
             loops: list.loops + loops,
             ..list.clone()
         };
-        self.fields(&item, &mut schema["items"]);
+        self.fields(&item, &schema["items"]);
     }
 
     /// Adds the rule that `same` holds if both sides set the field, and that it is the default if only one does.
@@ -223,29 +247,14 @@ impl Writer<'_> {
 
     fn add(&mut self, place: &Place, rule: &str, entry: &Entry) {
         let rule = format!("{}({rule}){}", place.before, ")".repeat(place.loops));
-        let [new, old] = &self.specs;
+        let [new, old] = SPECS;
         let subject =
             if place.loops > 0 { format!("an item's {} ", place.sides[0].steps.join(".")) } else { String::new() };
         let usual = format!("{subject}cannot change; create a new object instead");
         self.rules.push(Rule {
-            holds: rule.replace("$name", &self.name).replace("$new", new).replace("$old", old),
+            holds: rule.replace("$name", "object.metadata.name").replace("$new", new).replace("$old", old),
             path: place.shown.clone(),
             message: entry.message.clone().unwrap_or(usual),
         });
-    }
-}
-
-fn bound(schema: &mut Value) {
-    let keyword = match schema["type"].as_str() {
-        Some("string") if schema.get("enum").is_none() => "maxLength",
-        Some("array") => "maxItems",
-        Some("object") if schema.get("properties").is_none() => "maxProperties",
-        _ => return,
-    };
-    if schema[keyword].is_null() {
-        schema[keyword] = LARGEST_IN_LOOP.into();
-    }
-    if let Some(items) = schema.get_mut("items") {
-        bound(items);
     }
 }

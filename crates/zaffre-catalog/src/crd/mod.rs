@@ -1,18 +1,19 @@
 //! CustomResourceDefinitions that need no webhook.
 //!
 //! Conversion is `None`, so every version sees the same stored object, and each has room for the fields of all.
-//! What a mutating or validating webhook would do is left to CEL rules, to an admission policy and to the operator.
+//! What a mutating or validating webhook would do is left to admission policies and to the operator.
 
 mod admission;
 mod cluster_api;
+mod identity;
 mod immutability;
 mod schema;
 
 use serde_json::{Value, json};
 use zaffre_model::Digest;
 
-use crate::{Contract, DefaultName, Kind, Role, Version};
-pub use admission::admission_policy;
+use crate::{Contract, Kind, Version};
+pub use admission::{AdmissionPolicy, admission_policies};
 use schema::Part;
 
 /// The annotation that holds a digest of the CRD's spec. It also tells zaffre's CRDs from ASO's.
@@ -90,7 +91,6 @@ fn served(kind: &Kind, version: &Version) -> Value {
         }},
     });
     let root = &mut served["schema"]["openAPIV3Schema"];
-    root["x-kubernetes-validations"] = identity_rules(kind, version).into();
     root["properties"]["spec"] = schema::of(Part::Spec, kind, version);
     root["properties"]["status"] = status(kind, version);
     served
@@ -144,48 +144,4 @@ fn conditions(required: &[&str]) -> Value {
             "observedGeneration": {"type": "integer", "format": "int64"},
         },
     }})
-}
-
-/// Rules that keep an object from moving to another ARM id, which would leave its resource behind.
-fn identity_rules(kind: &Kind, version: &Version) -> Vec<Value> {
-    let mut fields: Vec<_> = kind.versions.iter().flat_map(|version| version.spec.fields).collect();
-    fields.sort_by_key(|field| field.name);
-    fields.dedup_by_key(|field| field.name);
-    let rules = fields.into_iter().filter_map(|field| {
-        let unchanged = match field.role {
-            Some(Role::AzureName) => same_name(version.default_name),
-            Some(Role::Owner | Role::AzureNameFromConfig) => same_field(field.name),
-            _ if kind.is_generic() && matches!(field.name, "type" | "scope") => same_field(field.name),
-            _ => return None,
-        };
-        Some(json!({
-            "rule": format!("!has(oldSelf.status) || !has(oldSelf.status.id) || oldSelf.status.id == '' || {unchanged}"),
-            "fieldPath": format!(".spec.{}", field.name),
-            "reason": "FieldValueForbidden",
-            "message": "cannot change once the resource exists in Azure; create a new object instead",
-        }))
-    });
-    rules.collect()
-}
-
-/// Optional values would be shorter, but the API server cannot estimate what comparing them costs, and refuses the CRD.
-fn is_set(object: &str, field: &str) -> String {
-    format!("(has({object}.spec) && has({object}.spec.{field}))")
-}
-
-fn same_field(field: &str) -> String {
-    let (new, old) = (is_set("self", field), is_set("oldSelf", field));
-    format!("({new} ? {old} && self.spec.{field} == oldSelf.spec.{field} : !{old})")
-}
-
-fn same_name(default: DefaultName) -> String {
-    let [new, old] = ["self", "oldSelf"].map(|object| {
-        let given = format!("{object}.spec.azureName");
-        format!("({} && {given} != '' ? {given} : {object}.metadata.name)", is_set(object, "azureName"))
-    });
-    match default {
-        DefaultName::MetadataName => format!("{new} == {old}"),
-        // A derived name may be spelled out too.
-        DefaultName::Uuid => format!("{new} == {old} || oldSelf.status.id.endsWith('/' + {new})"),
-    }
 }

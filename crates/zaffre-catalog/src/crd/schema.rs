@@ -70,7 +70,7 @@ fn object(part: Part, own: &Object, all: &[&Object]) -> Value {
         schema["required"] = required.into();
     }
     for (name, fields) in &by_name {
-        // CEL rules read these in every version, and cannot see into a stub.
+        // These give the ARM id, so they are checked whichever version they are written through.
         let is_identity = matches!(fields[0].role, Some(Role::AzureName | Role::AzureNameFromConfig | Role::Owner));
         schema["properties"][name] = match own.field(name).or(is_identity.then_some(fields[0])) {
             Some(own) => field(part, own, fields),

@@ -1,5 +1,6 @@
 //! Tests of the catalog through its public interface.
 
+mod admission;
 mod arm_facts;
 mod cluster_api;
 mod conformance;

@@ -54,7 +54,7 @@ impl Plan {
         }
         report.blockers.extend(running);
         keepers::check(api, survey, report).await?;
-        rights::check(api, survey.to_take_over(), "delete", report).await?;
+        rights::check(api, survey.to_take_over(), &rights::to_webhooks("delete"), report).await?;
 
         let releases = release::plan(survey, &converted);
         let packed = survey.objects().filter(|(crd, object)| is_packed(crd.stage, object));

@@ -6,7 +6,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Context as _;
-use kube::api::{ApiResource, GroupVersionKind};
 use serde_json::{Value, json};
 use zaffre_catalog::{Contract, Kind, crd};
 use zaffre_model::names::{CREDENTIAL_FINALIZER, record};
@@ -31,6 +30,8 @@ const SAFEGUARDS: [&str; 4] = [
     names::setting::IGNORE_FIELDS,
     names::setting::DRIFT,
 ];
+
+const POLICIES: [&str; 2] = ["validatingadmissionpolicybindings", "validatingadmissionpolicies"];
 
 /// One CRD that goes back.
 struct Returning<'a> {
@@ -74,7 +75,8 @@ impl<'a> Revert<'a> {
             report
                 .blockers
                 .extend(operators::running(api, survey, &[Product::Zaffre, Product::Aso, Product::Capz]).await?);
-            rights::check(api, crds.iter().map(|one| one.crd), "create", report).await?;
+            let to_admission = [rights::to_webhooks("create"), POLICIES.map(|plural| ["delete", plural])].concat();
+            rights::check(api, crds.iter().map(|one| one.crd), &to_admission, report).await?;
         }
         let objects = crds.iter().map(|one| one.crd.objects.len()).sum();
         report.changes.push(format!(
@@ -93,6 +95,12 @@ impl<'a> Revert<'a> {
             owner.old.versions().all(|served| served != version).then(|| owner.old.storage.clone())
         };
         let drops_claims = plan::claims(self.survey).len() == 1;
+        // They go first, since a run that finds every CRD restored no longer knows of them.
+        for policy in crd::admission_policies(self.crds.iter().map(|one| one.kind)) {
+            for plural in POLICIES {
+                api.delete(&format!("{ADMISSION}/{plural}/{}", policy.name), &Value::Null).await?;
+            }
+        }
         terminal::note("Rewriting the objects");
         // Every owner is served at its old version before a reference names that.
         each(&self.crds, async |one| one.open(api, &one.crd.storage).await).await?;
@@ -150,10 +158,6 @@ impl<'a> Returning<'a> {
 
     async fn close(&self, api: &Api, backup: &Backup) -> anyhow::Result<()> {
         let Self { crd, kind, .. } = *self;
-        for policy in crd::admission_policy(kind) {
-            let plural = ApiResource::from_gvk(&GroupVersionKind::gvk("", "", text(&policy["kind"]))).plural;
-            api.delete(&format!("{ADMISSION}/{plural}/{}", text(&policy["metadata"]["name"])), &Value::Null).await?;
-        }
         if kind.is_cluster_api() {
             contract::restate(api, crd, Contract::V1Beta1).await?;
         }

@@ -19,14 +19,19 @@ const WEBHOOKS: [&str; 2] = ["mutatingwebhookconfigurations", "validatingwebhook
 /// Whoever lacks the right to one kind is likely to lack dozens.
 const NAMED: usize = 3;
 
-/// Adds a blocker unless the user may rewrite these CRDs and their objects, and do this to webhook configurations.
+/// The verb with each resource of webhook configurations.
+pub(super) fn to_webhooks(verb: &str) -> [[&str; 2]; 2] {
+    WEBHOOKS.map(|plural| [verb, plural])
+}
+
+/// Adds a blocker unless the user may rewrite these CRDs and their objects, and use each verb on its admission resource.
 pub(super) async fn check<'a>(
     api: &Api,
     crds: impl Iterator<Item = &'a Crd>,
-    to_webhooks: &'a str,
+    to_admission: &[[&'a str; 2]],
     report: &mut Report,
 ) -> anyhow::Result<()> {
-    let of_webhooks = WEBHOOKS.map(|plural| [to_webhooks, "admissionregistration.k8s.io", plural]);
+    let of_admission = to_admission.iter().map(|&[verb, plural]| [verb, "admissionregistration.k8s.io", plural]);
     let of_objects = crds
         .filter(|crd| !crd.objects.is_empty())
         .map(|crd| ["update", crd.group(), text(&crd.outline["spec"]["names"]["plural"])]);
@@ -36,7 +41,7 @@ pub(super) async fn check<'a>(
         let review = api.create(REVIEWS, &json!({ "spec": { "resourceAttributes": wanted } })).await?;
         Ok((review["status"]["allowed"] != true).then(|| format!("{verb} {path}")))
     };
-    let needed = ALWAYS.into_iter().chain(of_webhooks).chain(of_objects);
+    let needed = ALWAYS.into_iter().chain(of_admission).chain(of_objects);
     let mut refused: Vec<_> = each(needed, refusal).await?.into_iter().flatten().collect();
     if refused.len() > NAMED {
         let others = refused.split_off(NAMED).len();

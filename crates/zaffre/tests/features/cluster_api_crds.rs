@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 
 use kube::api::{Patch, PatchParams, PostParams};
 use zaffre_catalog::CLUSTER_API_GROUP;
+use zaffre_model::names::record::INTENT;
 
+use crate::fixed_fields::refusal;
 use crate::harness::*;
 
 const PATTERN: &str = "infrastructure.cluster.x-k8s.io/*";
@@ -20,6 +22,11 @@ async fn with_crds() -> World {
 fn object(kind: &str, spec: Value) -> Value {
     json!({"apiVersion": format!("{CLUSTER_API_GROUP}/v1beta1"), "kind": kind, "metadata": {"name": "oak"}})
         .with("/spec", spec)
+}
+
+/// Only such an object has fixed fields, unless it is a template or an identity.
+fn having_reached_azure(object: &Value) -> Value {
+    object.annotated(INTENT, r#"{"/subscriptions/s/resourceGroups/oak":{"digest":"0"}}"#)
 }
 
 fn cluster() -> Value {
@@ -84,6 +91,7 @@ fn template_of(object: &Value) -> Value {
 
 /// Stores `defaulted` as another manager would have, and applies `original` over it in each way. Leaves nothing behind.
 async fn assert_applies_again(world: &World, original: &Value, defaulted: &Value) {
+    let (original, defaulted) = (&having_reached_azure(original), &having_reached_azure(defaulted));
     let (api, name) = (world.api(original).await, original["metadata"]["name"].as_str().unwrap());
     let creation = PostParams { field_manager: Some("capz".into()), dry_run: false };
     api.create(&creation, &serde_json::from_value(defaulted.clone()).unwrap()).await.unwrap();
@@ -123,9 +131,16 @@ async fn assert_only_a_topology_may_try_a_change(world: &World, template: &Value
     let marked = (&change).annotated("topology.cluster.x-k8s.io/dry-run", "");
     let (api, dry_run) = (world.api(template).await, PatchParams::default().dry_run());
     let send = async |options, patch| api.patch(name_of(template), options, &Patch::Merge(patch)).await;
-    world.eventually("the policy to take effect", async || send(&dry_run, &change).await.err()).await;
+    send(&dry_run, &change).await.unwrap_err();
     send(&dry_run, &marked).await.unwrap();
     assert!(send(&PatchParams::default(), &marked).await.unwrap_err().to_string().contains("cannot change"));
+}
+
+/// A rule that cannot be evaluated admits the change, so only the API server's metrics tell of it.
+async fn failed_evaluations(world: &World) -> Vec<String> {
+    let metrics = world.kubectl(&["get", "--raw", "/metrics"]).await;
+    let checks = metrics.lines().filter(|line| line.starts_with("apiserver_validating_admission_policy_check_total"));
+    checks.filter(|line| line.contains(r#""allow""#) && !line.contains("no_error")).map(str::to_owned).collect()
 }
 
 #[tokio::test]
@@ -137,10 +152,13 @@ async fn defaults_may_come_and_go_but_fixed_fields_do_not_change() {
 
     let identity =
         object("AzureClusterIdentity", json!({"type": "WorkloadIdentity", "clientID": "a", "tenantID": "b"}));
-    let cluster_template = template_of(&object("AzureCluster", json!({"location": "westus2"})));
+    let cluster_template = template_of(&object("AzureCluster", json!({"location": "westus2"})))
+        .with("/spec/template/spec/identityRef/namespace", "one");
     let (cluster, machine, bare) = (defaulted_cluster(), defaulted_machine(), cluster().with("/metadata/name", "elm"));
     let machine_template = template_of(&machine);
-    world.apply_all([&cluster, &machine, &bare, &identity, &cluster_template, &machine_template]).await;
+    world.apply_all(&[&cluster, &machine, &bare].map(having_reached_azure)).await;
+    let fresh = (&machine).with("/metadata/name", "fresh");
+    world.apply_all([&fresh, &identity, &cluster_template, &machine_template]).await;
     assert_only_a_topology_may_try_a_change(&world, &machine_template).await;
     let apps = |fields: Value| json!([fields.with("/name", "apps").with("/role", "node")]);
     let disk = |field: &str, value: Value| json!([machine["spec"]["dataDisks"][0].clone().with(field, value)]);
@@ -167,6 +185,7 @@ async fn defaults_may_come_and_go_but_fixed_fields_do_not_change() {
         (&machine, "dataDisks", disk("/nameSuffix", json!("other")), refused),
         (&machine, "dataDisks", Value::Null, refused),
         (&machine, "image.id", json!("/image"), refused),
+        (&fresh, "image.id", json!("/image"), allowed),
         (&machine, "allocatePublicIP", json!(true), refused),
         (&machine, "networkInterfaces", json!([{"subnetName": "other"}]), refused),
         (&machine, "networkInterfaces", json!([{}, {}]), refused),
@@ -176,6 +195,7 @@ async fn defaults_may_come_and_go_but_fixed_fields_do_not_change() {
         (&machine, "providerID", json!("azure:///vm"), allowed),
         (&identity, "type", json!("ServicePrincipal"), refused),
         (&identity, "clientID", json!("c"), allowed),
+        (&cluster_template, "template.spec.identityRef.namespace", json!("other"), refused),
         (&cluster_template, "template.spec.additionalTags", json!({"team": "a"}), refused),
         (&cluster_template, "template.spec.networkSpec.apiServerLB.type", json!("Public"), allowed),
         (&machine_template, "template.spec.vmSize", json!("Standard_B4ms"), refused),
@@ -188,13 +208,13 @@ async fn defaults_may_come_and_go_but_fixed_fields_do_not_change() {
     ];
     for (object, path, value, is_refused) in cases {
         let patch = path.rsplit('.').chain(["spec"]).fold(value, |inner, field| json!({field: inner}));
-        let (api, name) = (world.api(object).await, object["metadata"]["name"].as_str().unwrap());
-        let refusal = api.patch(name, &PatchParams::default().dry_run(), &Patch::Merge(&patch)).await.err();
+        let refusal = refusal(&world, object, &patch).await;
         assert_eq!(refusal.is_some(), is_refused, "{patch}: {refusal:?}");
-        for message in refusal.iter().map(ToString::to_string) {
+        if let Some(message) = refusal {
             assert!(message.contains(&format!("spec.{path}")) && message.contains("cannot change"), "{message}");
         }
     }
+    assert_eq!(failed_evaluations(&world).await, NOTHING);
 }
 
 #[tokio::test]
@@ -220,7 +240,7 @@ async fn the_contract_decides_the_label_and_the_shape_of_failure_domains() {
     for object in [policy, binding] {
         assert_eq!(world.get(object).await["metadata"]["annotations"], object["metadata"]["annotations"]);
     }
-    assert_eq!(world.log().matches("installed an admission policy").count(), 2, "only the first start writes them");
+    assert_eq!(world.log().matches("installed an admission policy").count(), 10, "only the first start writes them");
     let operator = world.spawn_operator(&[], &["--crd-management=none"]);
     world.eventually("the operator to exit", async || operator.process().status()).await;
     assert!(operator.process().log().contains("declares another contract"));
@@ -264,4 +284,5 @@ async fn the_templates_of_capz_and_what_it_stored_are_accepted() {
         }
     }
     assert!(templates > 50 && recordings > 30, "{templates} and {recordings}");
+    assert_eq!(failed_evaluations(&world).await, NOTHING);
 }

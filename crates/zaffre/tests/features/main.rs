@@ -23,6 +23,7 @@ mod drift_report;
 mod duplicates;
 mod estate;
 mod exports;
+mod fixed_fields;
 mod foreign_tags;
 mod freeze;
 mod gitops;

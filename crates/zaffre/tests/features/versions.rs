@@ -206,7 +206,7 @@ async fn name_and_owner_cannot_change_once_the_resource_exists() {
         let changes = [("azureName", json!("other")), ("owner", json!({"name": "other"})), ("owner", by_id)];
         for (field, value) in changes {
             let refusal = world.try_apply(&(&manifest).with(&format!("/spec/{field}"), value)).await.unwrap_err();
-            assert!(refusal.contains(&format!("spec.{field}: Forbidden: cannot change")), "{refusal}");
+            assert!(refusal.contains(&format!("spec.{field}: cannot change")), "{refusal}");
         }
         for same in ["net", ""] {
             world.apply(&(&manifest).with("/spec/azureName", same)).await;
@@ -216,5 +216,5 @@ async fn name_and_owner_cannot_change_once_the_resource_exists() {
     let named = zone("zone", "rg");
     world.apply_ready([&named]).await;
     let refusal = world.try_apply(&named.without("/spec/azureName")).await.unwrap_err();
-    assert!(refusal.contains("spec.azureName: Forbidden"), "{refusal}");
+    assert!(refusal.contains("spec.azureName: cannot change"), "{refusal}");
 }

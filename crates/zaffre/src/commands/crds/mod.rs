@@ -7,14 +7,14 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, bail};
+use serde_json::Value;
 use zaffre_catalog::{Contract, Kind, KindName, Pattern, crd, kind_names};
 
 use crate::terminal;
 
 const EXAMPLES: &str = "\
 Examples:
-  zaffre crds --crd-pattern 'network.azure.com/*' | kubectl create -f -
-  zaffre crds --crd-pattern 'infrastructure.cluster.x-k8s.io/*' --admission-policies | kubectl create -f -
+  zaffre crds --crd-pattern 'network.azure.com/*' --admission-policies | kubectl apply --server-side -f -
   zaffre crds -o jsonschema > zaffre.schema.json
   zaffre crds -o jsonschema --output-dir schemas";
 
@@ -27,7 +27,7 @@ pub struct Args {
     /// The Cluster API contract that the CRDs declare: v1beta2 or v1beta1
     #[arg(long, value_name = "CONTRACT", default_value = "v1beta2")]
     provider_contract: Contract,
-    /// Also print the admission policy that keeps AzureMachineTemplates from being changed
+    /// Also print the admission policies that keep owners, names and other fixed fields from changing
     #[arg(long)]
     admission_policies: bool,
     /// The form of the output
@@ -58,7 +58,7 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     let kinds: Vec<_> = kinds.into_iter().map(KindName::load).collect();
     match (args.output, &args.output_dir) {
         (Format::Yaml, Some(_)) => bail!("--output-dir needs -o jsonschema"),
-        (Format::Yaml, None) => kinds.into_iter().try_for_each(|kind| print_yaml(kind, args))?,
+        (Format::Yaml, None) => print_yaml(&kinds, args)?,
         (Format::Jsonschema, _) if args.admission_policies => bail!("--admission-policies needs -o yaml"),
         (Format::Jsonschema, None) => terminal::print(format_args!("{}\n", json_schema::of_all(&kinds)))?,
         (Format::Jsonschema, Some(root)) => kinds.into_iter().try_for_each(|kind| write_schemas(kind, root))?,
@@ -66,14 +66,14 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn print_yaml(kind: &Kind, args: &Args) -> anyhow::Result<()> {
-    let print = |object| terminal::print(format_args!("---\n{}", serde_saphyr::to_string(object)?));
-    let (definition, policy) = (crd::definition(kind, args.provider_contract), crd::admission_policy(kind));
-    print(&definition)?;
-    if args.admission_policies || policy.is_empty() {
-        return policy.iter().try_for_each(print);
+fn print_yaml(kinds: &[&Kind], args: &Args) -> anyhow::Result<()> {
+    let print = |object: &Value| terminal::print(format_args!("---\n{}", serde_saphyr::to_string(object)?));
+    kinds.iter().try_for_each(|kind| print(&crd::definition(kind, args.provider_contract)))?;
+    let policies = crd::admission_policies(kinds.iter().copied());
+    if args.admission_policies || policies.is_empty() {
+        return policies.iter().flat_map(|policy| &policy.objects).try_for_each(print);
     }
-    terminal::print(format_args!("# --admission-policies adds the policy that makes an {} immutable.\n", kind.name))
+    terminal::print(format_args!("# --admission-policies adds the policies that keep fixed fields from changing.\n"))
 }
 
 fn write_schemas(kind: &Kind, root: &Path) -> anyhow::Result<()> {

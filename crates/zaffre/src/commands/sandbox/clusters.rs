@@ -42,7 +42,7 @@ pub async fn prepare(objects: &Objects) -> Result<(), Error> {
     let expression = format!("object.?spec.?azureEnvironment.orValue('') in ['', '{DEFAULT_CLOUD}']");
     let policy = json!({
         "matchConstraints": {"resourceRules": [rule]},
-        "validations": [{"expression": expression, "message": OTHER_CLOUD}],
+        "validations": [{"expression": expression, "reason": "Forbidden", "message": OTHER_CLOUD}],
     });
     let binding = json!({"policyName": NAME, "validationActions": ["Deny"]});
     for (kind, spec) in [("ValidatingAdmissionPolicy", policy), ("ValidatingAdmissionPolicyBinding", binding)] {

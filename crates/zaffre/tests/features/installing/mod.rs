@@ -4,6 +4,7 @@ mod clusterctl;
 mod helm;
 mod pod;
 mod rendering;
+mod rights;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;

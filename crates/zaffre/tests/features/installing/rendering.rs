@@ -1,7 +1,9 @@
 //! What the chart renders and refuses, under Helm and under `zaffre manifests`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::process::Command;
+
+use zaffre_catalog::{CLUSTER_API_GROUP, KindName, Pattern, crd, kind_names};
 
 use super::{IMAGE, repository, with_path};
 use crate::harness::*;
@@ -62,10 +64,12 @@ fn by_name(run: Run) -> BTreeMap<String, Value> {
 async fn zaffre_manifests_prints_and_refuses_what_helm_does() {
     let every_value = concat!("--values=", env!("CARGO_MANIFEST_DIR"), "/tests/features/installing/every-value.yaml");
     let of_clusterctl = format!("--values={}", repository().join("clusterctl/values.yaml").display());
-    let sets: [&[&str]; 7] = [
+    let sets: [&[&str]; 9] = [
         &[],
         &[every_value],
         &[&of_clusterctl],
+        &[r"--set=crdPattern=resources.azure.com/*; INFRA*.i?/Azure{Nothing\,[!b]luster}"],
+        &["--set=crdPattern=resources.azure.com/*;(,rbac.aggregateToDefaultRoles=true"],
         &[every_value, "--set=rateLimit.qps=2.5,nodeSelector=null", r"--set-string=podLabels.a\.b/c=1"],
         &["--set=multitenant.enable=true,azureOperatorMode=webhooks,crdPattern=*/*,metrics.enable=false"],
         &[
@@ -89,8 +93,44 @@ async fn zaffre_manifests_prints_and_refuses_what_helm_does() {
 #[test]
 fn the_chart_gives_rights_to_every_kind() {
     let mut plurals = BTreeMap::<_, Vec<_>>::new();
-    for kind in zaffre_catalog::kind_names() {
+    for kind in kind_names() {
         plurals.entry(kind.group).or_default().push(kind.plural);
     }
     assert_snapshot("../../chart/files/kinds.json", &format!("{:#}\n", json!(plurals)));
+
+    let of_clusters = kind_names().iter().filter(|kind| kind.group == CLUSTER_API_GROUP);
+    let of_clusters: Value = of_clusters.map(|kind| format!("{}/{}", kind.group, kind.kind)).collect();
+    assert_snapshot("../../chart/files/cluster-api-kinds.json", &format!("{of_clusters:#}\n"));
+    let policies = crd::admission_policies(kind_names().iter().map(KindName::load));
+    let names: BTreeSet<_> = policies.iter().map(|policy| &policy.name).collect();
+    assert_snapshot("../../chart/files/admission-policies.json", &format!("{:#}\n", json!(names)));
+}
+
+#[tokio::test]
+async fn the_chart_gives_rights_to_cluster_api_only_if_the_pattern_is_empty_or_matches_one_of_its_kinds() {
+    let values = tempfile::NamedTempFile::new().unwrap();
+    for text in [
+        "",
+        " ; ",
+        "*",
+        "resources.azure.com/*;network.azure.com/*",
+        "*.azure.com/*",
+        "*/ManagedCluster",
+        "infrastructure.cluster.x-k8s.io/DockerCluster",
+        "infrastructure.cluster.x-k8s.io",
+        "resources.azure.com/* ; Infrastructure.Cluster.X-K8S.io/*",
+        "*/azuremachin?",
+        "*/{Vault,AzureClusterIdentity}",
+        "*/Azure[!A-Z]luster",
+    ] {
+        let given = json!({"crdPattern": text, "rbac": {"aggregateToDefaultRoles": true}});
+        std::fs::write(&values, given.to_string()).unwrap();
+        let objects = yaml(&zaffre(&["--values", values.path().to_str().unwrap()]).await.ok());
+        let rules: String = objects.iter().map(|object| object["rules"].to_string()).collect();
+        let pattern: Pattern = text.parse().unwrap();
+        let is_wanted = pattern.is_empty() || pattern.kinds().any(|kind| kind.group == CLUSTER_API_GROUP);
+        for word in ["cluster.x-k8s.io", "azureclusters", "machinepools"] {
+            assert_eq!(rules.contains(word), is_wanted, "{text:?}: {word}");
+        }
+    }
 }

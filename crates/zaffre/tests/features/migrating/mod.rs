@@ -109,6 +109,8 @@ async fn an_installation_is_taken_over_with_no_write_and_given_back() {
     assert_eq!(world.get(&later).await["spec"], later["spec"].clone().with("/azureName", "later"));
     assert_eq!(world.get(shop).await["metadata"]["annotations"].get(record::INTENT), None);
     assert_eq!(world.list(&foreign).await.len(), 3);
+    let policies = ["get", "validatingadmissionpolicies,validatingadmissionpolicybindings", "--output=name"];
+    assert!(!world.kubectl(&policies).await.contains("zaffre.dev"));
 }
 
 fn settings(client: &str, proof: (&str, &str)) -> Value {
