@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde_json::{Value, json};
 
-use crate::{ArmId, Digest, FieldPath};
+use crate::{ArmId, FieldPath, Secrets};
 
 /// A resource that should exist.
 #[derive(Clone, PartialEq)]
@@ -94,32 +94,6 @@ impl fmt::Debug for Desired {
     }
 }
 
-/// The secret inputs of a body.
-#[derive(Clone, Default, PartialEq, Eq)]
-pub struct Secrets {
-    /// Where each lies in the body, and the digest of its value keyed with its Secret's UID.
-    pub fields: Vec<(FieldPath, Digest)>,
-    /// The values, so that they can be struck from whatever Azure echoes.
-    pub values: Vec<String>,
-}
-
-impl Secrets {
-    /// What stands in place of a secret value.
-    pub const MASK: &str = "***";
-
-    /// `text` without the secret values, whether they stand in it plainly or escaped as JSON, once or twice.
-    pub fn strike_from(&self, text: &str) -> String {
-        let escape = |plain: &str| Value::from(plain).to_string().trim_matches('"').to_owned();
-        let mut spellings: Vec<String> = (self.values.iter().map(|value| value.trim()))
-            .filter(|value| !value.is_empty())
-            .flat_map(|value| [escape(&escape(value)), escape(value), value.to_owned()])
-            .collect();
-        // A value that holds another one must go first, or its rest would stay.
-        spellings.sort_by_key(|spelling| std::cmp::Reverse(spelling.len()));
-        spellings.iter().fold(text.to_owned(), |text, spelling| text.replace(spelling, Self::MASK))
-    }
-}
-
 /// What happens only when the resource is absent and about to be created. It is no part of any comparison.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Preparation {
@@ -198,16 +172,5 @@ impl Removal {
             only_if_tagged: None,
             is_known_as_ours: false,
         }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn echoed_secrets_are_struck_plain_or_escaped() {
-        let secrets = Secrets { fields: Vec::new(), values: vec!["pa".into(), "pa\"ss\n".into(), String::new()] };
-        assert_eq!(secrets.strike_from(r#"bad pa"ss in {"p":"pa\"ss"}"#), r#"bad *** in {"p":"***"}"#);
     }
 }

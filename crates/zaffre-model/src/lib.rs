@@ -20,10 +20,11 @@ mod policy;
 mod problem;
 mod reason;
 mod recipe;
+mod secrets;
 
 pub use arm_id::{ArmId, ArmIdError, Level};
 pub use azure_error::AzureError;
-pub use desired::{Action, Desired, Expectation, Preparation, Removal, Secrets, Updates};
+pub use desired::{Action, Desired, Expectation, Preparation, Removal, Updates};
 pub use digest::Digest;
 pub use field_path::{FieldPath, Step};
 pub use memory::{Difference, Failure, Fingerprint, InFlight, Intent, Memory, Origin, Outcome, Purpose, Repairs};
@@ -32,3 +33,4 @@ pub use policy::{Hold, Lead, Policy, Rules};
 pub use problem::{Pace, Problem, Severity};
 pub use reason::Reason;
 pub use recipe::{Answer, Facts, Query, QueryKind, Recipe, Wants};
+pub use secrets::{Naming, Secrets};

@@ -3,6 +3,7 @@
 //! This crate is a part of the `zaffre` binary and is not offered as a library.
 
 pub mod compare;
+mod conceal;
 pub mod decide;
 pub mod exports;
 pub mod import;

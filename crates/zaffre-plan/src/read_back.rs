@@ -4,15 +4,22 @@ use serde_json::{Map, Value};
 use zaffre_catalog::{Object, Role, Shape, arm, quirks};
 use zaffre_model::{ArmId, Secrets, Step};
 
+use crate::conceal::conceal;
 use crate::render::{Subject, Template};
-
-/// A shorter secret, such as a user name, turns up inside ids and host names by chance.
-const DISTINCTIVE_LENGTH: usize = 8;
 
 /// The status fields that come from Azure. They always hold `id`, fit the CRD's schema, and hold no secret value.
 pub fn read_back(subject: &Subject, id: &ArmId, live: &Value, secrets: &Secrets) -> Map<String, Value> {
+    let mut status = unmasked_status(subject, id, live);
+    let own_id = status.remove("id");
+    conceal(&mut status, subject.version.status, id, secrets);
+    status.extend(own_id.map(|own| ("id".to_owned(), own)));
+    status
+}
+
+/// The same fields with their real values. Only exports may see them.
+pub(crate) fn unmasked_status(subject: &Subject, id: &ArmId, live: &Value) -> Map<String, Value> {
     let mut shown = live.clone();
-    // From the spec rather than from `secrets`, which is empty when no input was read.
+    // From the spec rather than from the known secrets, which are none when no input was read.
     for path in Template::of(subject).secret_paths() {
         erase(&mut shown, &path.0);
     }
@@ -25,8 +32,7 @@ pub fn read_back(subject: &Subject, id: &ArmId, live: &Value, secrets: &Secrets)
     {
         list.take();
     }
-    let distinctive = secrets.values.iter().filter(|value| value.trim().len() >= DISTINCTIVE_LENGTH).cloned().collect();
-    tidy(&mut shown, secrets, &Secrets { fields: Vec::new(), values: distinctive });
+    tidy(&mut shown);
 
     let mut status = object(subject.version.status, &shown);
     // Azure's own spelling is what users' expressions expect; for a role definition it is even another scope.
@@ -87,23 +93,17 @@ fn erase_sensitive(value: &mut Value, shape: arm::Shape) {
     }
 }
 
-/// Masks echoed secrets, and drops nulls, which the API server would drop and so make status differ on each pass.
-fn tidy(value: &mut Value, secrets: &Secrets, distinctive: &Secrets) {
+/// Drops nulls, which the API server would drop and so make status differ on each pass.
+fn tidy(value: &mut Value) {
     match value {
-        Value::String(text) if !text.is_empty() && secrets.values.iter().any(|secret| secret.trim() == text.trim()) => {
-            Secrets::MASK.clone_into(text);
-        }
-        Value::String(text) if !distinctive.values.is_empty() => *text = distinctive.strike_from(text),
         Value::Array(items) => {
             items.retain(|item| !item.is_null());
-            for item in items {
-                tidy(item, secrets, distinctive);
-            }
+            items.iter_mut().for_each(tidy);
         }
-        Value::Object(entries) => entries.retain(|key, inner| {
-            tidy(inner, secrets, distinctive);
-            !inner.is_null() && !distinctive.values.iter().any(|secret| key.contains(secret.trim()))
-        }),
+        Value::Object(entries) => {
+            entries.retain(|_, inner| !inner.is_null());
+            entries.values_mut().for_each(tidy);
+        }
         _ => {}
     }
 }

@@ -73,7 +73,7 @@ impl Authorization {
         let client_secret = if let SignInMethod::Secret(secret) = &credential.method { Some(secret) } else { None };
         let values = self.0.iter().map(|token| &token.text).chain(client_secret).map(ExposeSecret::expose_secret);
         let values = values.filter(|value| value.len() >= MIN_SECRET_BYTES).map(str::to_owned).collect();
-        Secrets { values, ..Secrets::default() }.strike_from(&String::from_utf8_lossy(body))
+        Secrets { values, ..Secrets::default() }.strike_values_from(&String::from_utf8_lossy(body))
     }
 
     pub fn add_to(&self, headers: &mut HeaderMap) -> Result<(), ArmError> {

@@ -28,6 +28,7 @@ pub struct Edit {
 
 impl Edit {
     fn at(place: &Place, old: Value, new: Value) -> Self {
+        let [old, new] = [old, new].map(|value| place.naming().masked(&value));
         Self { path: path::write(&place.steps()), old, new, is_left_out: false, is_immutable: false }
     }
 }

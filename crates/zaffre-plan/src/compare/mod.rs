@@ -21,4 +21,5 @@ pub use compose::{compose, takes_tags};
 pub use differences::differences;
 pub use edits::{Edit, additions, conceal_former_secrets, edits, unverifiable};
 pub use fingerprint::{WRITE_ONLY_FIELDS, fingerprint, may_be_in_azure, unseen_changes};
+pub(crate) use spelling::is_arm_id;
 pub(crate) use writable::{Reader, Writable, is_blank, writable};

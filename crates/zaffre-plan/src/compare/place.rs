@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use serde_json::{Map, Value};
 use zaffre_catalog::arm::{self, Property, ResourceType, Shape};
 use zaffre_catalog::quirks::{self, FieldTrait, Respelling};
-use zaffre_model::{Desired, Digest, FieldPath, Step};
+use zaffre_model::{Desired, Digest, FieldPath, Naming, Step};
 
 use super::autoscaler;
 use super::path::same_word;
@@ -79,6 +79,7 @@ impl<'a> Body<'a> {
             from: None,
             shape: definition(desired).map(|definition| Shape::Object(definition.body)),
             property: None,
+            value: &Value::Null,
             marks: marks.map(|(path, mark)| (path.0.as_slice(), mark)).collect(),
             is_hidden: !desired.has_get,
             is_left_alone: false,
@@ -106,6 +107,8 @@ pub(super) struct Place<'a> {
     /// None where no definition tells.
     pub(super) shape: Option<Shape>,
     property: Option<&'static Property>,
+    /// The value that the place was made for.
+    value: &'a Value,
     /// The marks here and below, each with the steps that are left to it.
     marks: Vec<(&'a [Step], Mark<'a>)>,
     /// No read can confirm the value: it is secret or write-only.
@@ -118,7 +121,7 @@ pub(super) struct Place<'a> {
 
 impl<'a> Place<'a> {
     /// The place of `value` under `key` of this object.
-    pub(super) fn field(&'a self, key: &'a str, value: &Value) -> Self {
+    pub(super) fn field(&'a self, key: &'a str, value: &'a Value) -> Self {
         let (property, shape) = match self.shape {
             Some(Shape::Object(object)) => {
                 let property = object.property(key);
@@ -174,6 +177,7 @@ impl<'a> Place<'a> {
             from: Some((self, segment)),
             shape,
             property: None,
+            value: &Value::Null,
             marks: self.marks.iter().filter_map(follow).collect(),
             is_hidden: self.is_hidden,
             is_left_alone: self.is_left_alone,
@@ -188,8 +192,9 @@ impl<'a> Place<'a> {
         self.is_left_alone |= self.is_marked(Mark::Ignored) || self.is_autoscaled();
     }
 
-    /// Narrows a one-of to the variant that `value` selects.
-    fn holding(mut self, value: &Value) -> Self {
+    /// Takes the value, and narrows a one-of to the variant that it selects.
+    fn holding(mut self, value: &'a Value) -> Self {
+        self.value = value;
         if let Some(Shape::Object(object)) = self.shape
             && let Some(selected) = object.discriminator.and_then(|key| value[key].as_str())
             && let Some(variant) = object.variants.iter().find(|variant| variant.value.eq_ignore_ascii_case(selected))
@@ -311,6 +316,15 @@ impl<'a> Place<'a> {
             Some((_, Segment::Key(key))) => key,
             Some((parent, Segment::Item(..))) => parent.key(),
             None => "",
+        }
+    }
+
+    /// The names that tell whether the value here is a secret. A word out of a fixed list is none, whatever its name.
+    pub(super) fn naming(&self) -> Naming<'a> {
+        match self.from {
+            Some((parent, Segment::Key(key))) if !self.is_choice() => Naming::of(parent.key()).field(key, parent.value),
+            Some((list, Segment::Item(..))) if !self.is_choice() => list.naming(),
+            _ => Naming::default(),
         }
     }
 

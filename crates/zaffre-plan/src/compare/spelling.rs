@@ -9,7 +9,7 @@ use zaffre_catalog::quirks::FieldTrait;
 use super::place::Place;
 
 /// Whether the text is an ARM id, and not just a path that starts like one.
-pub(super) fn is_arm_id(text: &str) -> bool {
+pub(crate) fn is_arm_id(text: &str) -> bool {
     let mut segments = text.split('/');
     let mut next = || segments.next().unwrap_or_default();
     let (root, scope, name, below) = (next(), next(), next(), next());

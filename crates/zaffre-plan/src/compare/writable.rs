@@ -8,24 +8,6 @@ use zaffre_model::{ArmId, Desired};
 use super::place::{Body, Place, name_of};
 use super::spelling::is_arm_id;
 
-/// How the names of secret fields end, for the types that have no definition to flag them.
-const SECRET_ENDINGS: [&str; 14] = [
-    "accesskey",
-    "accountkey",
-    "adminkey",
-    "apikey",
-    "authkey",
-    "connectionstring",
-    "masterkey",
-    "password",
-    "primarykey",
-    "privatekey",
-    "secondarykey",
-    "secret",
-    "sharedkey",
-    "token",
-];
-
 /// A live body without what is not to be repeated. Places are JSON Pointers into `body`.
 #[derive(Default)]
 pub(crate) struct Writable {
@@ -33,6 +15,9 @@ pub(crate) struct Writable {
     pub(crate) body: Value,
     /// The places of secret strings.
     pub(crate) secrets: Vec<String>,
+    /// The secrets that only their names give away, with their places. A kind would repeat them, so they are still in
+    /// its `body`.
+    pub(crate) unflagged: Vec<(String, String)>,
     /// The places of ids that mean the same in any spelling.
     pub(crate) ids: Vec<String>,
 }
@@ -62,9 +47,10 @@ pub(crate) fn writable(live: &Desired, children: &[&ArmId], reader: Reader) -> W
 impl Sieve<'_> {
     fn value(&mut self, place: &Place, live: &Value, pointer: &str) -> Value {
         let key = place.key().to_ascii_lowercase();
-        let looks_secret = self.reader == Reader::Generic && SECRET_ENDINGS.iter().any(|end| key.ends_with(end));
         match live {
-            Value::String(_) if place.is_sensitive() || looks_secret => {
+            Value::String(text)
+                if place.is_sensitive() || (self.reader == Reader::Generic && place.naming().reveals(text)) =>
+            {
                 self.found.secrets.push(pointer.to_owned());
                 Value::Null
             }
@@ -77,6 +63,10 @@ impl Sieve<'_> {
                 let kept: Vec<_> = items.iter().filter(|item| !is_apart(item)).collect();
                 let item = |(at, item)| self.value(&place.foreign_item(item), item, &format!("{pointer}/{at}"));
                 kept.into_iter().enumerate().map(item).collect()
+            }
+            Value::String(text) if place.naming().reveals(text) => {
+                self.found.unflagged.push((pointer.to_owned(), text.clone()));
+                live.clone()
             }
             Value::String(text) if is_arm_id(text) && !place.is_free_form && key != "value" => {
                 self.found.ids.push(pointer.to_owned());

@@ -20,7 +20,7 @@ use self::outputs::Resource;
 pub use self::request::export_targets;
 pub(crate) use self::request::mistakes;
 use self::request::{Request, Source, Store};
-use crate::read_back;
+use crate::read_back::{read_back, unmasked_status};
 use crate::render::{Lookup, Subject, invalid};
 
 /// What Kubernetes allows the values of one Secret or ConfigMap.
@@ -114,7 +114,7 @@ impl Requests {
             return Ok(Collected::Done(Exports::default()));
         }
         let subject = Subject { kind: self.kind, version: self.version, object: &self.object };
-        let status = read_back(&subject, &desired.id, live, &desired.secrets).into();
+        let status = unmasked_status(&subject, &desired.id, live).into();
         let resource = Resource { desired, live, status: &status, facts };
         let mut queries = Vec::new();
         for query in self.wanted.iter().flat_map(Request::outputs).filter_map(|output| resource.query(output)) {
@@ -126,11 +126,12 @@ impl Requests {
             return Ok(Collected::Needs(queries));
         }
 
-        let evaluator = Evaluator::new(self.version, self.as_seen_by_expressions(desired, &status));
+        let holds_secrets = status != Value::from(read_back(&subject, &desired.id, live, &desired.secrets));
+        let evaluator = Evaluator::new(self.version, self.as_seen_by_expressions(desired, &status), holds_secrets);
         let mut exports = self.targets.clone();
         for request in &self.wanted {
             let values = values_of(request, &resource, &evaluator).map_err(|what| failure(request, &what))?;
-            store(exports.of(request), request, values).map_err(|what| failure(request, &what))?;
+            store(exports.of(request), request, values, holds_secrets).map_err(|what| failure(request, &what))?;
         }
         Ok(Collected::Done(exports))
     }
@@ -180,10 +181,15 @@ fn values_of(
     }
 }
 
-fn store(export: &mut Export, request: &Request, values: BTreeMap<String, String>) -> Result<(), String> {
+fn store(
+    export: &mut Export,
+    request: &Request,
+    values: BTreeMap<String, String>,
+    status_holds_secrets: bool,
+) -> Result<(), String> {
     for (key, value) in values {
         // An expression can make a key of a secret value.
-        let is_public = request.key.is_some() || request.outputs().next().is_none();
+        let is_public = request.key.is_some() || (request.outputs().next().is_none() && !status_holds_secrets);
         let shown = if is_public { format!("key {key:?}") } else { "a key".to_owned() };
         if !request::is_key(&key) {
             return Err(format!("{shown} {}", request::KEY_RULE));

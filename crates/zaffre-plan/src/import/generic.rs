@@ -7,7 +7,7 @@ use super::Draft;
 use crate::compare::Writable;
 
 pub(super) fn spec(live: &Desired, owner: Option<Value>, writable: Writable, draft: &mut Draft) -> Value {
-    let Writable { mut body, secrets, ids } = writable;
+    let Writable { mut body, secrets, ids, .. } = writable;
     let (mut from_secrets, mut references) = (Map::new(), Map::new());
     for pointer in secrets {
         if let Some(value) = body.pointer_mut(&pointer) {

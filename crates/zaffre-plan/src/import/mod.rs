@@ -18,7 +18,7 @@ use zaffre_model::names::setting;
 use zaffre_model::{ArmId, Desired};
 
 use self::links::Links;
-use crate::compare::{Reader, writable};
+use crate::compare::{Reader, Writable, writable};
 
 /// A resource as Azure shows it.
 pub struct Found {
@@ -120,7 +120,13 @@ impl<'a> Resource<'a> {
             return Err("it must lie in a resource group".into());
         }
         given.extend(owner.filter(|_| self.kind.owner != Owner::None).map(|owner| ("owner".into(), owner)));
-        spec::of_kind(self.version, given, &writable(&self.live, &self.children, Reader::Kind).body, draft)
+        let Writable { body, unflagged, .. } = writable(&self.live, &self.children, Reader::Kind);
+        let spec = spec::of_kind(self.version, given, &body, draft)?;
+        // To leave the value out would make the next write remove it, and only an ArmResource can take it from a Secret.
+        match unflagged.iter().find(|(_, secret)| holds(&spec, secret)) {
+            Some((pointer, _)) => Err(format!("{pointer} holds a secret, which the kind cannot take from a Secret")),
+            None => Ok(spec),
+        }
     }
 
     fn manifest(&self, links: &mut Links) -> Imported {
@@ -150,5 +156,13 @@ impl<'a> Resource<'a> {
         let Draft { secret_name, secret_keys, warnings, .. } = draft;
         let secret = (!secret_keys.is_empty()).then(|| (secret_name, secret_keys.into_values().collect()));
         Imported { id: id.clone(), object, secret, warnings }
+    }
+}
+
+fn holds(value: &Value, text: &str) -> bool {
+    match value {
+        Value::Array(items) => items.iter().any(|item| holds(item, text)),
+        Value::Object(fields) => fields.values().any(|field| holds(field, text)),
+        _ => value == text,
     }
 }

@@ -233,3 +233,25 @@ fn work_and_output_are_bounded() {
     assert!(evaluate(&doubled(17)).unwrap_err().message.contains("larger than the 1 MiB"));
     assert_eq!(evaluate(&vec!["'a'"; 80].join(" + ")).unwrap().len(), 80);
 }
+
+#[test]
+fn an_expression_gets_what_status_masks_and_its_failure_does_not_repeat_that() {
+    let live = json!({"properties": {"primaryKey": format!("{KEY}!")}});
+    let run =
+        |entry: Value| export(&generic(json!({"operatorSpec": {"secretExpressions": [entry]}})), &live, &Value::Null);
+    let key = "self.status.body.properties.primaryKey";
+    let (exports, _) = run(json!({"name": "s", "key": "k", "value": key})).unwrap();
+    assert_eq!(exports.secrets["s"].data["k"], live["properties"]["primaryKey"]);
+    for failing in [format!("{{'a': {{'b': 'c'}}[{key}]}}"), format!("{{{key}: 'a'}}")] {
+        let problem = run(json!({"name": "s", "value": failing})).unwrap_err();
+        assert!(problem.reason == FAILED && !problem.message.contains(KEY), "{problem:?}");
+    }
+}
+
+#[test]
+fn a_secret_that_a_spec_spells_out_is_struck_from_what_azure_says() {
+    let object =
+        generic(json!({"body": {"env": [{"name": "DB_PASSWORD", "value": KEY}, {"name": "A", "value": "ordinary"}]}}));
+    let recipe = World::new().recipe(&object, Mode::Write).unwrap();
+    assert_eq!(recipe.secrets().strike_from(&format!("{KEY} is not ordinary")), "*** is not ordinary");
+}

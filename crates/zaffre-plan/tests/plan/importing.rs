@@ -88,7 +88,11 @@ fn no_secret_that_azure_shows_is_repeated() {
     let mut located = server.clone();
     located["location"] = "westeurope".into();
     let extension = json!({"location": "westeurope", "properties": {"protectedSettings": {"script": "hunter2"}}});
+    let container =
+        json!({"name": "c", "env": [{"name": "DB_PASSWORD", "value": "hunter2"}], "args": ["--token=hunter2"]});
+    let app = json!({"location": "westeurope", "properties": {"template": {"containers": [container]}}});
     let cases = [
+        found("Microsoft.App/containerApps/a", app),
         found("Microsoft.Sql/servers/valid", located),
         found("Microsoft.Sql/servers/without-location", server),
         found("Microsoft.Compute/virtualMachines/m/extensions/e", extension),

@@ -92,3 +92,38 @@ fn a_sensitive_field_is_dropped_at_any_api_version() {
         assert_eq!(status(&object, &live, &[])["body"]["properties"]["osProfile"], json!({"adminUsername": "u"}));
     }
 }
+
+#[test]
+fn a_short_secret_is_masked_inside_text_but_not_inside_an_id() {
+    let peer = in_group("P/t/tiger");
+    let live = json!({"command": "login tiger --tigers 1.2", "peer": peer});
+    let expected = json!({"command": "login *** --tigers 1.2", "peer": peer});
+    assert_eq!(status(&generic(json!({})), &live, &["tiger", "1"])["body"], expected);
+}
+
+#[test]
+fn a_key_of_a_type_that_the_catalog_lacks_is_masked_by_its_name() {
+    let body = |key: &str| {
+        let url = format!("https://h/c?sig={key}&se=1");
+        json!({"properties": {"primaryKey": key, "connectionString": key, "url": url, "keyName": "first", "size": 1}})
+    };
+    assert_eq!(status(&generic(json!({})), &body("made-up"), &[])["body"], body("***"));
+}
+
+#[test]
+fn a_declared_field_keeps_its_value_and_a_setting_is_masked_by_its_label() {
+    let keys =
+        json!({"InstrumentationKey": "1234", "ConnectionString": "InstrumentationKey=1234;LiveEndpoint=https://h/"});
+    let shown = status(&object("insights/v1api20200202/Component", json!({})), &json!({"properties": keys}), &[]);
+    assert_eq!(shown["InstrumentationKey"], keys["InstrumentationKey"]);
+    assert_eq!(shown["ConnectionString"], keys["ConnectionString"]);
+
+    let config = |secret: &str| {
+        json!({
+            "appSettings": [{"name": "API_TOKEN", "value": secret}, {"name": "MODE", "value": "fast"}],
+            "connectionStrings": [{"name": "db", "connectionString": format!("Server=db;Password={secret}")}],
+        })
+    };
+    let live = json!({"properties": {"siteConfig": config("made-up")}});
+    assert_eq!(status(&object("web/v1api20220301/Site", json!({})), &live, &[])["siteConfig"], config("***"));
+}

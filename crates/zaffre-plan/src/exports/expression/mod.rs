@@ -88,8 +88,8 @@ impl Expression {
     }
 
     /// What went wrong. Errors quote the values involved, so only parts that cannot be secret are passed on.
-    fn explain(&self, error: &ExecutionError) -> String {
-        let is_public = self.secrets.is_empty();
+    fn explain(&self, error: &ExecutionError, object_holds_secrets: bool) -> String {
+        let is_public = self.secrets.is_empty() && !object_holds_secrets;
         match error {
             ExecutionError::NoSuchKey(key) if is_public || self.source.contains(key.as_str()) => {
                 format!("there is no key {key:?}")
@@ -120,18 +120,20 @@ pub(super) enum Yield {
 pub(super) struct Evaluator {
     version: &'static Version,
     object: Value,
+    /// Whether the object has values that its stored status masks.
+    holds_secrets: bool,
     converted: OnceCell<cel::Value>,
     budget: Budget,
 }
 
 impl Evaluator {
-    pub(super) fn new(version: &'static Version, object: Value) -> Self {
-        Self { version, object, converted: OnceCell::new(), budget: Budget::new() }
+    pub(super) fn new(version: &'static Version, object: Value, holds_secrets: bool) -> Self {
+        Self { version, object, holds_secrets, converted: OnceCell::new(), budget: Budget::new() }
     }
 
     pub(super) fn evaluate(&self, expression: &Expression, secrets: &Value) -> Result<Yield, String> {
         let object = self.converted.get_or_init(|| Type::Root(self.version).convert(&self.object));
-        let budget = &self.budget;
+        let (budget, holds_secrets) = (&self.budget, self.holds_secrets);
         on_own_stack(|| {
             let mut context = Context::with_env(Arc::clone(&ENV));
             functions::add_to(&mut context, budget);
@@ -141,7 +143,7 @@ impl Evaluator {
                 // `||` and `exists` swallow errors, so the budget itself is asked.
                 _ if budget.is_spent() => Err("the object's expressions take too much work; simplify them".to_owned()),
                 Ok(value) => accepted(&value),
-                Err(error) => Err(format!("the expression fails: {}", expression.explain(&error))),
+                Err(error) => Err(format!("the expression fails: {}", expression.explain(&error, holds_secrets))),
             }
         })
     }

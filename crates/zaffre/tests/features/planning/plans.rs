@@ -1,6 +1,7 @@
 //! What a plan shows.
 
 use serde_json::json;
+use zaffre_emulator::Settings;
 
 use super::{Azure, save};
 use crate::harness::*;
@@ -151,4 +152,33 @@ async fn a_secret_that_is_taken_out_of_a_spec_stays_masked() {
     let after = [&group("rg"), &table.with("/spec/body/tags/team", "b")];
     let run = azure.plan(&["--base", base.path().to_str().unwrap()], &after).await;
     run.ending_with(2).saying(r#"- tags.token: "***""#).saying(r#"~ tags.team: "a" -> "b""#);
+}
+
+#[tokio::test]
+async fn no_format_shows_a_value_whose_name_means_a_secret() {
+    let azure = Azure::with(Settings { accept_unknown_types: true, ..Settings::instant() }).await;
+    let body = |key: &str| {
+        let properties = json!({
+            "adminPassword": key,
+            "env": [{"name": "API_TOKEN", "value": key}],
+            "headers": [{"key": "x-api-key", "value": key}],
+            "source": format!("https://files.example/a?sig={key}"),
+        });
+        json!({"location": "westeurope", "properties": properties})
+    };
+    let broker = |key: &str| {
+        let spec = json!({"type": "Example.Queues/brokers", "apiVersion": "2024-01-01", "owner": {"name": "rg"}});
+        json!({"apiVersion": "zaffre.dev/v1", "kind": "ArmResource", "metadata": {"name": "b"}, "spec": spec})
+            .with("/spec/body", body(key))
+    };
+    let created = azure.apply(&[&group("rg"), &broker("MARK1")]).await;
+    assert!(!created.stdout.contains("MARK"), "{created:#?}");
+    let id = format!("{}/providers/Example.Queues/brokers/b", group_id("rg"));
+    azure.0.cloud().patch(&id, json!({"properties": {"primaryKey": "MARK2", "keyName": "first"}})).unwrap();
+
+    for format in ["text", "markdown", "json"] {
+        let run = azure.plan(&["-o", format], &[&group("rg"), &broker("MARK3")]).await.ending_with(2);
+        assert!(!format!("{run:?}").contains("MARK"), "{run:#?}");
+        run.saying("properties.primaryKey").saying("env[API_TOKEN].value").saying("a?sig=***").saying("first");
+    }
 }
