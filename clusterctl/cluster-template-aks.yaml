@@ -1,4 +1,10 @@
 # An AKS cluster with one system pool.
+# The identity needs a federated credential for this account, which the clusters of a namespace share.
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: aso-workload
+---
 apiVersion: v1
 kind: Secret
 metadata:

@@ -34,6 +34,10 @@ useWorkloadIdentityAuth: false
 # The audience of the pod's token. The sovereign clouds have their own.
 workloadIdentityAudience: api://AzureADTokenExchange
 
+# strict: a credential Secret with workload identity signs in as a service account of its own namespace.
+# relaxed: it signs in with the pod's token, so any namespace can use any identity that trusts the pod.
+# Empty is strict, unless the Secret aso-controller-settings says otherwise.
+workloadIdentityAuthMode: ""
 # No global credential; a namespace signs in as one of its own service accounts.
 strictCredentials: false
 # The names of the service accounts, in any served namespace, that the operator may get a token for.

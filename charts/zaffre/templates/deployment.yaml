@@ -11,6 +11,7 @@
   "AZURE_SYNC_PERIOD" $values.azureSyncPeriod
   "AZURE_TARGET_NAMESPACES" (join "," $values.azureTargetNamespaces)
   "AZURE_USER_AGENT_SUFFIX" $values.azureUserAgentSuffix
+  "AZURE_WORKLOAD_IDENTITY_AUTH_MODE" $values.workloadIdentityAuthMode
   "MAX_CONCURRENT_RECONCILES" $values.maxConcurrentReconciles
   "RATE_LIMIT_BUCKET_SIZE" (and $isLimited $values.rateLimit.bucketSize)
   "RATE_LIMIT_MODE" (and $isLimited "bucket")

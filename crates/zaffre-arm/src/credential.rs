@@ -78,6 +78,11 @@ pub enum SignInMethod {
 pub trait Assertion: fmt::Debug + Send + Sync {
     /// A fresh token, or a sentence that says why there is none.
     async fn assertion(&self) -> Result<SecretString, String>;
+
+    /// What to do if there is no token, or if the identity does not trust it.
+    fn advice(&self) -> Option<String> {
+        None
+    }
 }
 
 /// A managed identity endpoint of the kind that App Service and Container Apps offer.

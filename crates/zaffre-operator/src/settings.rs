@@ -12,6 +12,9 @@ use zaffre_object::{Defaults, is_object_name, parse_delay, parse_period};
 /// Where the operator is installed unless `POD_NAMESPACE` says otherwise.
 pub const DEFAULT_NAMESPACE: &str = "azureserviceoperator-system";
 
+/// Whose token proves the workload identity of a credential Secret. Its default is `relaxed` in ASO, and `strict` here.
+pub const WORKLOAD_IDENTITY_MODE: &str = "AZURE_WORKLOAD_IDENTITY_AUTH_MODE";
+
 /// ASO counts workers per kind; one queue serves all kinds here, so each counts for several.
 const PASSES_PER_WORKER: usize = 8;
 
@@ -44,6 +47,8 @@ pub struct Settings {
     pub arm_resource_types: ArmTypes,
     /// Whether namespaces sign in only as their own service accounts, with no global credential.
     pub strict_credentials: bool,
+    /// Whether a credential Secret with workload identity may sign in with the operator's own token.
+    pub relaxed_workload_identity: bool,
     /// Whether a credential Secret may name its own cloud.
     pub allow_multi_env: bool,
     /// The service account that AzureClusterIdentities sign in as, if not the pod's: its namespace, if given, and name.
@@ -166,6 +171,7 @@ impl Settings {
             allow_other_subscriptions: variables.is_on("ZAFFRE_ALLOW_OTHER_SUBSCRIPTIONS")?,
             arm_resource_types: variables.get("ZAFFRE_ARM_RESOURCE_TYPES", ArmTypes::parse)?.unwrap_or_default(),
             strict_credentials: is_strict,
+            relaxed_workload_identity: !variables.is_default(WORKLOAD_IDENTITY_MODE, "strict", "relaxed")?,
             allow_multi_env: variables.is_on("ALLOW_MULTI_ENV_MANAGEMENT")?,
             cluster_account: variables.get("ZAFFRE_CLUSTER_SERVICE_ACCOUNT", |text| parse_account(text, is_strict))?,
             contract: Contract::default(),
@@ -321,6 +327,7 @@ mod tests {
             ("AZURE_OPERATOR_MODE", "none"),
             ("ZAFFRE_DEFAULT_ADOPTION", "deny"),
             ("ZAFFRE_STRICT_CREDENTIALS", "yes"),
+            (WORKLOAD_IDENTITY_MODE, "lax"),
             ("ZAFFRE_CLUSTER_SERVICE_ACCOUNT", "a/b/c"),
             ("ZAFFRE_ARM_RESOURCE_TYPES", "Microsoft.[Maps"),
         ];

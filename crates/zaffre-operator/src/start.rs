@@ -192,6 +192,7 @@ fn credentials(
     let options = credentials::Options {
         host: Host::from_settings(variables)?,
         strict: settings.strict_credentials,
+        relaxed_workload_identity: settings.relaxed_workload_identity,
         allow_multi_env: settings.allow_multi_env,
         cluster_account: (settings.cluster_account.clone())
             .map(|(namespace, name)| (namespace.unwrap_or_else(|| settings.pod_namespace.clone()), name)),

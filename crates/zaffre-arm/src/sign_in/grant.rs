@@ -17,6 +17,9 @@ use crate::{ArmError, Credential, IdentityEndpoint, SignInMethod, Transport};
 
 const INSTANCE_METADATA: &str = "http://169.254.169.254/metadata/identity/oauth2/token";
 const JWT_BEARER: &str = "urn:ietf:params:oauth:client-assertion-type:jwt-bearer";
+const NO_ASSERTION: &str = "CredentialUnavailable";
+/// How Entra's numbers begin for an identity with no federated credential that matches: 70021, 700213, 70025 and more.
+const NOT_FEDERATED: &str = "AADSTS7002";
 const TIMEOUT: Duration = Duration::from_secs(30);
 /// For an answer that does not say when its token ends.
 const ASSUMED_LIFETIME: Duration = Duration::from_mins(10);
@@ -48,7 +51,19 @@ pub(super) async fn sign_in(
         }
     };
     let timed_out = |_| no_answer(format!("no token came within {} seconds", TIMEOUT.as_secs()));
-    tokio::time::timeout(TIMEOUT, attempt).await.map_err(timed_out)?
+    tokio::time::timeout(TIMEOUT, attempt).await.map_err(timed_out)?.map_err(|error| advised(error, credential))
+}
+
+/// Adds what the source of a federated token advises, unless the failure has another cause.
+fn advised(error: ArmError, credential: &Credential) -> ArmError {
+    match (error, &credential.method) {
+        (ArmError::SignIn { code, message }, SignInMethod::Assertion(source)) => {
+            let advice = source.advice().filter(|_| code == NO_ASSERTION || message.contains(NOT_FEDERATED));
+            let advised = advice.map(|advice| format!("{}. {advice}", message.trim_end_matches('.')));
+            ArmError::sign_in(code, advised.unwrap_or(message))
+        }
+        (error, _) => error,
+    }
 }
 
 async fn from_azure_cli(credential: &Credential, additional_tenant: Option<&str>) -> Result<Token, ArmError> {
@@ -77,7 +92,7 @@ async fn grant(credential: &Credential, additional_tenant: Option<&str>) -> Resu
         SignInMethod::WorkloadIdentity(path) => entra.asserting(&files::federated_token(path).await?),
         SignInMethod::Assertion(source) => {
             let assertion = source.assertion().await;
-            entra.asserting(&assertion.map_err(|message| ArmError::sign_in("CredentialUnavailable", message))?)
+            entra.asserting(&assertion.map_err(|message| ArmError::sign_in(NO_ASSERTION, message))?)
         }
         SignInMethod::CredentialFile(path) => {
             let filed = files::identity(path).await?;

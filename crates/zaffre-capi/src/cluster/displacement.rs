@@ -3,7 +3,7 @@
 //! An admission policy keeps these fields from changing, but may be missing. Following such an edit would build the
 //! cluster a second time, and delete the load balancer and the address that its nodes rely on.
 
-use zaffre_model::{Reason, ArmId, Problem};
+use zaffre_model::{ArmId, Problem, Reason};
 
 use super::part::Kind;
 use super::{Inventory, Layout};

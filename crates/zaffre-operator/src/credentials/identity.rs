@@ -8,8 +8,8 @@ use serde_json::Value;
 use zaffre_arm::{Cloud, Session, SignInMethod};
 use zaffre_object::Named;
 
-use super::Credentials;
 use super::scoped::{self, Data, ScopedError};
+use super::{Credentials, Options};
 
 const DEFAULT_CLOUD: &str = "AzurePublicCloud";
 /// Each cloud by its name in an AzureCluster, its name in an identity, and its ARM endpoint where that is not the operator's.
@@ -129,7 +129,8 @@ impl Credentials {
     }
 
     fn sign_in(&self, makings: &Makings, namespace: &str) -> Result<Session, String> {
-        let mut options = self.options.clone();
+        // The mode governs credential Secrets only. An identity has `allowedNamespaces` to keep teams apart.
+        let mut options = Options { relaxed_workload_identity: true, ..self.options.clone() };
         if let Some(endpoint) = makings.endpoint {
             let settings = BTreeMap::from([("AZURE_RESOURCE_MANAGER_ENDPOINT".to_owned(), endpoint.to_owned())]);
             options.host = options.host.in_cloud(Cloud::from_settings(&settings).map_err(|error| error.to_string())?);

@@ -19,6 +19,7 @@ use zaffre_object::{Named, is_object_name};
 
 pub(crate) use self::identity::{Identity, needs_secret};
 pub(crate) use self::scoped::Data;
+pub use self::scoped::{DEFAULT_SERVICE_ACCOUNT, SERVICE_ACCOUNT};
 use self::service_account::ServiceAccountToken;
 
 /// The Secret that serves a whole namespace.
@@ -34,6 +35,8 @@ pub struct Options {
     pub host: Host,
     /// `ZAFFRE_STRICT_CREDENTIALS`.
     pub strict: bool,
+    /// Whether `AZURE_WORKLOAD_IDENTITY_AUTH_MODE` is `relaxed`. It loosens nothing that `strict` forbids.
+    pub relaxed_workload_identity: bool,
     /// `ALLOW_MULTI_ENV_MANAGEMENT`.
     pub allow_multi_env: bool,
     /// `ZAFFRE_CLUSTER_SERVICE_ACCOUNT`, as its namespace and name.

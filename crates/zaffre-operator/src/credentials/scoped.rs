@@ -12,8 +12,10 @@ use super::service_account::ServiceAccountToken;
 use super::{Options, is_object_name};
 
 const CERTIFICATE: &str = "AZURE_CLIENT_CERTIFICATE";
-const SERVICE_ACCOUNT: &str = "AZURE_WORKLOAD_IDENTITY_SERVICE_ACCOUNT";
-const DEFAULT_SERVICE_ACCOUNT: &str = "aso-workload";
+/// The key of a credential Secret that names the service account to sign in as.
+pub const SERVICE_ACCOUNT: &str = "AZURE_WORKLOAD_IDENTITY_SERVICE_ACCOUNT";
+/// The service account of a Secret that names none.
+pub const DEFAULT_SERVICE_ACCOUNT: &str = "aso-workload";
 
 pub(crate) type Data = BTreeMap<String, ByteString>;
 
@@ -43,14 +45,16 @@ pub(super) fn credential(
     let source = Source::Secret { host: &options.host, may_choose_cloud: options.allow_multi_env };
     let mut credential = Credential::from_settings(&settings, source).map_err(ScopedError::Setting)?;
     let account = settings.get(SERVICE_ACCOUNT).map(|name| name.trim()).filter(|name| !name.is_empty());
+    let is_asked_for = options.strict || account.is_some();
     match credential.method {
-        SignInMethod::WorkloadIdentity(_) if options.strict || account.is_some() => {
+        SignInMethod::WorkloadIdentity(_) if is_asked_for || !options.relaxed_workload_identity => {
             let name = account.unwrap_or(DEFAULT_SERVICE_ACCOUNT);
             if !is_object_name(name) {
                 return Err(ScopedError::ServiceAccountName);
             }
             let audience = credential.cloud.federation_audience();
             let token = ServiceAccountToken::new(client.clone(), namespace, name, audience);
+            let token = if is_asked_for { token } else { token.required_by_mode() };
             credential.method = SignInMethod::Assertion(Arc::new(token));
         }
         _ if account.is_some() => return Err(ScopedError::ServiceAccountUnused),

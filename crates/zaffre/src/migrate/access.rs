@@ -10,7 +10,7 @@ use zaffre_arm::{Arm, Credential, Host, HttpTransport, Session, SignInMethod};
 use zaffre_model::Reason;
 use zaffre_model::names::{record, setting};
 use zaffre_operator::credentials::{self, Choice, Credentials};
-use zaffre_operator::settings::Settings;
+use zaffre_operator::settings::{Settings, WORKLOAD_IDENTITY_MODE};
 use zaffre_plan::Input;
 
 use super::api::Api;
@@ -21,7 +21,7 @@ use super::{annotation, text};
 use crate::direct::Azure;
 use crate::sign_in;
 
-const SETTINGS: &str = "aso-controller-settings";
+pub(super) const SETTINGS: &str = "aso-controller-settings";
 /// Of the command's own variables, these say where Azure is and how to reach it, and not who signs in.
 const SHARED: [&str; 3] =
     ["AZURE_AUTHORITY_HOST", "AZURE_RESOURCE_MANAGER_AUDIENCE", "AZURE_RESOURCE_MANAGER_ENDPOINT"];
@@ -30,7 +30,7 @@ const SHARED: [&str; 3] =
 pub(super) struct Installation {
     pub settings: Settings,
     credentials: Credentials,
-    namespace: String,
+    pub namespace: String,
     service_account: String,
 }
 
@@ -73,7 +73,8 @@ impl<'a> Access<'a> {
         let account = operator.and_then(|operator| operator.pod()["serviceAccountName"].as_str());
         let key = [namespace, account.unwrap_or(usual_account)].map(str::to_owned);
         if !self.installations.contains_key(&key) {
-            self.installations.insert(key.clone(), Rc::new(Installation::read(self.api, key.clone()).await?));
+            let mode = operator.and_then(|operator| operator.variable(WORKLOAD_IDENTITY_MODE));
+            self.installations.insert(key.clone(), Rc::new(Installation::read(self.api, key.clone(), mode).await?));
         }
         Ok(self.installations[&key].clone())
     }
@@ -161,21 +162,29 @@ impl<'a> Access<'a> {
 }
 
 impl Installation {
-    async fn read(api: &Api, [namespace, service_account]: [String; 2]) -> anyhow::Result<Self> {
+    async fn read(
+        api: &Api,
+        [namespace, service_account]: [String; 2],
+        mode_in_pod: Option<&str>,
+    ) -> anyhow::Result<Self> {
         let own = sign_in::environment();
         let mut variables = own.clone();
         variables.retain(|name, _| SHARED.contains(&name.as_str()) || name == "DEFAULT_RECONCILE_POLICY");
+        // This is ASO's default, and not zaffre's.
+        variables.insert(WORKLOAD_IDENTITY_MODE.to_owned(), "relaxed".to_owned());
         let secret = api.find_core(&namespace, "secrets", SETTINGS).await?.unwrap_or_default();
         for (name, bytes) in input_of(&secret).data.into_iter().filter(|(_, bytes)| !bytes.is_empty()) {
             variables
                 .insert(name, String::from_utf8(bytes).unwrap_or_else(|raw| BASE64_STANDARD.encode(raw.as_bytes())));
         }
+        variables.extend(mode_in_pod.map(|mode| (WORKLOAD_IDENTITY_MODE.to_owned(), mode.to_owned())));
         let read = || -> anyhow::Result<_> {
             let settings = Settings::parse(&variables)?;
             let host = Host::from_settings(&variables)?;
             let options = credentials::Options {
                 host,
                 strict: false,
+                relaxed_workload_identity: settings.relaxed_workload_identity,
                 allow_multi_env: settings.allow_multi_env,
                 cluster_account: None,
             };
@@ -185,6 +194,13 @@ impl Installation {
         let (settings, credentials) =
             read().map_err(|error| error.context(format!("Secret {namespace}/{SETTINGS}")))?;
         Ok(Self { settings, credentials, namespace, service_account })
+    }
+
+    /// Whether this Secret signs in with the token of the operator's pod.
+    pub async fn lends_its_token(&self, namespace: &str, secret: &str) -> bool {
+        let choice = Choice { from: Some(secret), ..Choice::default() };
+        let resolved = self.credentials.resolve(namespace, choice, |_| Some(String::new())).await;
+        resolved.is_ok_and(|resolved| matches!(resolved.session.credential().method, SignInMethod::WorkloadIdentity(_)))
     }
 
     /// The title of an object's credential, and its session; none for a global one that only the pod has.

@@ -14,7 +14,7 @@ use super::plan::Plan;
 use super::release::Release;
 use super::report::about;
 use super::survey::Survey;
-use super::{contract, owners, remove, remove_finalizers};
+use super::{contract, owners, remove, remove_finalizers, workload_identity};
 use crate::direct::live::name_of;
 use crate::terminal;
 
@@ -22,6 +22,9 @@ pub(super) async fn run(api: &Api, survey: &Survey, plan: &Plan) -> anyhow::Resu
     let crds: Vec<_> = survey.to_take_over().filter_map(|crd| Some((crd, crd.kind?))).collect();
     let (of_capz, of_aso): (Vec<_>, Vec<_>) = crds.iter().copied().partition(|(crd, _)| crd.is_of_capz());
     let objects = || of_aso.iter().flat_map(|&(crd, kind)| crd.objects.iter().map(move |object| (crd, kind, object)));
+
+    // First, since the objects lose the claims that tell a later run which installation is theirs.
+    each(&plan.relaxed, async |namespace| workload_identity::relax(api, namespace).await).await?;
 
     // With their operator stopped, they refuse every write.
     terminal::note("Deleting the webhooks");

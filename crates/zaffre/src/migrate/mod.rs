@@ -27,6 +27,7 @@ mod report;
 mod revert;
 mod rights;
 mod survey;
+mod workload_identity;
 
 use std::path::Path;
 

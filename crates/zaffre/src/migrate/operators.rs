@@ -78,6 +78,12 @@ impl Operator {
         &self.deployment["spec"]["template"]["spec"]
     }
 
+    /// The value of a variable that its pod spells out.
+    pub fn variable(&self, name: &str) -> Option<&str> {
+        let mut variables = items(&self.pod()["containers"]).iter().flat_map(|container| items(&container["env"]));
+        variables.find(|variable| variable["name"] == name)?["value"].as_str().filter(|value| !value.is_empty())
+    }
+
     /// The value of one of its `--flag=value` arguments.
     pub fn flag(&self, name: &str) -> Option<&str> {
         let mut arguments = items(&self.pod()["containers"]).iter().flat_map(|container| items(&container["args"]));

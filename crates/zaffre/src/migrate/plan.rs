@@ -18,7 +18,7 @@ use super::operators::{self, Product};
 use super::release::{self, Release};
 use super::report::{Report, about, counted};
 use super::survey::Survey;
-use super::{annotation, clusters, contract, items, keepers, memory, rights, text};
+use super::{annotation, clusters, contract, items, keepers, memory, rights, text, workload_identity};
 use crate::direct::live::{Name, name_of, title};
 
 /// The minor releases of ASO v2 whose stored objects are known.
@@ -34,6 +34,8 @@ pub(super) struct Plan {
     pub releases: BTreeMap<Name, Release>,
     /// One installation has claimed every object, so its claims can go, and zaffre may run in any namespace.
     pub drops_claims: bool,
+    /// The namespaces of the installations whose settings must say that workload identity is relaxed.
+    pub relaxed: Vec<String>,
     pub next_step: String,
 }
 
@@ -64,10 +66,12 @@ impl Plan {
             (Access::new(api, survey), packed.iter().filter(|name| !releases.contains_key(name)));
         let memories = memory::gather((api, survey, &mut access), &converted, staying, report).await?;
         clusters::check(api, survey, &mut access, report).await?;
+        let kept = converted.iter().filter(|(name, _)| !matches!(releases.get(name), Some(Release::Delete)));
+        let relaxed = workload_identity::plan(api, &mut access, kept.map(|(_, one)| &one.object), report).await?;
 
         let (contract, claims) = (contract::installed(api).await?, claims(survey));
         let next_step = next_step(survey, contract, &claims);
-        let plan = Self { contract, memories, releases, drops_claims: claims.len() == 1, next_step };
+        let plan = Self { contract, memories, releases, drops_claims: claims.len() == 1, relaxed, next_step };
         plan.tell(survey, packed.len(), report);
         Ok(plan)
     }
@@ -75,6 +79,7 @@ impl Plan {
     fn tell(&self, survey: &Survey, packed: usize, report: &mut Report) {
         let changes = &mut report.changes;
         changes.push("Back up the old CRDs, webhooks and objects".to_owned());
+        changes.extend(self.relaxed.iter().map(|namespace| workload_identity::change(namespace)));
         if !survey.webhooks.is_empty() {
             changes.push(format!("Delete {}", counted(survey.webhooks.len(), "webhook configuration")));
         }

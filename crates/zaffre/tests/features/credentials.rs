@@ -11,6 +11,7 @@ use crate::harness::*;
 const TEAM: &str = "aaaaaaaa-0000-0000-0000-000000000000";
 const APP: &str = "bbbbbbbb-0000-0000-0000-000000000000";
 const OTHER_SUBSCRIPTION: &str = "cccccccc-0000-0000-0000-000000000000";
+const MODE: &str = "AZURE_WORKLOAD_IDENTITY_AUTH_MODE";
 const PASSWORD: &str = "marked-password";
 const WITH_PASSWORD: &[(&str, &str)] = &[("AZURE_CLIENT_SECRET", PASSWORD)];
 
@@ -81,7 +82,8 @@ async fn an_object_uses_its_own_credential_then_its_namespaces_then_the_global_o
 async fn every_method_signs_in_from_a_secret() {
     let folder = tempfile::tempdir().unwrap();
     let [token_file, identity_file] = ["token", "identity"].map(|name| folder.path().join(name).display().to_string());
-    let world = World::setup().setting("AZURE_FEDERATED_TOKEN_FILE", &token_file).start().await;
+    let world =
+        World::setup().setting("AZURE_FEDERATED_TOKEN_FILE", &token_file).setting(MODE, "relaxed").start().await;
 
     let key = KeyPair::generate_for(&PKCS_RSA_SHA256).unwrap();
     let certificate = CertificateParams::default().self_signed(&key).unwrap();
@@ -211,7 +213,8 @@ async fn an_object_leaves_its_namespaces_credential_only_when_told_to() {
 
 #[tokio::test]
 async fn in_strict_mode_a_team_cannot_sign_in_as_another() {
-    let world = World::setup().namespaces(2).setting("ZAFFRE_STRICT_CREDENTIALS", "true").start().await;
+    let setup = World::setup().namespaces(2).setting("ZAFFRE_STRICT_CREDENTIALS", "true");
+    let world = setup.setting(MODE, "relaxed").start().await;
     let subject = format!("system:serviceaccount:{}:aso-workload", world.namespace);
     world.cloud().register(Principal::new(TEAM).with_subject(&subject).managed());
     let climbing = format!("../../{}/serviceaccounts/aso-workload", world.namespace);
@@ -237,6 +240,68 @@ async fn in_strict_mode_a_team_cannot_sign_in_as_another() {
 
     world.apply_ready([&credential("aso-credential", TEAM, &[]), &own]).await;
     assert_eq!(callers(&world, "own"), [TEAM]);
+}
+
+/// A world whose global credential is a workload identity, and in which `TEAM` trusts the operator's token too.
+async fn start_with_operators_token() -> World {
+    let setup = World::setup().setting("USE_WORKLOAD_IDENTITY_AUTH", "true");
+    let world = setup.without_operator().start().await;
+    let token = ["{}", r#"{"sub":"operator"}"#, "signature"].map(|part| BASE64_URL_SAFE_NO_PAD.encode(part));
+    let file = world.cluster.supervisor().write(&format!("{}-token", world.namespace), token.join(".")).unwrap();
+    world.set("AZURE_FEDERATED_TOKEN_FILE", file.to_str().unwrap());
+    for client in [CLIENT_ID, TEAM] {
+        world.cloud().register(Principal::new(client).with_subject("operator"));
+    }
+    world.start_operator().await;
+    world
+}
+
+/// Waits for a failure that gives both ways out, and returns the subject that it asks the identity to trust.
+async fn wait_both_ways_out(world: &World, object: &Value, cause: &str) -> String {
+    let message = wait_message(world, object, cause).await.message;
+    assert!(message.contains(&format!("{MODE}=relaxed")), "{message}");
+    let (_, rest) = message.split_once("a federated credential for ").unwrap();
+    rest.split(',').next().unwrap().to_owned()
+}
+
+#[tokio::test]
+async fn by_default_a_secret_signs_in_only_as_an_account_of_its_own_namespace() {
+    let world = start_with_operators_token().await;
+    let own = group_using("own");
+    world.apply_ready([&group("global")]).await;
+    world.apply_all([&credential("own", TEAM, &[]), &own]).await;
+    wait_both_ways_out(&world, &own, "/aso-workload does not exist").await;
+    world.apply(&service_account("aso-workload")).await;
+    world.restart_operator().await;
+    let subject = wait_both_ways_out(&world, &own, "AADSTS700213").await;
+    assert_eq!(callers(&world, "own"), NOTHING);
+
+    world.cloud().register(Principal::new(TEAM).with_subject(&subject));
+    world.wait_ready(&own).await;
+    assert_eq!(subject, format!("system:serviceaccount:{}:aso-workload", world.namespace));
+}
+
+#[tokio::test]
+async fn the_relaxed_mode_lends_a_secret_the_operators_token() {
+    let world = start_with_operators_token().await;
+    let own = group_using("own");
+    world.apply_all([&credential("own", TEAM, &[]), &own]).await;
+    wait_both_ways_out(&world, &own, "/aso-workload does not exist").await;
+    world.set(MODE, "relaxed");
+    world.restart_operator().await;
+    world.wait_ready(&own).await;
+    assert_eq!(callers(&world, "own"), [TEAM]);
+}
+
+#[tokio::test]
+async fn a_namespace_that_is_being_deleted_still_signs_in_as_its_account() {
+    let world = World::start().await;
+    let subject = format!("system:serviceaccount:{}:aso-workload", world.namespace);
+    world.cloud().register(Principal::new(TEAM).with_subject(&subject));
+    world.apply_ready([&service_account("aso-workload"), &credential("aso-credential", TEAM, &[]), &group("rg")]).await;
+    world.cloud().expire_tokens();
+    world.remove(&world.namespace_object()).await;
+    assert_eq!(world.cloud().ids(), NOTHING);
 }
 
 #[tokio::test]

@@ -8,6 +8,7 @@ use base64::Engine;
 use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE_NO_PAD};
 use serde_json::{Value, json};
 use zaffre_emulator::{CLIENT_ID, CLIENT_SECRET, Emulator, Options, Principal, TENANT_ID};
+use zaffre_operator::credentials::{DEFAULT_SERVICE_ACCOUNT, SERVICE_ACCOUNT};
 use zaffre_sandbox::Supervisor;
 
 const SUBJECT: &str = "system:serviceaccount:default:zaffre";
@@ -46,7 +47,11 @@ impl Azure {
             for list in ["AZURE_TENANT_ID", "AZURE_ADDITIONAL_TENANTS"].iter().filter_map(|key| value(secret, key)) {
                 tenants.extend(list.split(',').map(|tenant| tenant.trim().to_owned()));
             }
-            principals.insert(client_id, (principal.with_subject(SUBJECT).managed(), tenants));
+            let namespace = secret["metadata"]["namespace"].as_str().unwrap_or("default");
+            let account = value(secret, SERVICE_ACCOUNT).filter(|name| !name.is_empty());
+            let own =
+                format!("system:serviceaccount:{namespace}:{}", account.as_deref().unwrap_or(DEFAULT_SERVICE_ACCOUNT));
+            principals.insert(client_id, (principal.with_subject(SUBJECT).with_subject(&own).managed(), tenants));
         }
         for (principal, tenants) in principals.into_values() {
             let tenants: Vec<_> = tenants.iter().map(String::as_str).collect();

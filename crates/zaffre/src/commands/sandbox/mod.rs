@@ -21,6 +21,7 @@ use kube::runtime::{WatchStreamExt, watcher};
 use serde_json::{Value, json};
 use tokio_util::task::AbortOnDropHandle;
 use zaffre_catalog::{CLUSTER_API_GROUP, Kind, Pattern};
+use zaffre_operator::settings::WORKLOAD_IDENTITY_MODE;
 use zaffre_sandbox::{Cluster, CoreStandIn, Operator, Programs};
 
 use self::azure::Azure;
@@ -31,8 +32,9 @@ use crate::terminal::{self, note, tell};
 
 const DEFAULT_CRDS: [&str; 2] = ["resources.azure.com/*", "network.azure.com/*"];
 /// The operator gets these of our variables. None of them can lead it to a real cluster or to Azure.
-const INHERITED: [&str; 10] = [
+const INHERITED: [&str; 11] = [
     "AZURE_SYNC_PERIOD",
+    WORKLOAD_IDENTITY_MODE,
     "DEFAULT_RECONCILE_POLICY",
     "MAX_CONCURRENT_RECONCILES",
     "RUST_LOG",
@@ -182,6 +184,8 @@ async fn start_operator(cluster: &Cluster, azure: &Azure, crd_pattern: &str) -> 
     let mut environment = BTreeMap::<_, OsString>::from([
         ("POD_NAMESPACE", "default".into()),
         ("ZAFFRE_ARM_RESOURCE_TYPES", "*".into()),
+        // The service accounts of a real cluster are seldom in the files, and there is no other team here.
+        (WORKLOAD_IDENTITY_MODE, "relaxed".into()),
         ("AZURE_FEDERATED_TOKEN_FILE", token_file.into()),
     ]);
     environment.extend(INHERITED.into_iter().filter_map(|name| Some((name, env::var_os(name)?))));

@@ -82,7 +82,7 @@ async fn clusterctl_generates_the_provider_and_clusters_that_it_builds_with_its_
     let refusals = pod::refusals(&world).await;
     let _operator = pod::start(&world, SYSTEM, &["--namespace", &world.namespace]).await;
 
-    let accounts = ["capz-manager", "azureserviceoperator-default"].map(|name| pod::subject(SYSTEM, name));
+    let accounts = [pod::subject(SYSTEM, "capz-manager"), pod::subject(&world.namespace, "aso-workload")];
     world.cloud().register(Principal::new(CLIENT_ID).with_subject(&accounts[0]).with_subject(&accounts[1]));
     let (located, hub) = (json!({"location": "westeurope"}), network_id("hub", "virtualNetworks/hub"));
     let network = located.clone().with("/properties/addressSpace/addressPrefixes", json!(["10.250.0.0/16"]));

@@ -17,6 +17,7 @@ azureClientCertificate: |
 azureClientCertificatePassword: "007"
 useWorkloadIdentityAuth: yes
 workloadIdentityAudience: api://AzureADTokenExchangeChina
+workloadIdentityAuthMode: relaxed
 workloadServiceAccounts: [a, "no"]
 azureAuthorityHost: https://login.example
 azureResourceManagerEndpoint: https://arm.example

@@ -9,7 +9,7 @@ use super::{IMAGE, repository, with_path};
 use crate::harness::*;
 
 /// An assignment, and a word of its refusal.
-const REFUSED: [(&str, &str); 19] = [
+const REFUSED: [(&str, &str); 20] = [
     ("image.repositoryBase=", "image.repositoryBase is required"),
     ("image.repositoryBase=mirror.example/k8s/azureserviceoperator", "name zaffre's"),
     ("webhook.port=9443,go.memLimit=400MiB", "no webhooks; remove it\n- go: "),
@@ -28,6 +28,7 @@ const REFUSED: [(&str, &str); 19] = [
     ("azureTargetNamespaces={Team}", "azureTargetNamespaces"),
     ("azureTargetNamespaces=null", "missing"),
     ("metrics.port=null", "missing"),
+    ("workloadIdentityAuthMode=lax", "workloadIdentityAuthMode"),
     ("replicaCount=two", "replicaCount"),
 ];
 
@@ -88,6 +89,16 @@ async fn zaffre_manifests_prints_and_refuses_what_helm_does() {
         assert_refused(&helm(&["--set", assignment]).await, words);
         assert_refused(&zaffre(&["--set", assignment]).await, words);
     }
+}
+
+#[tokio::test]
+async fn the_chart_sets_the_workload_identity_mode_only_if_a_value_does() {
+    let variable = json!({"name": "AZURE_WORKLOAD_IDENTITY_AUTH_MODE", "value": "relaxed"});
+    let relaxed = json!(by_name(zaffre(&["--set=workloadIdentityAuthMode=relaxed"]).await));
+    assert!(relaxed.to_string().contains(&variable.to_string()), "{relaxed}");
+    // A variable of the pod would override what `zaffre migrate` has put into the Secret.
+    let plain = zaffre(&[]).await.ok();
+    assert!(!plain.contains("AUTH_MODE") && plain.contains("aso-workload"), "{plain}");
 }
 
 #[test]

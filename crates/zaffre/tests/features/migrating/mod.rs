@@ -2,6 +2,7 @@
 
 mod old;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use zaffre_catalog::Contract;
 use zaffre_emulator::{CLIENT_ID, Principal, SUBSCRIPTION_ID, TENANT_ID};
 use zaffre_model::names::{record, setting};
@@ -10,6 +11,8 @@ use self::old::{ASO_NAMESPACE, Old, aso_crd, crd_of, kind_of, reference_to, set_
 use crate::harness::clusters::{identity, network_id};
 use crate::harness::*;
 
+const MODE: &str = "AZURE_WORKLOAD_IDENTITY_AUTH_MODE";
+const FEDERATED: &str = "22222222-2222-2222-2222-222222222222";
 const OWN_LOGIN: &str = "cannot be tried from here, so your own login reads";
 
 #[tokio::test]
@@ -41,6 +44,7 @@ async fn an_installation_is_taken_over_with_no_write_and_given_back() {
     federate_the_old_account(&world).await;
     a_reader_is_stopped_before_the_first_write(&world, migrate).await;
     a_second_object_for_a_resource_is_noted(&world, &old, migrate).await;
+    relaxed_is_planned_once_a_secret_relies_on_it(&world, migrate).await;
     let report = migrate(&[]).await.ok();
     for line in [
         "ASO v2.20.0: 7 objects of 6 CRDs",
@@ -55,6 +59,9 @@ async fn an_installation_is_taken_over_with_no_write_and_given_back() {
     an_interrupted_run_leaves_the_crds_open(&world, aks, migrate).await;
     migrate(&["--yes"]).await.ok();
     assert!(migrate(&["--yes"]).await.ok().contains("no CRD of ASO or CAPZ"));
+    let carried = world.get(&settings(CLIENT_ID, ("", ""))).await["data"][MODE].take();
+    assert_eq!(carried, BASE64_STANDARD.encode("relaxed"));
+    world.apply(&lent_credential().with("/stringData/AZURE_CLIENT_SECRET", "password")).await;
 
     for manifest in &old.manifests {
         let now = world.get(manifest).await;
@@ -124,12 +131,26 @@ fn settings(client: &str, proof: (&str, &str)) -> Value {
 }
 
 async fn federate_the_old_account(world: &World) {
-    let (client, account) = ("22222222-2222-2222-2222-222222222222", "azureserviceoperator-default");
+    let (client, account) = (FEDERATED, "azureserviceoperator-default");
     let subject = format!("system:serviceaccount:{ASO_NAMESPACE}:{account}");
-    world.cloud().register(Principal::new(client).with_subject(&subject));
+    world.cloud().register(Principal::new(client).with_secret("password").with_subject(&subject));
     let metadata = json!({"name": account, "namespace": ASO_NAMESPACE});
     world.apply(&json!({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": metadata})).await;
     world.apply(&settings(client, ("USE_WORKLOAD_IDENTITY_AUTH", "true"))).await;
+}
+
+fn lent_credential() -> Value {
+    let ids =
+        [("AZURE_SUBSCRIPTION_ID", SUBSCRIPTION_ID), ("AZURE_TENANT_ID", TENANT_ID), ("AZURE_CLIENT_ID", FEDERATED)];
+    secret("aso-credential", &ids)
+}
+
+async fn relaxed_is_planned_once_a_secret_relies_on_it(world: &World, migrate: impl AsyncFn(&[&str]) -> Run) {
+    assert!(!migrate(&[]).await.ok().contains(MODE), "the global credential does not depend on the mode");
+    world.apply(&lent_credential()).await;
+    let report = migrate(&[]).await.ok();
+    assert!(report.contains(&format!("Set {MODE}=relaxed in Secret {ASO_NAMESPACE}/")), "{report}");
+    assert!(report.contains(&format!("{MODE}=relaxed: {}/aso-credential.", world.namespace)), "{report}");
 }
 
 fn version_of(manifest: &Value) -> &str {
