@@ -64,6 +64,16 @@ groups:
           summary: Writes to Azure have been held back for hours.
           description: An object has shown {{ $labels.reason }} for {{ $value | humanizeDuration }}.
 
+      - alert: ZaffreDeletionHeld
+        expr: |
+          max by (namespace, job, group, kind, reason) (
+            zaffre_objects_oldest_seconds{reason=~"Deletion(Protected|NeedsConsent|Delayed|BlockedBy.*)"}
+          ) > 5 * 60
+        labels: {severity: warning}
+        annotations:
+          summary: An object was deleted, and zaffre is holding back the deletion of its resource.
+          description: A {{ $labels.kind }} has shown {{ $labels.reason }} for {{ $value | humanizeDuration }}.
+
       - alert: ZaffreForeignObjects
         expr: sum by (namespace, job) (zaffre_objects{state="foreign"}) > 0
         for: 15m

@@ -11,6 +11,10 @@ rules:
   - apiGroups: {{ include "zaffre.ownGroups" . }}
     resources: ["*"]
     verbs: [get, list, watch, patch, delete]
+  # Where owner references are guarded, those objects may block their owner's deletion only with this.
+  - apiGroups: {{ include "zaffre.ownGroups" . }}
+    resources: ["*/finalizers"]
+    verbs: [update]
   {{- if include "zaffre.hasProviderKinds" . }}
   - apiGroups: [infrastructure.cluster.x-k8s.io]
     resources: {{ include "zaffre.providerKinds" . }}

@@ -105,6 +105,26 @@ pub fn cluster_of(object: &Value) -> Option<&str> {
     owner(object, "Cluster").or_else(|| object["metadata"]["labels"][CLUSTER_NAME].as_str())
 }
 
+/// The name of the Cluster of an object whose Machine or MachinePool is `owner`, which may be null.
+pub fn cluster_through<'a>(owner: &'a Value, object: &'a Value) -> Option<&'a str> {
+    owner["spec"]["clusterName"].as_str().or_else(|| cluster_of(object))
+}
+
+/// The spec of a Cluster or a Machine, or that of a MachinePool's machines.
+fn spec_of(owner: &Value) -> &Value {
+    owner["spec"]["template"].get("spec").unwrap_or(&owner["spec"])
+}
+
+/// The reference of a Cluster, a Machine or a MachinePool to its infrastructure; null if it has none.
+pub fn infrastructure_of(owner: &Value) -> &Value {
+    &spec_of(owner)["infrastructureRef"]
+}
+
+/// The name of the Secret with the bootstrap data of a Machine or a MachinePool.
+pub fn bootstrap_secret_of(owner: &Value) -> Option<&str> {
+    spec_of(owner)["bootstrap"]["dataSecretName"].as_str()
+}
+
 /// Whether the object itself asks to be left alone for now. A Cluster can say so in its spec too.
 pub fn is_paused(object: &Value) -> bool {
     object["spec"]["paused"] == true || object["metadata"]["annotations"].get(PAUSED).is_some()

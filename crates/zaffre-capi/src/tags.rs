@@ -11,7 +11,7 @@ const ROLE: &str = "sigs.k8s.io_cluster-api-provider-azure_role";
 const OWNED: &str = "owned";
 
 /// The name and value of the tag that makes a resource the cluster's.
-pub(crate) fn ownership(cluster_name: &str) -> (String, String) {
+pub fn ownership(cluster_name: &str) -> (String, String) {
     (format!("{OWNER_PREFIX}{cluster_name}"), OWNED.to_owned())
 }
 
@@ -31,7 +31,7 @@ pub(crate) fn cluster_in(tag_name: &str) -> Option<&str> {
 }
 
 /// The clusters whose ownership tag a resource carries.
-pub(crate) fn owners(body: &Value) -> impl Iterator<Item = &str> {
+pub fn owners(body: &Value) -> impl Iterator<Item = &str> {
     let tags = body["tags"].as_object().into_iter().flatten();
     tags.filter(|(_, value)| *value == OWNED).filter_map(|(name, _)| cluster_in(name))
 }

@@ -148,3 +148,11 @@ byProducts:
   Microsoft.AlertsManagement/smartDetectorAlertRules: {nameStart: "Failure Anomalies - "}
   Microsoft.Insights/actionGroups: {nameStart: Application Insights Smart Detection}
   Microsoft.Network/networkInterfaces: {makerAt: [/properties/privateEndpoint/id, /properties/privateLinkService/id]}
+
+# Where a body lists the disks that outlast the resource. They lose their `managedBy` with it.
+disksAt:
+  Microsoft.Compute/virtualMachines: [/properties/storageProfile/osDisk, /properties/storageProfile/dataDisks]
+
+# Children with names of their own that the create of their parent makes. They are made if the parent is.
+madeWithParent:
+  - Microsoft.ContainerService/managedClusters/agentPools

@@ -1,7 +1,7 @@
 //! Deleting one resource.
 
 use zaffre_arm::{ArmError, Bucket, Method, Permit, Priority};
-use zaffre_model::{Answer, Policy, Problem, Purpose, Query, QueryKind, Removal};
+use zaffre_model::{Answer, Policy, Problem, Purpose, Query, QueryKind, Reason, Removal};
 use zaffre_plan::decide::{self, Absence, aftermath};
 
 use crate::job::unless_missing;
@@ -102,6 +102,12 @@ impl<L: Ledger> Resource<'_, L> {
             // Some providers take the deletion of what they do not have for a mistake. Two reads have said the same.
             Err(ArmError::Azure(error)) if self.live().is_none() && matches!(error.status, Some(400 | 403 | 405)) => {
                 Ok(self.gone())
+            }
+            Err(ArmError::Azure(error))
+                if self.live().is_none() && error.status == Some(409) && !error.has_code("ScopeLocked") =>
+            {
+                let message = "Azure does not show the resource yet, and is at work on it; waiting to delete it";
+                Err(Problem::info(Reason::Deleting, message).into())
             }
             Err(mut error) => {
                 if let ArmError::Azure(error) = &mut error

@@ -6,7 +6,7 @@ use zaffre_capi::contract::{self, DELETE_MACHINE, Part};
 use zaffre_model::names::setting::{DELETION_PROTECTION, RECONCILE_POLICY};
 use zaffre_model::{Policy, Problem, Reason};
 
-use crate::{Controls, Record, guard, memory};
+use crate::{Controls, Meta, Record, guard, memory};
 
 /// What the objects over one say of it: its holder, its pool or its Cluster.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -15,13 +15,17 @@ pub struct Oversight {
     pub is_paused: bool,
     /// Someone else looks after the one that made it.
     pub is_managed_elsewhere: bool,
+    /// It goes with its Cluster, which is protected, or has a protected infrastructure or control plane that would go later.
+    pub is_sheltered: bool,
 }
 
 impl Oversight {
     /// By the holder or the pool that made the object, and by its Cluster. Either may be null.
     pub fn of(maker: &Value, cluster: &Value) -> Self {
+        // A mistyped value must not pass for no protection.
+        let is_sheltered = Meta::of(cluster).annotation(DELETION_PROTECTION).is_some_and(|value| value != "false");
         let is_paused = contract::is_paused(maker) || contract::is_paused(cluster);
-        Self { is_paused, is_managed_elsewhere: contract::is_externally_managed(maker) }
+        Self { is_paused, is_managed_elsewhere: contract::is_externally_managed(maker), is_sheltered }
     }
 }
 
@@ -124,6 +128,10 @@ pub fn gate(record: &Record, circumstances: Circumstances) -> Gate {
     if controls.rules.policy != Policy::Manage && !hands_down {
         return Gate::Release(Why::Policy);
     }
+    let is_exposed = record.annotations.get(DELETION_PROTECTION) == Some("false") || is_under_way;
+    if above.is_sheltered && !is_exposed && controls.rules.policy == Policy::Manage {
+        return Gate::Wait(sheltered());
+    }
     if matches!(record.part(), Some(Part::Cluster | Part::Machine | Part::Pool)) {
         // Only zaffre leaves an empty list of intents.
         if memory::intents_of(&record.object()).is_some_and(|intents| intents.is_empty()) {
@@ -145,6 +153,15 @@ fn whole(record: &Record) -> String {
     record.face.id.as_ref().map_or_else(of_cluster, ToString::to_string)
 }
 
+fn sheltered() -> Problem {
+    let message = format!(
+        "The Cluster is being deleted, and it, its infrastructure or its control plane is protected. To delete all of it, lift that \
+         protection; to delete what this object stands for, annotate it with {DELETION_PROTECTION}=false; to keep that, \
+         with {RECONCILE_POLICY}=detach-on-delete"
+    );
+    Problem::waiting(Reason::DeletionProtected, message)
+}
+
 fn protected(record: &Record, controls: &Controls) -> Problem {
     let lift = format!("annotate it with {DELETION_PROTECTION}=false");
     let message = if record.part() == Some(Part::PoolMachine) && record.annotations.get(DELETION_PROTECTION).is_none() {
@@ -159,4 +176,72 @@ fn protected(record: &Record, controls: &Controls) -> Problem {
         format!("The object is protected from deletion. To let it go, {lift}; its reconcile policy keeps the resource")
     };
     Problem::waiting(Reason::DeletionProtected, message)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+    use zaffre_model::names::record::INTENT;
+    use zaffre_model::names::setting::DELETION_DELAY;
+
+    use super::*;
+    use crate::scene::*;
+
+    const PAUSED: Oversight = Oversight { is_paused: true, ..FREE };
+    const ELSEWHERE: Oversight = Oversight { is_managed_elsewhere: true, ..FREE };
+    const SHELTERED: Oversight = Oversight { is_sheltered: true, ..FREE };
+    const FREE: Oversight = Oversight { is_paused: false, is_managed_elsewhere: false, is_sheltered: false };
+
+    fn verdict(object: &Object, oversight: Oversight, is_crd_going: bool) -> String {
+        let (record, world) = (object.record(), scene([object.clone()]).world());
+        let (deleted, controls) = (world.deleted(&record.key), world.controls(&record));
+        match gate(&record, Circumstances { deleted, is_crd_going, oversight: Ok(oversight), controls, now: at(20) }) {
+            Gate::Leave(why) => format!("leave: {why:?}"),
+            Gate::Release(why) => format!("release: {why:?}"),
+            Gate::Wait(problem) | Gate::Delay(problem, _) => format!("wait: {}", problem.reason),
+            Gate::Keep(_) => "keep".to_owned(),
+            Gate::Remove(_) => "remove".to_owned(),
+        }
+    }
+
+    #[test]
+    fn every_kind_passes_one_list_in_one_order() {
+        let (own, cluster) = (|| group().made(), || part("AzureCluster"));
+        let protected = |object: Object| object.annotated(DELETION_PROTECTION, "true").deleted();
+        let in_flight = json!({ "status": { "zaffre": { "inFlight": { "purpose": "Delete", "since": at(11) } } } });
+        let rows = [
+            (own(), FREE, false, "keep"),
+            (own().deleted(), FREE, false, "remove"),
+            (group().deleted(), FREE, false, "leave: Left"),
+            (own().annotated(contract::DELETE_FOR_MOVE, "").deleted(), FREE, false, "leave: Left"),
+            (own(), ELSEWHERE, false, "leave: ManagedElsewhere"),
+            (protected(own()), ELSEWHERE, false, "release: ManagedElsewhere"),
+            (own().deleted(), PAUSED, false, "leave: Paused"),
+            (cluster().deleted(), PAUSED, true, "release: CrdGoing"),
+            (cluster().annotated("cluster.x-k8s.io/paused", "").deleted(), FREE, false, "leave: Paused"),
+            (
+                cluster().annotated("cluster.x-k8s.io/managed-by", "x").deleted(),
+                FREE,
+                false,
+                "release: ManagedElsewhere",
+            ),
+            (protected(own()), FREE, true, "release: CrdGoing"),
+            (own().annotated(RECONCILE_POLICY, "detach"), FREE, false, "wait: InvalidPolicy"),
+            (protected(own().detached()), FREE, false, "wait: DeletionProtected"),
+            (protected(cluster()), FREE, false, "wait: DeletionProtected"),
+            (protected(own()).with(&in_flight), FREE, false, "remove"),
+            (part("AzureMachine").deleted(), SHELTERED, false, "wait: DeletionProtected"),
+            (part("AzureMachine").detached().deleted(), SHELTERED, false, "release: Policy"),
+            (part("AzureMachine").annotated(DELETION_PROTECTION, "false").deleted(), SHELTERED, false, "remove"),
+            (own().skipped().deleted(), FREE, false, "release: Policy"),
+            (cluster().detached().deleted(), FREE, false, "release: Policy"),
+            (part("AzureASOManagedCluster").detached().deleted(), FREE, false, "remove"),
+            (cluster().annotated(INTENT, "{}").deleted(), FREE, false, "release: NothingInAzure"),
+            (cluster().annotated(DELETION_DELAY, "1m").deleted(), FREE, false, "wait: DeletionDelayed"),
+            (cluster().annotated(DELETION_DELAY, "5s").deleted(), FREE, false, "remove"),
+        ];
+        for (row, (object, oversight, is_crd_going, expected)) in rows.iter().enumerate() {
+            assert_eq!(verdict(object, *oversight, *is_crd_going), *expected, "row {row}");
+        }
+    }
 }

@@ -132,3 +132,29 @@ pub fn oblivion(has_many: bool) -> Value {
     }
     OF_ONE_RESOURCE.into_iter().map(|name| (name, Value::Null)).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_memory_of_release_0_1_0_tells_its_origin() {
+        let digest = Digest::of(&Value::Null);
+        let rows = [
+            (json!({ "digest": digest, "created": "2026-01-01T00:00:00Z" }), json!({}), Origin::Made),
+            (json!({ "digest": digest }), json!({ "confirmed": digest }), Origin::Adopted),
+            (json!({ "digest": digest }), json!({}), Origin::Found),
+        ];
+        for (intent, outcome, expected) in rows {
+            let metadata =
+                json!({ "namespace": "a", "name": "rg", "annotations": { record::INTENT: intent.to_string() } });
+            let mut object = json!({ "metadata": metadata, "status": { "zaffre": outcome } });
+            let memory = of(&object);
+            assert_eq!(memory.origin, Some(expected));
+
+            object["metadata"]["annotations"][record::INTENT] = annotation(&object, None, &memory).into();
+            assert_eq!(of(&object), memory);
+            assert_eq!(signature_of(&object).unwrap().object.unwrap(), "a/rg");
+        }
+    }
+}

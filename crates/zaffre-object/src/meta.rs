@@ -23,6 +23,8 @@ pub struct OwnerReference<'a> {
     pub name: &'a str,
     /// The owner's UID.
     pub uid: &'a str,
+    /// Whether a foreground deletion of the owner waits for the object.
+    pub block_owner_deletion: bool,
 }
 
 impl<'a> Meta<'a> {

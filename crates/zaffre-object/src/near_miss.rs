@@ -18,15 +18,18 @@ pub(crate) fn meant(given: &str, names: &[&'static str]) -> Option<&'static str>
     let whole = || names.iter().copied().find(|name| strsim::damerau_levenshtein(given, name) <= 2);
     let (prefix, word) = given.rsplit_once('/').unwrap_or(("", given));
     let is_maker = |part: &str| MAKERS.iter().any(|maker| likeness(&letters(part), maker) >= ALIKE);
-    if !(prefix.is_empty() || prefix == "azure.com" || prefix.split('.').any(is_maker)) {
+    let is_of_maker = prefix.split('.').any(is_maker);
+    if !(is_of_maker || prefix.is_empty() || prefix.split('.').any(|part| part == "azure")) {
         return None;
     }
     let word = letters(word);
     let is_alike = |name: &&str| {
         let own = name.rsplit('/').next().unwrap_or_default();
+        let is_cut_or_extended = word.starts_with(&letters(own)) || own.split('-').any(|part| part == word);
         // A plain word such as "drift" may well be the user's own.
         let needed = if prefix.is_empty() { ALIKE_WITHOUT_PREFIX } else { ALIKE };
-        (own.contains('-') || !prefix.is_empty()) && likeness(&word, &letters(own)) >= needed
+        (own.contains('-') || is_of_maker)
+            && (likeness(&word, &letters(own)) >= needed || is_of_maker && is_cut_or_extended)
     };
     names.iter().copied().find(is_alike).or_else(|| whole().filter(|_| prefix.is_empty()))
 }
@@ -49,6 +52,10 @@ mod tests {
             ("azureserviceoperator.azure.com/reconcile-policy", Some(RECONCILE_POLICY)),
             ("serviceoperator.azure.io/reconcile-policy", Some(RECONCILE_POLICY)),
             ("serviceoperator.azure.com.reconcile-policy", Some(RECONCILE_POLICY)),
+            ("resources.azure.com/reconcile-policy", Some(RECONCILE_POLICY)),
+            ("serviceoperator.azure.com/policy", Some(RECONCILE_POLICY)),
+            ("serviceoperator.azure.com/reconcile-policy-if-exists", Some(RECONCILE_POLICY)),
+            ("azure.workload.identity/use", None),
             ("reconcile-policy", Some(RECONCILE_POLICY)),
             ("serviceoperator.azure.com/deletion-protection", Some(DELETION_PROTECTION)),
             ("zafre.dev/deletion-protection", Some(DELETION_PROTECTION)),

@@ -43,23 +43,27 @@ impl Child {
 
 /// The content of the annotation.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Released {
     pub(crate) children: Vec<Child>,
     /// There were more than are listed, or the list was damaged.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) more: bool,
+    /// What Azure made for a resource of ours and has left behind it, so that nothing in Azure tells whose it is.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) by_products: Vec<ArmId>,
 }
 
 impl Released {
     /// What is noted on an object.
     pub fn of(parent: &Value) -> Self {
         let Some(text) = Meta::of(parent).annotation(record::RELEASED_CHILDREN) else { return Self::default() };
-        serde_json::from_str(text).unwrap_or(Self { children: Vec::new(), more: true })
+        serde_json::from_str(text).unwrap_or(Self { more: true, ..Self::default() })
     }
 
     /// Whether nothing is noted.
     pub fn is_empty(&self) -> bool {
-        self.children.is_empty() && !self.more
+        self.children.is_empty() && !self.more && self.by_products.is_empty()
     }
 
     /// Whether noting this resource would change nothing.
@@ -95,6 +99,14 @@ impl Released {
     pub fn inherit(&mut self, other: &Self) {
         other.children.iter().for_each(|child| self.add(child));
         self.more |= other.more;
+        self.add_by_products(&other.by_products);
+    }
+
+    /// Notes by-products. Past the limit the oldest are forgotten, and then need consent like anything foreign.
+    pub fn add_by_products(&mut self, ids: &[ArmId]) {
+        self.by_products.retain(|known| !ids.contains(known));
+        self.by_products.extend_from_slice(ids);
+        self.by_products.drain(..self.by_products.len().saturating_sub(MOST_NOTED));
     }
 
     /// The value of the annotation.

@@ -2,8 +2,10 @@
 
 use std::sync::Arc;
 
+use serde_json::json;
 use zaffre_model::{Digest, Lead, Pace, Problem, Reason};
 
+use crate::applying::merge;
 use crate::{Claim, Record, memory};
 
 /// What the last pass over an object that writes has asked of its resource.
@@ -23,10 +25,24 @@ pub fn rank(record: &Record) -> impl Ord + use<> {
 /// The object that writes the resource in place of `own`. One whose deletion is held up has given up its turn.
 pub fn writer<'a>(own: &Record, others: &'a [Claim]) -> Option<&'a Arc<Record>> {
     let holds = |other: &&Arc<Record>| {
-        other.has_intent && other.has_finalizer && (!other.face.is_deleting || other.face.is_being_removed)
+        // One that waits for something cannot be rendered, so only its spec can tell that nothing is taken from it.
+        let stands_aside = other.shown_reason().is_some_and(Reason::awaits_an_object) && has_equal_spec(own, other);
+        other.has_intent
+            && other.has_finalizer
+            && !stands_aside
+            && (!other.face.is_deleting || other.face.is_being_removed)
     };
     let holders = others.iter().filter(|claim| !claim.is_use()).map(|claim| &claim.record).filter(holds);
     holders.min_by_key(|other| rank(other)).filter(|other| rank(other) < rank(own))
+}
+
+fn has_equal_spec(one: &Record, other: &Record) -> bool {
+    let body = |record: &Record| {
+        let mut spec = record.object()["spec"].take();
+        merge(&mut spec, &json!({ "owner": null, "azureName": null, "operatorSpec": null }));
+        spec
+    };
+    std::ptr::eq(one.version, other.version) && body(one) == body(other)
 }
 
 /// What `writer` leaves to `own`, which wishes for `wanted` and would store it as the digest `stored`.
@@ -68,4 +84,50 @@ pub fn duplicate(writer: &impl std::fmt::Display) -> Problem {
          reconcile policy to skip, or delete this object, which leaves Azure alone"
     );
     Problem::error(Reason::DuplicateResource, message)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::scene::*;
+
+    #[test]
+    fn the_oldest_that_holds_the_resource_writes() {
+        let other = || group().of_namespace("b");
+        let later = |object: Object| object.meta(&json!({ "creationTimestamp": at(5) }));
+        let condition =
+            json!({ "type": "Ready", "status": "False", "reason": "WaitingForOwner", "observedGeneration": 1 });
+        let waiting = json!({ "status": { "conditions": [condition] } });
+        let rows = [
+            (later(group()), other().made(), true),
+            (group(), later(other().made()), true),
+            (later(group().made()), other().made(), true),
+            (group().made(), later(other().made()), false),
+            (later(group()), other(), false),
+            (later(group()), other().made().with(&waiting), false),
+            (later(group()).with(&json!({ "spec": { "location": "x" } })), other().made().with(&waiting), true),
+            (later(group()), other().skipped().made(), false),
+            (later(group()), other().made().deleted(), false),
+        ];
+        for (row, (own, other, is_led)) in rows.into_iter().enumerate() {
+            let (record, id) = (own.record(), own.id.clone());
+            let others = scene([own, other]).world().claims_on(&record, &id, &subscription_of);
+            assert_eq!(writer(&record, &others).is_some(), is_led, "row {row}");
+        }
+    }
+
+    #[test]
+    fn an_equal_object_follows_and_another_is_a_duplicate() {
+        let [mine, theirs] = ["mine", "theirs"].map(|wish| Digest::of(&wish.into()));
+        let (own, writer) = (group().record(), group().of_namespace("b").made().record());
+        let rows = [
+            (&mine, true, true, Reason::Reconciling),
+            (&mine, false, false, Reason::Reconciling),
+            (&theirs, true, false, Reason::DuplicateResource),
+        ];
+        for (digest, is_met, may_settle, reason) in rows {
+            let lead = lead(&own, (&mine, &mine), &writer, Some(&Wish { digest: digest.clone(), is_met }));
+            assert_eq!((lead.leftovers.is_some(), lead.pending.reason), (may_settle, reason));
+        }
+    }
 }

@@ -29,7 +29,7 @@ pub(super) fn keep(subject: &Subject, size: Option<Sku<'_>>, round: &mut Round<'
             round.set(CONDITION, Some(Problem { reason: Reason::BootstrapInProgress, ..problem }));
         }
         (Err(Stop::Pending), Some(problem)) => {
-            round.set(CONDITION, Some(Problem { reason: Reason::BootstrapFailed, ..problem }))
+            round.set(CONDITION, Some(Problem { reason: Reason::BootstrapFailed, ..problem }));
         }
         (Err(Stop::Blocked(problem)), _) => round.set(CONDITION, Some(problem.clone())),
         _ => {}

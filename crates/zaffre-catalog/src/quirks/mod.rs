@@ -24,5 +24,5 @@ pub use lists::{Shown, children_in_body, shown};
 pub use mechanisms::{Mechanisms, Readiness, SoftDelete, mechanisms};
 pub use outputs::{Origin, OutputSource, Selector, output_source};
 pub use providers::{answers_as_it_reads, creates_conditionally};
-pub use removal::{ByProduct, by_product, is_replaceable};
+pub use removal::{ByProduct, by_product, is_made_with_parent, is_replaceable, leaves_disks, left_behind};
 pub use states::{busy_state, has_failed, is_halted};

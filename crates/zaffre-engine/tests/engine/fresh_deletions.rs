@@ -16,9 +16,11 @@ const ZONE: &str = "Microsoft.Network/privateDnsZones/a.example";
 fn a_create_that_does_not_show_yet_is_not_left_behind() {
     let record = (&*format!("{ZONE}/A/record"), "2024-06-01", json!({"properties": {"ttl": 30}}));
     let server = ("Microsoft.DBforMySQL/flexibleServers/server", "2023-12-30", json!({"location": "westus2"}));
-    let cases: [(_, u64, &[Mishap]); 4] = [
+    let cases: [(_, u64, &[Mishap]); 6] = [
         (&record, 0, &[Mishap::ShowsLate]),
         (&server, 50, &[Mishap::AnswerLost]),
+        (&server, 88, &[Mishap::AnswerLost]),
+        (&server, 400, &[Mishap::AnswerLost]),
         (&server, 50, &[Mishap::AnswerLost, Mishap::Refused(500)]),
         (&server, 110, &[Mishap::AnswerLost, Mishap::Refused(409), Mishap::Refused(409), Mishap::Refused(409)]),
     ];

@@ -1,4 +1,4 @@
-//! Secrets inside longer text: in a connection string, a URL, a command line, quoted JSON or PEM.
+//! Secrets inside longer text: in a connection string, a URL, a command line, YAML, quoted JSON or PEM.
 
 use std::ops::Range;
 
@@ -18,7 +18,7 @@ pub(super) fn masked(text: &str) -> String {
             _ if at < copied => None,
             _ if scanner.read > MOST_READINGS * text.len() => Some(at..text.len()),
             "=" => scanner.assigned(at),
-            ":" => scanner.in_url(at).or_else(|| scanner.in_json(at)),
+            ":" => scanner.in_url(at).or_else(|| scanner.in_json(at)).or_else(|| scanner.in_yaml(at)),
             _ => scanner.in_pem(at),
         };
         if let Some(secret) = secret.filter(|secret| !secret.is_empty()) {
@@ -41,7 +41,12 @@ struct Scanner<'a> {
 impl<'a> Scanner<'a> {
     /// As in `AccountKey=…;`, `?sig=…&` or `--password="…"`.
     fn assigned(&mut self, at: usize) -> Option<Range<usize>> {
-        let (lead, name) = split_name(&self.text[..at]);
+        let before = self.text[..at].trim_end_matches(' ');
+        // Spaces stand on both sides of the sign or on neither, so that an empty value does not take the next word.
+        let spaces = |text: &str| text.len() - text.trim_start_matches(' ').len();
+        let at = if before.len() < at { at + spaces(&self.text[at + 1..]) } else { at };
+        let (lead, name) = split_name(before);
+        let lead = lead.trim_end_matches(' ');
         let (is_in_query, is_in_list) = (lead.ends_with(['?', '&']), lead.ends_with(';'));
         // A bare `Key` is the secret of a connection string, and `code` that of a function's URL.
         let is_code = is_in_query && name == "code";
@@ -67,13 +72,35 @@ impl<'a> Scanner<'a> {
     }
 
     /// As in `postgres://user:…@host`.
-    fn in_url(&self, at: usize) -> Option<Range<usize>> {
+    fn in_url(&mut self, at: usize) -> Option<Range<usize>> {
         let rest = self.text[at..].strip_prefix("://")?;
-        let authority = rest.split(|sign: char| sign.is_whitespace() || "/\",;".contains(sign)).next()?;
-        let (login, _) = authority.rsplit_once('@')?;
+        let url = rest.split(|sign: char| sign.is_whitespace() || "\",;?".contains(sign)).next()?;
+        self.read += url.len();
+        let authority = url.split('/').next()?;
+        // A password in base64 may hold a slash, and is told from a port by its letters.
+        let has_password = authority
+            .split_once(':')
+            .is_some_and(|(host, rest)| !host.starts_with('[') && rest.contains(char::is_alphabetic));
+        let (login, _) = authority.rsplit_once('@').or_else(|| url.split_once('@').filter(|_| has_password))?;
         let start = at + "://".len();
-        let (user, password) = login.split_once(':')?;
-        (!is_placeholder(password)).then(|| start + user.len() + 1..start + login.len())
+        match login.split_once(':') {
+            Some((user, password)) => (!is_placeholder(password)).then(|| start + user.len() + 1..start + login.len()),
+            // Git takes a token in place of the user. The URL of a blob store has the container there.
+            None => (self.text[..at].ends_with("https") && looks_generated(login)).then(|| start..start + login.len()),
+        }
+    }
+
+    /// As in a line `password: …` of a file.
+    fn in_yaml(&mut self, at: usize) -> Option<Range<usize>> {
+        let (lead, name) = split_name(&self.text[..at]);
+        let (lead, rest) = (lead.trim_end_matches([' ', '-']), self.text[at + 1..].strip_prefix(' ')?);
+        if !Naming::of(name).may_be_secret() || !(lead.ends_with('\n') || lead.is_empty() && rest.contains('\n')) {
+            return None;
+        }
+        let value =
+            self.quoted(at + 2).unwrap_or_else(|| at + 2..at + 2 + rest.lines().next().unwrap_or_default().len());
+        self.read += value.len();
+        Naming::of(name).is_secret(&self.text[value.clone()]).then_some(value)
     }
 
     /// As in `"password": "…"`, however often the quotes are escaped.
@@ -130,6 +157,10 @@ mod tests {
             ("https://shop.blob.core.windows.net/c?sv=2022&sig=§&se=2030", "a%2Bb"),
             ("https://shop.azurewebsites.net/api/hook?code=§", "0123456789abcdefghij=="),
             ("postgres://me:§@db:5432/shop", "p@ss"),
+            ("Server=db; Password = §; Port=1", "two words"),
+            ("mongodb://me:§@db:10255/?ssl=true", "ab/c=="),
+            ("https://§@git.example/a/b", "ghp_0123456789abcdefghij"),
+            ("db:\n  user: me\n  password: §\n", "two words"),
             ("run --api-key=§ --fast", "größe"),
             (r#"{"user":"me","password": "§","port":"1"}"#, r#"a\"b\\"#),
             (r#"bad body "{\"token\":\"§\",\"a\":\"b\"}""#, r#"a\\\"b"#),
@@ -160,6 +191,7 @@ mod tests {
             "-----BEGIN CERTIFICATE-----\nMIIE=\n-----END CERTIFICATE-----",
             r#"=:"":"#,
             "password=",
+            "https://registry.example:5000/app@sha256:abc",
             "mongodb+srv://<user>:<password>@shop.example/?tls=true",
         ] {
             assert_eq!(masked(text), text);

@@ -32,7 +32,21 @@ const ENDINGS: [&str; 24] = [
     "token",
 ];
 /// Words at the end of a name that say which secret it is or in what form, as in `passwordValue` or `keyBase64`.
-const TRAILERS: [&str; 7] = ["base", "data", "primary", "secondary", "string", "text", "value"];
+const TRAILERS: [&str; 13] = [
+    "base",
+    "data",
+    "dev",
+    "primary",
+    "prod",
+    "production",
+    "qa",
+    "secondary",
+    "staging",
+    "string",
+    "test",
+    "text",
+    "value",
+];
 /// Words before `key` or `token` that make it an identifier. Azure documents an instrumentation key as one.
 const IDENTIFYING: [&str; 21] = [
     "cache",
@@ -100,8 +114,18 @@ impl<'a> Naming<'a> {
 
     /// That of the field `name` of `object`, which is the value that this naming is of.
     pub fn field(self, name: &'a str, object: &'a Value) -> Self {
+        let is_secure = object["type"].as_str().is_some_and(|given| given.eq_ignore_ascii_case("SecureString"));
         let label = LABELS.iter().find_map(|key| object.get(key)?.as_str()).unwrap_or_default();
-        Self { name, holder: self.name, label }
+        Self { name, holder: self.name, label: if is_secure { "secret" } else { label } }
+    }
+
+    /// The items of a list, each with its naming. In a command line, that is the flag before it.
+    fn items(self, items: &'a [Value]) -> impl Iterator<Item = (Self, &'a Value)> {
+        let flag = |item: &'a Value| item.as_str().filter(|text| text.starts_with('-') && !text.contains('='));
+        let flags = [None].into_iter().chain(items.iter().map(flag));
+        flags
+            .zip(items)
+            .map(move |(before, item)| (before.filter(|_| flag(item).is_none()).map_or(self, Self::of), item))
     }
 
     pub(super) fn labelled(self, label: &'a str) -> Self {
@@ -117,7 +141,7 @@ impl<'a> Naming<'a> {
     pub fn secrets_in(self, value: &'a Value) -> Vec<&'a str> {
         match value {
             Value::String(text) if self.is_secret(text) => vec![text],
-            Value::Array(items) => items.iter().flat_map(|item| self.secrets_in(item)).collect(),
+            Value::Array(items) => self.items(items).flat_map(|(naming, item)| naming.secrets_in(item)).collect(),
             Value::Object(fields) => {
                 fields.iter().flat_map(|(key, inner)| self.field(key, value).secrets_in(inner)).collect()
             }
@@ -130,7 +154,7 @@ impl<'a> Naming<'a> {
         match value {
             Value::String(text) if self.is_secret(text) => Secrets::MASK.into(),
             Value::String(text) => inline::masked(text).into(),
-            Value::Array(items) => items.iter().map(|item| self.masked(item)).collect(),
+            Value::Array(items) => self.items(items).map(|(naming, item)| naming.masked(item)).collect(),
             Value::Object(fields) => {
                 fields.iter().map(|(key, inner)| (key.clone(), self.field(key, value).masked(inner))).collect()
             }
@@ -157,6 +181,9 @@ impl<'a> Naming<'a> {
 
     fn meaning(self) -> Meaning {
         let (own, holder) = (words(self.name), words(self.holder));
+        if holder == ["protected", "settings"] {
+            return Meaning::Secret;
+        }
         if self.is_content() {
             let of_holder = meaning_of(&holder);
             // The values in a list of `secrets` or of `keys` are what the list is named for, whatever their labels.
@@ -276,6 +303,10 @@ mod tests {
                 "secrets": [{"name": "registry-login-2024-01", "value": hidden}],
                 "password": {"type": "SecureString", "value": hidden},
                 "functionKeys": {"default": generated, "keyVersion": "0123456789abcdef0123"},
+                "args": ["--user", "me", "--password", hidden, "--token", "--fast"],
+                "parameters": {"login": {"type": "SecureString", "value": hidden}},
+                "protectedSettings": {"commandToExecute": hidden},
+                "DB_PASSWORD_PROD": hidden,
                 "key": generated,
                 "key1": generated,
                 "tags": {"key": KEY, "costKey": "sales", "token": hidden},

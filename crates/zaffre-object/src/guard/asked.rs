@@ -41,7 +41,14 @@ pub(super) fn await_owner(case: &Case) -> Step {
         );
         return Err(Ruling::Wait(Problem::warning(Reason::DeletionProtected, message, Pace::Normal)));
     }
-    let Cascade::Awaits(owner) = &case.vicinity.cascade else { return Ok(()) };
+    // One that is kept after all sets the objects below it to be detached before it goes.
+    let rescued = case
+        .vicinity
+        .above
+        .iter()
+        .find(|claim| claim.is_rescued && claim.record.key.namespace == case.record.key.namespace);
+    let awaited = if let Cascade::Awaits(owner) = &case.vicinity.cascade { Some(owner) } else { None };
+    let Some(owner) = rescued.map(|claim| &claim.record.key).or(awaited) else { return Ok(()) };
     let is_kept =
         case.vicinity.above.iter().any(|claim| claim.record.key == *owner && claim.policy() != Some(Policy::Manage));
     let fate = if is_kept { "stays with its owner's" } else { "goes or stays with its owner's" };
@@ -58,12 +65,12 @@ pub(super) fn check_owner(case: &Case, facts: &Facts) -> Step {
     if case.live().is_none() {
         return Err(absent());
     }
-    // Some resources outlast what they are attached to, as role assignments do.
-    let api_version = survey::api_version(&parent.arm_type()).unwrap_or(&case.removal.api_version);
-    match answer(facts, Query::get(&parent, api_version))? {
-        Some(_) => {
-            Err(Ruling::Keep(Kept::Spared("its object only went with an owner whose resource stays".to_owned())))
-        }
-        None => Ok(()),
+    // Only what is attached to a resource of another type can outlast that, as a role assignment does.
+    let (own_type, its_type) = (case.id().arm_type().to_lowercase(), parent.arm_type().to_lowercase());
+    let is_attached = !survey::is_group(&parent) && !own_type.starts_with(&its_type);
+    let api_version = survey::api_version(&its_type).unwrap_or(&case.removal.api_version);
+    if is_attached && answer(facts, Query::get(&parent, api_version))?.is_none() {
+        return Ok(());
     }
+    Err(Ruling::Keep(Kept::Spared("its object only went with an owner whose resource stays".to_owned())))
 }

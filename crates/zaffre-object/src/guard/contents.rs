@@ -5,11 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::Value;
 use zaffre_catalog::quirks::{self, ByProduct};
 use zaffre_model::names::setting::DELETE_FOREIGN;
-use zaffre_model::{ArmId, Facts, Origin, Problem, Query, Reason, Removal};
+use zaffre_model::{ArmId, Facts, Origin, Policy, Problem, Query, Reason, Removal};
 use zaffre_plan::import::survey;
 
 use super::title::{self, is_replaceable};
-use super::{Case, Ruling, Step, Toll, absent, answer, listed};
+use super::{Case, Ruling, Step, Toll, absent, answer, hold_up, listed, read};
 use crate::{Claim, Consent, memory};
 
 /// What the objects that go with a group have to do with one resource in it.
@@ -42,7 +42,9 @@ pub(super) fn check(case: &Case, waived: &BTreeSet<&ArmId>, facts: &Facts) -> St
     let standing_of = |id: &ArmId, item: &Value| {
         let claims = below[below.partition_point(|claim| claim.id < *id)..].iter().take_while(|claim| claim.id == *id);
         let best = claims.filter(|claim| claim.is_departing).map(|claim| standing(case, claim, item)).max();
-        if waived.contains(id) { Standing::Ours } else { best.unwrap_or(Standing::Foreign) }
+        let is_left_by_ours =
+            best.is_none() && (case.vicinity.released.by_products.contains(id) || is_named_disk(case, id));
+        if waived.contains(id) || is_left_by_ours { Standing::Ours } else { best.unwrap_or(Standing::Foreign) }
     };
     let standings: BTreeMap<_, _> = items.iter().map(|(id, item)| (id, standing_of(id, item))).collect();
     let is_ours = |maker: &ArmId| {
@@ -68,12 +70,24 @@ pub(super) fn check(case: &Case, waived: &BTreeSet<&ArmId>, facts: &Facts) -> St
     if !named.is_empty() {
         let way_on = format!("To delete all the same, annotate this object with {DELETE_FOREIGN}=true");
         let why = format!("Deleting {group} would take {}", listed(&named));
-        return Err(case.hold_up(Reason::DeletionNeedsConsent, &why, &way_on));
+        return Err(hold_up(Reason::DeletionNeedsConsent, &why, &way_on));
     }
     if !queries.is_empty() {
         return Err(Ruling::Ask(queries));
     }
     Ok(items.keys().filter(is_at_stake).cloned().collect())
+}
+
+/// With no memory, only a VM's spec tells that a disk was its own, once an earlier run has deleted the VM.
+fn is_named_disk(case: &Case, id: &ArmId) -> bool {
+    let names_it = |claim: &Claim| {
+        let has_its_name = id.name().to_lowercase().starts_with(&format!("{}_osdisk_", claim.id.name().to_lowercase()));
+        has_its_name || claim.record.object()["spec"].to_string().contains(&format!(r#""name":"{}""#, id.name()))
+    };
+    let goes = |claim: &&Claim| claim.is_departing && !claim.is_use() && quirks::leaves_disks(&claim.id.arm_type());
+    !case.is_remembered
+        && id.is_of_type("Microsoft.Compute/disks")
+        && case.vicinity.below.iter().filter(goes).any(names_it)
 }
 
 /// A 404 for the list of a group that exists is stale, and says nothing of what the group holds.
@@ -88,11 +102,15 @@ fn id_at(body: &Value, pointer: &str) -> Option<ArmId> {
 
 fn standing(case: &Case, claim: &Claim, item: &Value) -> Standing {
     let record = &claim.record;
+    let Some(controls) = claim.controls.as_ref().filter(|controls| controls.rules.policy == Policy::Manage) else {
+        return Standing::Foreign;
+    };
     if let Some(membership) = &record.membership {
-        let cluster = membership.cluster.as_deref().unwrap_or(&record.key.name);
-        return if zaffre_capi::is_owned_by(item, cluster) { Standing::Ours } else { Standing::Foreign };
+        // In a file, nothing need say which cluster an object is of.
+        let is_its_cluster =
+            |owner: &str| membership.cluster.as_ref().is_none_or(|own| own.eq_ignore_ascii_case(owner));
+        return if zaffre_capi::owners(item).any(is_its_cluster) { Standing::Ours } else { Standing::Foreign };
     }
-    let Some(controls) = claim.controls.as_ref().filter(|_| !claim.is_use()) else { return Standing::Foreign };
     let (removal, memory) = (Removal::new(claim.id.clone(), ""), memory::of(&record.object()));
     let has_consent = controls.consent.max(case.controls.consent) >= Consent::Adopted;
     match title::of(&removal, Some(item), &memory, &controls.rules, case.is_remembered) {
@@ -111,8 +129,7 @@ fn is_by_product(id: &ArmId, item: &Value, facts: &Facts, is_ours: impl Fn(&ArmI
     match (quirks::by_product(&arm_type), survey::api_version(&arm_type)) {
         (Some(ByProduct::NameStart(start)), _) => Ok(id.name().to_lowercase().starts_with(&start.to_lowercase())),
         (Some(ByProduct::MakerAt(pointers)), Some(api_version)) => {
-            let query = Query::get(id, api_version);
-            let body = answer(facts, query.clone()).map_err(|_| query)?;
+            let body = read(facts, Query::get(id, api_version))?;
             // One that has gone since the list was made has gone with its maker.
             Ok(body.is_none_or(|body| pointers.iter().filter_map(|at| id_at(body, at)).any(|maker| is_ours(&maker))))
         }

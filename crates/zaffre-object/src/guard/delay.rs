@@ -4,10 +4,11 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use zaffre_model::names::setting::DELETION_DELAY;
-use zaffre_model::{Pace, Problem, Reason};
+use zaffre_model::{Pace, Policy, Problem, Reason};
 
 use super::title::is_replaceable;
 use super::{Case, Ruling, Step, Toll, listed, way_back};
+use crate::Claim;
 
 fn end_of(since: Timestamp, delay: Duration) -> Timestamp {
     since.checked_add(delay).unwrap_or(Timestamp::MAX)
@@ -36,5 +37,25 @@ pub(super) fn check(case: &Case, toll: &Toll) -> Step {
         let (what, delay) = (format!("{} of {}", claim.id, claim.record.key), claim.controls.as_ref()?.deletion_delay?);
         delayed(&what, claim.deleted.map_or(since, |own| own.min(since)), delay, case.now)
     });
-    of_below.chain(own).max_by_key(|(_, end)| *end).map_or(Ok(()), |(problem, end)| Err(Ruling::Delay(problem, end)))
+    // Keeping the resource above after all must find this one still there.
+    let is_sheltering = |claim: &&Claim| {
+        !toll.is_empty()
+            && claim.record.key.namespace == case.record.key.namespace
+            && claim.policy() == Some(Policy::Manage)
+    };
+    let above = case
+        .vicinity
+        .above
+        .iter()
+        .filter(is_sheltering)
+        .filter(|_| case.record.annotations.get(DELETION_DELAY).is_none());
+    let of_above = above.filter_map(|claim| {
+        let what = format!("{}, which lies in the resource of {},", case.id(), claim.record.key);
+        delayed(&what, claim.deleted?, claim.controls.as_ref()?.deletion_delay?, case.now)
+    });
+    of_below
+        .chain(of_above)
+        .chain(own)
+        .max_by_key(|(_, end)| *end)
+        .map_or(Ok(()), |(problem, end)| Err(Ruling::Delay(problem, end)))
 }

@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 
 use zaffre_capi::contract::Part;
 use zaffre_model::names::setting::DELETE_RELEASED_CHILDREN;
-use zaffre_model::{Answer, ArmId, Facts, Policy, Reason};
+use zaffre_model::{ArmId, Facts, Policy, Query, Reason};
 
-use super::{Case, Kept, NAMED, Ruling, Step, listed};
-use crate::Claim;
+use super::{Case, Kept, NAMED, Ruling, Step, hold_up, listed, read};
 use crate::released::Child;
+use crate::{Claim, Controls};
 
 const SHARED_ZONE: &str = "Microsoft.Network/privateDnsZones";
 
@@ -17,6 +17,7 @@ const SHARED_ZONE: &str = "Microsoft.Network/privateDnsZones";
 enum Remedy {
     Waiver,
     Deletion,
+    Resumption,
     Annotation,
 }
 
@@ -46,16 +47,20 @@ fn short(id: &ArmId) -> &str {
 }
 
 fn keeper<'a>(case: &Case, claim: &'a Claim) -> Option<Keeper<'a>> {
-    // An instance goes with its scale set. What clusters have to do with each other, their recipes weigh.
+    // An instance goes with its scale set. What else clusters have to do with each other, their recipes weigh.
     let is_instance = claim.record.part() == Some(Part::PoolMachine) && case.record.part() == Some(Part::Pool);
-    if case.is_of_cluster() && claim.record.part().is_some() && !is_instance {
+    let (is_departing, is_below) = (claim.is_departing || is_instance, claim.id != *case.id());
+    let is_free = |controls: &Controls| controls.rules.policy == Policy::Manage && !controls.is_protected;
+    let is_kept_machine = matches!(claim.record.part(), Some(Part::Machine | Part::Pool))
+        && is_below
+        && (claim.is_left_alone || !claim.controls.as_ref().is_some_and(is_free));
+    if case.is_of_cluster() && claim.record.part().is_some() && !is_instance && !is_kept_machine {
         return None;
     }
-    let (is_departing, is_below) = (claim.is_departing || is_instance, claim.id != *case.id());
     let (why, remedy) = match &claim.controls {
         None => ("has a mistake in its annotations", Remedy::Annotation),
         Some(controls) if controls.is_protected => ("is protected", Remedy::Annotation),
-        Some(_) if claim.is_left_alone => ("is paused or managed elsewhere", Remedy::Annotation),
+        Some(_) if claim.is_left_alone => ("is paused, frozen or managed elsewhere", Remedy::Resumption),
         Some(_) if !is_departing && claim.policy() == Some(Policy::Skip) => ("is skipped", Remedy::Waiver),
         Some(_) if !is_departing && claim.is_use() && !is_below => ("uses it", Remedy::Waiver),
         Some(_) if !is_departing && claim.policy() == Some(Policy::Manage) => {
@@ -69,7 +74,8 @@ fn keeper<'a>(case: &Case, claim: &'a Claim) -> Option<Keeper<'a>> {
             Policy::DetachOnDelete => ("is to be detached", Remedy::Waiver),
         },
     };
-    Some(Keeper { id: &claim.id, claim: Some(claim), why, remedy, must_exist: is_departing && is_below })
+    let must_exist = is_departing && is_below && remedy == Remedy::Waiver;
+    Some(Keeper { id: &claim.id, claim: Some(claim), why, remedy, must_exist })
 }
 
 fn has_delete(claim: &Claim) -> bool {
@@ -93,13 +99,13 @@ pub(super) fn check<'a>(case: &Case<'a>, facts: &Facts) -> Step<BTreeSet<&'a Arm
     let why = "left in Azure when its object was deleted";
     let noted = noted.map(|child| Keeper { id: &child.id, claim: None, why, remedy: Remedy::Waiver, must_exist: true });
     let of_objects = vicinity.on.iter().chain(&vicinity.below).filter_map(|claim| keeper(case, claim));
-    let waives = case.controls.deletes_released_children;
+    let has_waiver = case.controls.deletes_released_children;
     let (waived, mut keepers): (Vec<_>, Vec<_>) =
-        of_objects.chain(noted).partition(|keeper| waives && keeper.remedy == Remedy::Waiver);
+        of_objects.chain(noted).partition(|keeper| has_waiver && keeper.remedy == Remedy::Waiver);
     keepers.sort_by_key(|keeper| (std::cmp::Reverse(keeper.remedy), keeper.id));
 
     let standing = standing(case, &keepers, facts)?;
-    let has_unlisted = vicinity.released.more && !waives;
+    let has_unlisted = vicinity.released.more && !has_waiver;
     let Some(remedy) = standing.iter().map(|keeper| keeper.remedy).max().or(has_unlisted.then_some(Remedy::Waiver))
     else {
         return Ok(waived.into_iter().map(|keeper| keeper.id).collect());
@@ -112,11 +118,12 @@ pub(super) fn check<'a>(case: &Case<'a>, facts: &Facts) -> Step<BTreeSet<&'a Arm
     let way_on = match remedy {
         Remedy::Waiver => format!("To delete all the same, annotate this object with {DELETE_RELEASED_CHILDREN}=true"),
         Remedy::Deletion => "To go on, first delete those objects".to_owned(),
+        Remedy::Resumption => "To go on, first end that".to_owned(),
         Remedy::Annotation => "To go on, first change their annotations".to_owned(),
     };
     let is_only_used = !has_unlisted && standing.iter().all(|keeper| keeper.id == case.id());
     let reason = if is_only_used { Reason::DeletionBlockedByUse } else { Reason::DeletionBlockedByChildren };
-    Err(case.hold_up(reason, &format!("Deleting {} would take {}", case.id(), listed(&named)), &way_on))
+    Err(hold_up(reason, &format!("Deleting {} would take {}", case.id(), listed(&named)), &way_on))
 }
 
 /// The first keepers that object. Azure is asked about no more of them than a message can name.
@@ -127,16 +134,14 @@ fn standing<'k, 'a>(case: &Case, keepers: &'k [Keeper<'a>], facts: &Facts) -> St
         child.filter(|_| keeper.must_exist).map(|child| child.query())
     };
     for some in keepers.chunks(NAMED + 1) {
-        let queries: Vec<_> = some.iter().map(query).collect();
-        let unanswered: Vec<_> =
-            queries.iter().flatten().filter(|query| facts.answer(query).is_none()).cloned().collect();
+        let objects = |keeper: &Keeper| query(keeper).map_or(Ok(true), |query| Ok(read(facts, query)?.is_some()));
+        let answers: Vec<Result<_, Query>> = some.iter().map(objects).collect();
+        let unanswered: Vec<_> = answers.iter().filter_map(|answer| answer.clone().err()).collect();
         if !unanswered.is_empty() {
             return Err(Ruling::Ask(unanswered));
         }
-        let objects =
-            |query: &Option<_>| query.as_ref().is_none_or(|query| facts.answer(query) != Some(&Answer::NotFound));
         let standing: Vec<_> =
-            some.iter().zip(&queries).filter(|(_, query)| objects(query)).map(|(keeper, _)| keeper).collect();
+            some.iter().zip(answers).filter(|(_, answer)| *answer == Ok(true)).map(|(keeper, _)| keeper).collect();
         if !standing.is_empty() {
             return Ok(standing);
         }

@@ -24,7 +24,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use serde_json::Value;
 use zaffre_model::names::setting::RECONCILE_POLICY;
-use zaffre_model::{Answer, ArmId, Facts, Memory, Pace, Problem, Query, Reason, Removal};
+use zaffre_model::{Answer, ArmId, Facts, Memory, Pace, Problem, Query, QueryKind, Reason, Removal};
 
 pub(crate) use self::delay::delayed;
 pub use self::heirs::heir_of_kept;
@@ -113,8 +113,10 @@ type Step<T = ()> = Result<T, Ruling>;
 pub fn guard(case: &Case, facts: &Facts) -> Ruling {
     match weigh(case, facts) {
         Ok(toll) => Ruling::Delete(toll),
-        // The DELETE would only make sure of what two reads have shown, which is not worth a wait.
-        Err(Ruling::Wait(_) | Ruling::Delay(..)) if matches!(case.sight, Sight::Absent) => absent(),
+        // No DELETE may settle the doubt, and nobody should be asked to consent to the loss of what is gone.
+        Err(wait @ (Ruling::Wait(_) | Ruling::Delay(..))) if matches!(case.sight, Sight::Absent) => {
+            is_listed(case, facts).map_or_else(|ask| ask, |is_listed| if is_listed { wait } else { absent() })
+        }
         Err(ruling) => ruling,
     }
 }
@@ -159,12 +161,11 @@ impl Case<'_> {
     fn is_of_cluster(&self) -> bool {
         self.record.part().is_some()
     }
+}
 
-    /// A wait that says what would be lost, how to go on, and how to keep the resource.
-    fn hold_up(&self, reason: Reason, why: &str, way_on: &str) -> Ruling {
-        let message = format!("{why}. {way_on}; {}", way_back());
-        Ruling::Wait(Problem::warning(reason, message, Pace::Normal))
-    }
+/// A wait that says what would be lost, how to go on, and how to keep the resource.
+fn hold_up(reason: Reason, why: &str, way_on: &str) -> Ruling {
+    Ruling::Wait(Problem::warning(reason, format!("{why}. {way_on}; {}", way_back()), Pace::Normal))
 }
 
 fn way_back() -> String {
@@ -175,13 +176,30 @@ fn absent() -> Ruling {
     Ruling::Keep(Kept::NotOurs("Azure does not show it".to_owned()))
 }
 
-/// The body that answers a query; none for a 404.
-fn answer(facts: &Facts, query: Query) -> Step<Option<&Value>> {
+/// The body that answers a query; none for two 404s in a row, since one may be stale. Fails with what is to be asked.
+fn read(facts: &Facts, query: Query) -> Result<Option<&Value>, Query> {
     match facts.answer(&query) {
         Some(Answer::Found(body)) => Ok(Some(body)),
+        Some(Answer::NotFound) if query.occasion == 0 => read(facts, Query { occasion: 1, ..query }),
         Some(Answer::NotFound) => Ok(None),
-        None => Err(Ruling::Ask(vec![query])),
+        None => Err(query),
     }
+}
+
+fn answer(facts: &Facts, query: Query) -> Step<Option<&Value>> {
+    read(facts, query).map_err(|query| Ruling::Ask(vec![query]))
+}
+
+/// Whether the list of the resource's type shows it, whatever its own reads have said.
+fn is_listed(case: &Case, facts: &Facts) -> Step<bool> {
+    let path = case.id().url_path();
+    let collection = path.rsplit_once('/').map_or(&*path, |(collection, _)| collection);
+    let query = Query::new(QueryKind::List, collection, &case.removal.api_version);
+    let items = answer(facts, Query { may_be_forbidden: true, ..query })?.and_then(Value::as_array);
+    Ok(items
+        .into_iter()
+        .flatten()
+        .any(|item| item["id"].as_str().is_some_and(|id| id.eq_ignore_ascii_case(case.id().as_str()))))
 }
 
 /// Names the first few. The rest has no number, since each new one would cost a write of the status.

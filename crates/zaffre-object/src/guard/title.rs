@@ -1,5 +1,6 @@
 //! Condition 3: the resource is ours. It is made, or it is adopted and replaceable, or there is consent.
 
+use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
 use zaffre_catalog::quirks;
 use zaffre_model::names::setting::DELETE_FOREIGN;
@@ -7,7 +8,7 @@ use zaffre_model::{ArmId, Facts, Memory, Origin, Purpose, Query, Reason, Removal
 use zaffre_plan::decide::{is_marked_as_ours, is_owner_tag, other_installation, tag};
 use zaffre_plan::import::survey;
 
-use super::{Case, Kept, Ruling, Step, answer};
+use super::{Case, Kept, Ruling, Step, answer, hold_up};
 use crate::gate::Why;
 use crate::{Claim, Consent};
 
@@ -17,6 +18,21 @@ fn not_ours() -> Kept {
 
 fn was_create_refused(memory: &Memory) -> bool {
     memory.outcome.failure.as_ref().is_some_and(|failure| failure.purpose == Purpose::Create)
+}
+
+/// Whether what we took for a create was a write to a resource that one stale 404 had hidden.
+fn predates_our_create(live: &Value, memory: &Memory) -> bool {
+    /// Clocks differ, and a create that is tried again is dated by its last try.
+    const MARGIN: SignedDuration = SignedDuration::from_mins(15);
+
+    let shown =
+        ["/systemData/createdAt", "/properties/creationTime"].into_iter().find_map(|at| live.pointer(at)?.as_str());
+    let (shown, sent) = (
+        shown.and_then(|time| time.parse::<Timestamp>().ok()),
+        memory.intent.as_ref().and_then(|intent| intent.created),
+    );
+    // Some providers put the year 1 where they do not know.
+    shown.zip(sent).is_some_and(|(shown, sent)| shown > Timestamp::UNIX_EPOCH && shown < sent - MARGIN)
 }
 
 /// How an object came by a resource, or why it has no right to it. `live` is none for a 404 that is in doubt.
@@ -44,6 +60,9 @@ pub fn of(
     let is_husk = is_unseen && was_create_refused(memory) && live.is_some_and(quirks::has_failed);
     let is_marked = is_unseen && live.is_some_and(|live| is_marked_as_ours(live, rules));
     let is_named = !is_remembered && (!is_unseen || rules.adopts && !was_create_refused(memory));
+    if is_remembered && live.is_some_and(|live| predates_our_create(live, memory)) {
+        return Ok(Origin::Adopted);
+    }
     if removal.is_known_as_ours || memory.is_made() || is_husk && rules.adopts || is_marked || is_named {
         return Ok(Origin::Made);
     }
@@ -90,6 +109,7 @@ fn refuse_child_of_another_installation(case: &Case, facts: &Facts) -> Step {
 fn came_with_a_made_parent(case: &Case) -> bool {
     let comes_with_parent = |id: &ArmId, body: &Value| {
         survey::is_built_in(id, body)
+            || quirks::is_made_with_parent(&id.arm_type())
             || survey::fixed_name(&id.arm_type()).is_some_and(|name| name.eq_ignore_ascii_case(id.name()))
     };
     let is_made = |id: &ArmId| {
@@ -113,5 +133,5 @@ pub(super) fn await_consent(case: &Case, is_made: bool) -> Step {
     }
     let why = format!("{} existed before this object, and what it holds would be lost with it", case.id());
     let way_on = format!("To delete it, annotate this object with {DELETE_FOREIGN}=true");
-    Err(case.hold_up(Reason::DeletionNeedsConsent, &why, &way_on))
+    Err(hold_up(Reason::DeletionNeedsConsent, &why, &way_on))
 }

@@ -26,8 +26,6 @@ use crate::{Annotations, Condition, Controls, Defaults, Key, Meta, Summary, memo
 const FOREGROUND: &str = "foregroundDeletion";
 /// Kubernetes keeps this on an owner until it has taken the references to it off.
 const ORPHAN: &str = "orphan";
-/// Azure's refusal to delete a resource before what is nested in it.
-pub const HAS_NESTED_RESOURCES: &str = "CannotDeleteResource";
 
 /// One version of one object.
 #[derive(Debug)]
@@ -61,6 +59,8 @@ pub struct Record {
     pub origin: Option<Origin>,
     /// It has created its one resource itself.
     pub is_creator: bool,
+    /// It has notes of what was left below its resource.
+    pub(crate) has_notes: bool,
     /// It has the annotation `zaffre.dev/version`.
     pub has_version_annotation: bool,
     /// The stored object has the memory of another one, which this record lacks.
@@ -106,8 +106,8 @@ pub struct Deletion {
     pub was_held: bool,
     /// Azure has accepted the DELETE.
     pub is_under_way: bool,
-    /// Azure has refused the DELETE until the children are gone.
-    pub needs_children_gone: bool,
+    /// Azure has refused the DELETE, perhaps because of a child or a lock that has to go first.
+    pub is_refused: bool,
 }
 
 fn finalizer_of(membership: Option<&Membership>) -> &'static str {
@@ -175,8 +175,7 @@ impl Record {
             is_orphaning: meta.has_finalizer(ORPHAN),
             was_held: memory.outcome.held_since.is_some(),
             is_under_way: memory.outcome.in_flight.as_ref().is_some_and(|sent| sent.purpose == Purpose::Delete),
-            needs_children_gone: (memory.outcome.failure.as_ref())
-                .is_some_and(|failure| failure.problem.reason.is_code(HAS_NESTED_RESOURCES)),
+            is_refused: memory.outcome.failure.as_ref().is_some_and(|failure| failure.purpose == Purpose::Delete),
         });
         let mut record = Self {
             uid: meta.uid().into(),
@@ -193,6 +192,7 @@ impl Record {
             origin: memory.origin,
             is_creator: memory.intent.is_some_and(|intent| intent.created.is_some()),
             has_version_annotation: meta.annotation(record::VERSION).is_some(),
+            has_notes: meta.annotation(record::RELEASED_CHILDREN).is_some(),
             has_foreign_memory,
             has_moved: meta.annotation(contract::DELETE_FOR_MOVE).is_some(),
             is_paused: if kind.is_cluster_api() { contract::is_paused(&object) } else { aks::is_paused(&object) },

@@ -21,10 +21,13 @@ pub enum Tie {
 }
 
 #[derive(Debug)]
+#[expect(clippy::struct_excessive_bools, reason = "the facts are independent")]
 pub(crate) struct Placement {
     pub site: Site<Key>,
     pub arm_type: Cow<'static, str>,
     pub tie: Tie,
+    /// A foreground deletion of the owner waits for the object.
+    pub blocks_owner: bool,
     /// Kubernetes keeps the object for the sake of another owner.
     pub has_other_owner: bool,
     /// The spec names another owner than it did when the object was last placed.
@@ -78,6 +81,7 @@ impl Placement {
                 subject.version.arm_type.into()
             },
             tie,
+            blocks_owner: ours.iter().any(|reference| reference.block_owner_deletion),
             has_other_owner: !others.is_empty(),
             has_new_owner: owner.zip(former_owner).is_some_and(|(owner, former)| label_value(&owner.name) != former),
             is_id_altered: signature.resource.as_ref().zip(held).is_some_and(|(signed, id)| digest_of(&id) != *signed),

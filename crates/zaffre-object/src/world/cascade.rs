@@ -88,20 +88,46 @@ impl World {
         false
     }
 
+    /// Whether the part of an AKS cluster that embeds the object is being deleted, and will delete it.
+    pub(super) fn goes_with_its_holder(&self, record: &Record) -> bool {
+        let holder = record.holder.as_deref().and_then(|holder| self.get(holder)).filter(|holder| !holder.has_left());
+        holder.is_some_and(|holder| {
+            self.deleted(&holder.key).is_some() && !holder.deletion.as_ref().is_some_and(|own| own.is_orphaning)
+        })
+    }
+
     /// Whether the object or its Namespace is being deleted.
     pub(super) fn is_leaving(&self, record: &Record) -> bool {
         self.deleted(&record.key).is_some()
             || self.namespace(&record.key.namespace).is_some_and(|own| own.deleted.is_some())
     }
 
-    /// Orders two objects of one resource that both go. Where they go at once, one that keeps the resource is the last.
+    /// Orders two objects of one resource that both go. Where they go at once, one that keeps the resource is the last,
+    /// and one that is rescued always is.
     pub(super) fn leaves_before(&self, one: &Record, other: &Record) -> bool {
         let turn = |record: &Record| {
             let deleted = self.deleted(&record.key);
             let keeps = self.lasting_policy(record) != Some(Policy::Manage);
-            (deleted.is_none(), deleted, keeps, record.key.clone())
+            (self.is_rescued(record), deleted.is_none(), deleted, keeps, record.key.clone())
         };
         turn(one) < turn(other)
+    }
+
+    /// Whether its deletion was held up and it was then set to keep its resource, which is a change of mind about the whole.
+    pub fn is_rescued(&self, record: &Record) -> bool {
+        record.deletion.as_ref().is_some_and(|deletion| deletion.was_held) && !record.has_left() && self.keeps(record)
+    }
+
+    fn keeps(&self, record: &Record) -> bool {
+        self.lasting_policy(record).is_some_and(|policy| policy != Policy::Manage)
+    }
+
+    /// Whether Kubernetes will delete the object by its references, once an owner that takes it along has gone.
+    pub fn is_collected(&self, record: &Record) -> bool {
+        let mut chain = [record].into_iter().chain(self.owners_of(record).map(Arc::as_ref));
+        let end = chain
+            .find(|link| !matches!(link.tie(), Tie::Reference(_)) || link.key != record.key && link.face.is_deleting);
+        self.is_taken_along(record) && end.is_some_and(|end| end.key != record.key && end.face.is_deleting)
     }
 
     /// What the owner has to do with the deletion of this object.
@@ -115,13 +141,14 @@ impl World {
         };
         let owner = self.owners_of(record).next().filter(|owner| owner.uid == *uid && !owner.has_left());
         let Some(owner) = owner else { return Cascade::Stranded };
-        let Some(theirs) = owner.deletion.as_ref().filter(|theirs| !theirs.needs_children_gone) else {
+        let Some(theirs) = owner.deletion.as_ref().filter(|theirs| !theirs.is_refused || self.keeps(owner)) else {
             return Cascade::Unrelated;
         };
-        let is_swept = theirs.is_in_foreground && own.since >= theirs.since;
-        // Whoever keeps a resource after its deletion was held up has changed their mind about the whole.
-        let is_rescued = theirs.was_held && self.lasting_policy(owner) != Some(Policy::Manage);
-        if is_swept || is_rescued || self.cascade_within(owner, depth - 1) != Cascade::Unrelated {
+        // The references of release 0.1.0 do not block, so Kubernetes ends a foreground deletion before it can be seen.
+        let may_have_been =
+            self.keeps(owner) && record.placement.as_ref().is_some_and(|placement| !placement.blocks_owner);
+        let is_swept = (theirs.is_in_foreground || may_have_been) && own.since >= theirs.since;
+        if is_swept || self.is_rescued(owner) || self.cascade_within(owner, depth - 1) != Cascade::Unrelated {
             return Cascade::Awaits(owner.key.clone());
         }
         Cascade::Unrelated

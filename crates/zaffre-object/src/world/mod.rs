@@ -5,6 +5,8 @@
 
 mod agreement;
 mod cascade;
+#[cfg(test)]
+mod tests;
 mod vicinity;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -57,6 +59,7 @@ struct Entry {
 struct Told {
     name: Option<Box<str>>,
     ids: Vec<ArmId>,
+    child_scope: Option<ArmId>,
     deleted: Option<Timestamp>,
     oversight: Oversight,
 }
@@ -83,7 +86,8 @@ impl Entry {
     /// The id under which what the object owns lies.
     fn child_scope(&self) -> Option<&ArmId> {
         let stands_for_subscription = |id: &&ArmId| quirks::mechanisms(&id.arm_type()).subscription.is_some();
-        self.record.face.child_scope.as_ref().or_else(|| self.id().filter(|id| !stands_for_subscription(id)))
+        let told = self.told.as_ref().and_then(|told| told.child_scope.as_ref());
+        told.or(self.record.face.child_scope.as_ref()).or_else(|| self.id().filter(|id| !stands_for_subscription(id)))
     }
 
     fn deleted(&self) -> Option<Timestamp> {
@@ -128,6 +132,17 @@ impl World {
         self.entries.get(key)?.id()
     }
 
+    /// The id that an object holds, or that rendering it has given.
+    pub fn placed_id(&self, key: &Key) -> Option<&ArmId> {
+        let entry = self.entries.get(key)?;
+        entry.record.held_id().or(entry.told_ids().first())
+    }
+
+    /// The id under which what an object owns lies.
+    pub fn child_scope_of(&self, key: &Key) -> Option<&ArmId> {
+        self.entries.get(key)?.child_scope()
+    }
+
     /// All that an object claims or uses.
     pub fn ids_of(&self, key: &Key) -> Vec<ArmId> {
         self.entries.get(key).into_iter().flat_map(Entry::ids).cloned().collect()
@@ -161,6 +176,11 @@ impl World {
     /// Notes the ids that rendering an object has given.
     pub fn tell_ids(&mut self, key: &Key, ids: Vec<ArmId>) {
         self.tell(key, |told| told.ids = ids);
+    }
+
+    /// Notes the subscription that an object has turned out to stand for.
+    pub fn tell_child_scope(&mut self, key: &Key, scope: ArmId) {
+        self.tell(key, |told| told.child_scope = Some(scope));
     }
 
     /// Notes that a command deletes the object, or foresees that.
@@ -344,6 +364,7 @@ impl World {
         Oversight {
             is_paused: told.is_paused || holder.is_some_and(|holder| holder.is_paused),
             is_managed_elsewhere: told.is_managed_elsewhere || holder.is_some_and(is_external),
+            ..told
         }
     }
 }

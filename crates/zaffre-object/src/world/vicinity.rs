@@ -23,6 +23,8 @@ pub struct Claim {
     pub deleted: Option<Timestamp>,
     /// The object, its Namespace, or an owner that takes it along, is being deleted.
     pub is_departing: bool,
+    /// Its deletion was held up, and it has then been set to keep its resource.
+    pub is_rescued: bool,
     /// It is paused or managed elsewhere.
     pub is_left_alone: bool,
     /// It is on the same resource as the object in question, and goes before that.
@@ -77,7 +79,7 @@ impl World {
         let mut below = self.claims(own, id, true, subscription_of);
         below.sort_by(|one, other| (&one.id, &one.record.key).cmp(&(&other.id, &other.record.key)));
         let mut released = Released::of(&own.object());
-        for claim in on.iter().filter(|claim| claim.leaves_first) {
+        for claim in on.iter().filter(|claim| claim.leaves_first && claim.record.has_notes) {
             released.inherit(&Released::of(&claim.record.object()));
         }
         Vicinity {
@@ -129,7 +131,8 @@ impl World {
             id,
             controls: self.controls(record).ok(),
             deleted: entry.deleted().or_else(|| self.namespace(&record.key.namespace)?.deleted),
-            is_departing: self.is_leaving(record) || self.is_taken_along(record),
+            is_departing: self.is_leaving(record) || self.is_taken_along(record) || self.goes_with_its_holder(record),
+            is_rescued: self.is_rescued(record),
             is_left_alone: is_paused || is_anothers || oversight.is_paused || oversight.is_managed_elsewhere,
             leaves_first: false,
             record: record.clone(),

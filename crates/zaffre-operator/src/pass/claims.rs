@@ -28,11 +28,17 @@ impl Tracked<'_> {
         read_names(self.shared).await?;
         let near = |world: &World| world.at(id).chain(world.under(id)).chain(world.over(id)).cloned().collect();
         let found = self.subscriptions(near).await?;
-        Ok(self.shared.store.world(|world| {
+        let mut vicinity = self.shared.store.world(|world| {
             // Others note their children on the object while its pass runs.
             let own = world.get(&self.record.key).filter(|own| own.uid == self.record.uid).unwrap_or(&self.record);
             world.vicinity(own, id, &|other| found.get(&other.key)?.clone())
-        }))
+        });
+        // A freeze of the object's own namespace, or of all, has a reason of its own.
+        let is_frozen = |record: &Record| self.shared.brake.hold(&record.key.namespace).is_some();
+        for claim in vicinity.below.iter_mut().filter(|_| !is_frozen(&self.record)) {
+            claim.is_left_alone |= is_frozen(&claim.record);
+        }
+        Ok(vicinity)
     }
 
     /// Asks until `near` names no new object, so that the caller finds the store as it was last seen here.

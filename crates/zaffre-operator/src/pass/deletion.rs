@@ -1,20 +1,25 @@
 //! The pass over an object of one resource that Kubernetes is deleting.
 
 use jiff::Timestamp;
+use serde_json::Map;
 use zaffre_engine::{End, Setback};
-use zaffre_model::{ArmId, Policy, Problem, Purpose, Reason};
+use zaffre_model::{ArmId, Origin, Policy, Problem, Purpose, Reason};
 use zaffre_object::gate::{Gate, Why};
 use zaffre_object::guard::{Kept, heir_of_kept};
-use zaffre_object::{Controls, HAS_NESTED_RESOURCES};
+use zaffre_object::{Controls, Record};
 use zaffre_plan::RemovalRecipe;
 
 use super::access::Read;
 use super::draft::{Draft, Guarded};
-use super::guarding::Hearing;
+use super::guarding::{Hearing, changed_meanwhile};
 use super::neighbours::Neighbours;
-use super::{Verdict, owned, parting};
+use super::{Verdict, metadata, owned, parting};
+use crate::api::if_found;
 use crate::events::Level;
 use crate::store::InputKind;
+
+/// Azure's refusal to delete a resource before what is nested in it.
+const HAS_NESTED_RESOURCES: &str = "CannotDeleteResource";
 
 pub(super) async fn run(draft: &Draft<'_>) -> Result<Verdict, Problem> {
     let (store, record) = (&draft.shared.store, &draft.record);
@@ -31,12 +36,22 @@ pub(super) async fn run(draft: &Draft<'_>) -> Result<Verdict, Problem> {
         Gate::Wait(problem) | Gate::Delay(problem, _) => Err(problem.into()),
         Gate::Keep(controls) | Gate::Remove(controls) => remove(draft, &controls, neighbours).await,
     };
-    let Err(setback) = result else { return draft.remove_finalizer().await.map(|()| Verdict::Gone) };
+    let Err(setback) = result else { return let_go(draft).await };
     let deletes = store.world(|world| world.controls(record)).is_ok_and(|own| own.rules.policy == Policy::Manage);
     if deletes && setback.problem.reason.holds_a_deletion() {
         draft.findings().memory.outcome.held_since.get_or_insert_with(Timestamp::now);
     }
     Ok(Verdict::NotReady(setback))
+}
+
+/// Takes the finalizer off, unless another object has handed the resource over to this one since the pass began.
+async fn let_go(draft: &Draft<'_>) -> Result<Verdict, Problem> {
+    let is_heir = |latest: &Record| latest.origin == Some(Origin::Made) && draft.record.origin != latest.origin;
+    let changes = |latest: &Record| if is_heir(latest) { Map::new() } else { metadata::without_finalizer(latest) };
+    let removed = if_found(draft.patch_metadata(changes).await);
+    removed.map_err(|error| error.while_trying_to("remove the finalizer"))?;
+    let latest = draft.latest();
+    if latest.has_finalizer && is_heir(&latest) { Err(changed_meanwhile()) } else { Ok(Verdict::Gone) }
 }
 
 /// Returns once the object may go.
@@ -84,6 +99,7 @@ async fn remove(draft: &Draft<'_>, controls: &Controls, mut neighbours: Neighbou
 /// Leaves the resource for a reason that the gate has given.
 async fn release(draft: &Draft<'_>, why: Why) -> Result<(), Setback> {
     let Some(id) = draft.record.held_id() else { return Ok(owned::cut_loose(draft).await?) };
+    owned::rescue(draft, id).await?;
     let policy = draft.shared.store.world(|world| world.controls(&draft.record)).map(|own| own.rules.policy);
     let others = draft.claims_on(id).await?;
     let heir = match heir_of_kept(&others) {

@@ -18,8 +18,8 @@ use zaffre_plan::Subject;
 
 use super::guarding::Hearing;
 use super::merging::HeldBack;
-use super::metadata;
 use super::tracked::Tracked;
+use super::{metadata, parting};
 use crate::api::{ApiError, if_found};
 use crate::retention;
 
@@ -217,7 +217,10 @@ impl Ledger for Guarded<'_> {
         memory: &Memory,
     ) -> Result<Permission, Setback> {
         let hearing = Hearing { tracked: self.draft, controls: self.controls, removal, memory };
-        let Some(kept) = hearing.on_seeing(live, self.session).await? else { return Ok(Permission::Granted) };
+        let Some(kept) = hearing.on_seeing(live, self.session).await? else {
+            parting::note_by_products(self.draft, &removal.id, live.unwrap_or(&Value::Null)).await?;
+            return Ok(Permission::Granted);
+        };
         Ok(Permission::Denied(self.draft.findings().kept.insert(kept).words()))
     }
 

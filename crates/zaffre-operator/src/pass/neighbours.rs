@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use k8s_openapi::api::core::v1::{ConfigMap, Secret};
 use serde::de::DeserializeOwned;
-use zaffre_model::{ArmId, Hold, Problem, Reason, Secrets};
+use zaffre_model::{Hold, Problem, Reason, Secrets};
+use zaffre_object::lookup::{Demand, Surroundings};
 use zaffre_object::{Key, Record};
 use zaffre_plan::{Dependency, Input, Lookup, ObjectRef, dependencies, export_targets, known_secrets};
 
@@ -17,7 +18,7 @@ pub(super) struct Neighbours<'a> {
     draft: &'a Draft<'a>,
     dependencies: Vec<Dependency>,
     exported: Vec<Dependency>,
-    inputs: HashMap<(InputKind, String), Input>,
+    inputs: HashMap<(String, Dependency), Input>,
 }
 
 impl<'a> Neighbours<'a> {
@@ -39,24 +40,21 @@ impl<'a> Neighbours<'a> {
     }
 
     fn key_of(&self, object: &ObjectRef) -> Option<Key> {
-        let kind =
-            self.draft.shared.kinds.iter().find(|kind| kind.name == object.kind && kind.group == object.group)?;
-        Some(Key { kind, namespace: self.draft.record.key.namespace.clone(), name: object.name.as_str().into() })
+        Key::of(&self.draft.record.key.namespace, object)
     }
 
-    fn find(&self, object: &ObjectRef, reason: Reason) -> Result<Arc<Record>, Problem> {
-        let Some(key) = self.key_of(object) else {
-            let why = match zaffre_catalog::unsupported(&object.group, &object.kind) {
-                Some(answer) => answer,
-                None if zaffre_catalog::kind(&object.group, &object.kind).is_some() => {
-                    "its CRD is not installed; add it to --crd-pattern"
-                }
-                None => "zaffre has no such kind",
-            };
-            return Err(Problem::waiting(reason, format!("{object} cannot be found: {why}")));
+    /// Lets `render` look things up. The store is locked meanwhile.
+    pub fn look<T>(&self, render: impl FnOnce(&dyn Lookup) -> T) -> T {
+        let (shared, own) = (self.draft.shared, &*self.draft.record);
+        let planned = |dependency: &Dependency| {
+            let Dependency::Object(object) = dependency else { return None };
+            let key = self.key_of(object)?;
+            shared.store.id_within_cycle(&own.key, &key).map(|id| (key, id))
         };
-        let missing = || Problem::waiting(reason, format!("{object} does not exist in this namespace"));
-        self.draft.shared.store.get(&key).ok_or_else(missing)
+        let in_cycle = &self.dependencies.iter().filter_map(planned).collect();
+        let demand = Demand::Existence { own, served: &shared.kinds, in_cycle };
+        let (namespace, inputs) = (&own.key.namespace, &self.inputs);
+        shared.store.world(|world| render(&Surroundings { world, namespace, inputs, demand }))
     }
 
     fn owner_ref(&self) -> Option<&ObjectRef> {
@@ -68,12 +66,12 @@ impl<'a> Neighbours<'a> {
 
     /// The owner's object, if it is named and there.
     pub fn owner_record(&self) -> Option<Arc<Record>> {
-        self.find(self.owner_ref()?, Reason::WaitingForOwner).ok()
+        self.draft.shared.store.get(&self.key_of(self.owner_ref()?)?)
     }
 
     /// Fails as rendering would if the owner is not to be had, without reading anything.
     pub fn wait_for_owner(&self) -> Result<(), Problem> {
-        self.owner_ref().map_or(Ok(()), |owner| self.owner(owner).map(drop))
+        self.owner_ref().map_or(Ok(()), |owner| self.look(|lookup| lookup.owner(owner)).map(drop))
     }
 
     fn ancestors_being_deleted(&self) -> impl Iterator<Item = Arc<Record>> {
@@ -116,7 +114,7 @@ impl<'a> Neighbours<'a> {
                 InputKind::ConfigMap => self.read("configmaps", name).await.map(config_map_input),
             };
             let input = if_found(input).map_err(|error| error.while_trying_to(&format!("read {kind:?} {name}")))?;
-            self.inputs.extend(input.map(|input| ((kind, name.clone()), input)));
+            self.inputs.extend(input.map(|input| ((namespace.to_string(), dependency.clone()), input)));
         }
         Ok(())
     }
@@ -129,7 +127,7 @@ impl<'a> Neighbours<'a> {
 
     /// What to strike from Azure's messages, for when the object is not rendered.
     pub fn secret_values(&self) -> Secrets {
-        Secrets { values: known_secrets(&self.draft.subject(), self), ..Secrets::default() }
+        Secrets { values: self.look(|lookup| known_secrets(&self.draft.subject(), lookup)), ..Secrets::default() }
     }
 }
 
@@ -142,40 +140,4 @@ fn config_map_input(map: ConfigMap) -> Input {
     let text = map.data.into_iter().flatten().map(|(key, value)| (key, value.into_bytes()));
     let binary = map.binary_data.into_iter().flatten().map(|(key, value)| (key, value.0));
     Input { uid: map.metadata.uid.unwrap_or_default(), data: text.chain(binary).collect() }
-}
-
-impl Lookup for Neighbours<'_> {
-    fn owner(&self, object: &ObjectRef) -> Result<ArmId, Problem> {
-        let face = &self.find(object, Reason::WaitingForOwner)?.face;
-        let waiting = |state: &str| Problem::waiting(Reason::WaitingForOwner, format!("The owner {object} {state}"));
-        // A child that exists does not stop being healthy because its owner is being updated.
-        if self.draft.record.face.id.is_none() {
-            if face.is_deleting {
-                return Err(waiting("is being deleted"));
-            }
-            if !face.is_usable {
-                return Err(waiting("is not Ready"));
-            }
-        }
-        face.child_scope
-            .clone()
-            .or(face.id.clone())
-            .filter(|_| face.exists)
-            .ok_or_else(|| waiting("does not exist in Azure"))
-    }
-
-    fn reference(&self, object: &ObjectRef) -> Result<ArmId, Problem> {
-        let target = self.find(object, Reason::ReferenceNotFound)?;
-        (target.face.id.clone().filter(|_| target.face.exists))
-            .or_else(|| self.draft.shared.store.id_within_cycle(&self.draft.record.key, &target.key))
-            .ok_or_else(|| Problem::waiting(Reason::ReferenceNotFound, format!("{object} does not exist in Azure yet")))
-    }
-
-    fn secret(&self, name: &str) -> Option<&Input> {
-        self.inputs.get(&(InputKind::Secret, name.to_owned()))
-    }
-
-    fn config_map(&self, name: &str) -> Option<&Input> {
-        self.inputs.get(&(InputKind::ConfigMap, name.to_owned()))
-    }
 }

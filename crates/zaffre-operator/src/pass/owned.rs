@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use futures::{StreamExt, TryStreamExt, stream};
-use serde_json::Map;
-use zaffre_model::Problem;
-use zaffre_object::{Cascade, Record, Tie, World};
+use serde_json::{Map, json};
+use zaffre_model::names::setting::RECONCILE_POLICY;
+use zaffre_model::{ArmId, Policy, Problem};
+use zaffre_object::{Cascade, Key, Record, Tie, World};
 
 use super::draft::Draft;
 use super::guarding::REQUESTS_AT_ONCE;
@@ -59,6 +60,35 @@ pub(super) async fn cut_loose(draft: &Draft<'_>) -> Result<(), Problem> {
     };
     let cuts: Vec<_> = tied.into_iter().map(cut).collect();
     stream::iter(cuts).buffer_unordered(REQUESTS_AT_ONCE).try_collect().await
+}
+
+/// If the object is rescued, sets those below it that were deleted with it to leave their resources too.
+pub(super) async fn rescue(draft: &Draft<'_>, id: &ArmId) -> Result<(), Problem> {
+    let doomed: Vec<_> = draft.shared.store.world(|world| {
+        let is_doomed = |other: &&Arc<Record>| {
+            let deletes = world.controls(other).is_ok_and(|controls| controls.rules.policy == Policy::Manage);
+            deletes
+                && other.key.namespace == draft.record.key.namespace
+                && other.part().is_none()
+                && other.face.is_deleting
+        };
+        world
+            .under(id)
+            .filter(|_| world.is_rescued(&draft.record))
+            .filter(is_doomed)
+            .map(|other| other.key.clone())
+            .collect()
+    });
+    let detach = |key: Key| async move {
+        let changes =
+            |_: &Record| Map::from_iter([("annotations".to_owned(), json!({ RECONCILE_POLICY: "detach-on-delete" }))]);
+        let amended = amend(draft.shared, &key, changes).await;
+        amended.map(drop).map_err(|error| error.while_trying_to(&format!("keep the resource of {key}")))
+    };
+    stream::iter(doomed.into_iter().map(detach).collect::<Vec<_>>())
+        .buffer_unordered(REQUESTS_AT_ONCE)
+        .try_collect()
+        .await
 }
 
 fn is_in_foreground(draft: &Draft<'_>) -> bool {

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use serde_json::{Map, Value, json};
+use zaffre_catalog::quirks;
 use zaffre_model::names::record;
 use zaffre_model::{ArmId, Memory, Origin, Policy, Problem};
 use zaffre_object::released::{Child, Released};
@@ -56,7 +57,9 @@ pub(super) async fn hand_over(tracked: &Tracked<'_>, id: &ArmId, heir: &Key) -> 
             annotations.insert(record::RESOURCE_ID.to_owned(), id.as_str().into());
             annotations.insert(record::OPERATOR_NAMESPACE.to_owned(), own.as_str().into());
             // It may still wait for something, and the resource must go with it all the same.
-            changes.extend((!heir.has_finalizer).then(|| metadata::with_finalizer(heir)).unwrap_or_default());
+            if !heir.has_finalizer {
+                changes.extend(metadata::with_finalizer(heir));
+            }
         }
         if !notes.is_empty() {
             let mut released = Released::of(&object);
@@ -79,11 +82,7 @@ fn has_policy(world: &World, record: &Record, test: impl Fn(Policy) -> bool) -> 
 pub(super) async fn note_on_ancestors(tracked: &Tracked<'_>, id: &ArmId) -> Result<(), Problem> {
     let Some(child) = Child::of(&tracked.record, id) else { return Ok(()) };
     let shared = tracked.shared;
-    let mut ancestors: Vec<_> = shared.store.world(|world| {
-        let deletes =
-            |other: &&Arc<Record>| other.has_finalizer && !has_policy(world, other, |policy| policy == Policy::Skip);
-        world.over(id).filter(deletes).map(|other| other.key.clone()).collect()
-    });
+    let mut ancestors = shared.store.world(|world| deleters(world, world.over(id)));
     ancestors.dedup();
     for ancestor in ancestors {
         // Children that go together would else all find the note missing, and all but one meet a conflict.
@@ -96,11 +95,40 @@ pub(super) async fn note_on_ancestors(tracked: &Tracked<'_>, id: &ArmId) -> Resu
             released.add(&child);
             let others = shared.store.world(|world| kept_under(world, &parent.key));
             released.add_ahead(others.iter().filter_map(|other| Child::of(other, other.held_id()?)));
-            Map::from_iter([("annotations".to_owned(), json!({ record::RELEASED_CHILDREN: released.annotation() }))])
+            note(&released)
         });
         noted.await.map_err(|error| error.while_trying_to(&format!("note on {ancestor} that this resource stays")))?;
     }
     Ok(())
+}
+
+/// Notes on the objects of a resource's group what its deletion will leave there, so that the group needs no consent for it.
+pub(super) async fn note_by_products(tracked: &Tracked<'_>, id: &ArmId, live: &Value) -> Result<(), Problem> {
+    let (shared, left) = (tracked.shared, quirks::left_behind(&id.arm_type(), live));
+    let Some(group) = id.parent().filter(|_| !left.is_empty() && tracked.record.origin == Some(Origin::Made)) else {
+        return Ok(());
+    };
+    for holder in shared.store.world(|world| deleters(world, world.at(&group))) {
+        let _turn = shared.noting.lock(&holder.to_string()).await;
+        let noted = amend(shared, &holder, |holder| {
+            let mut released = Released::of(&holder.object());
+            released.add_by_products(&left);
+            note(&released)
+        });
+        noted.await.map_err(|error| error.while_trying_to(&format!("note the resource's disks on {holder}")))?;
+    }
+    Ok(())
+}
+
+/// Those of the objects that may delete their resource one day.
+fn deleters<'a>(world: &World, objects: impl Iterator<Item = &'a Arc<Record>>) -> Vec<Key> {
+    let deletes =
+        |other: &&Arc<Record>| other.has_finalizer && !has_policy(world, other, |policy| policy == Policy::Skip);
+    objects.filter(deletes).map(|other| other.key.clone()).collect()
+}
+
+fn note(released: &Released) -> Map<String, Value> {
+    Map::from_iter([("annotations".to_owned(), json!({ record::RELEASED_CHILDREN: released.annotation() }))])
 }
 
 /// The objects under this one that would leave their resources, were they deleted.

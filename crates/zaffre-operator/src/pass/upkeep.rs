@@ -58,7 +58,8 @@ pub(super) async fn run(draft: &Draft<'_>) -> Result<Verdict, Problem> {
     let session = draft.session(&controls, read).await?;
 
     neighbours.read_inputs(InputKind::ConfigMap).await?;
-    let located = locate(&subject, &neighbours, &draft.context(&session))?;
+    let context = draft.context(&session);
+    let located = neighbours.look(|lookup| locate(&subject, lookup, &context))?;
     let id = located.id;
     leave_former_id(draft, &id, disagreement, &session).await?;
     shared.store.plan_id(&draft.record.key, &id);
@@ -73,7 +74,7 @@ pub(super) async fn run(draft: &Draft<'_>) -> Result<Verdict, Problem> {
     if mode == Mode::Write {
         secrets_read?;
     }
-    let mut recipe = ObjectRecipe::new(&subject, id.clone(), &neighbours, mode)?;
+    let mut recipe = neighbours.look(|lookup| ObjectRecipe::new(&subject, id.clone(), lookup, mode))?;
     let writer = sharing::find_writer(draft, &recipe, &mut controls.rules).await?;
     let rules = &controls.rules;
     sharing::spare_children(draft, &mut recipe, rules).await?;

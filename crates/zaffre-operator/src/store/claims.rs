@@ -49,9 +49,9 @@ impl Store {
     /// Has every object checked whose resource has gone with `id`, or has changed hands with it.
     pub fn recheck_claims(&self, by: &Key, id: &ArmId) {
         let world = &self.state().world;
-        // Kubernetes is about to delete these.
-        let is_doomed = |record: &Record| matches!(record.tie(), Tie::Reference(_)) && world.is_taken_along(record);
-        for record in world.at(id).chain(world.under(id)).filter(|record| record.key != *by && !is_doomed(record)) {
+        for record in
+            world.at(id).chain(world.under(id)).filter(|record| record.key != *by && !world.is_collected(record))
+        {
             self.queue.add(&record.key, Priority::Change);
         }
     }
@@ -104,6 +104,7 @@ impl Store {
     pub fn id_within_cycle(&self, referrer: &Key, target: &Key) -> Option<ArmId> {
         let state = self.state();
         let is_missing = |key: &Key| state.objects.get(key).is_some_and(|entry| !entry.record.face.exists);
-        state.objects.get(target)?.planned_id.clone().filter(|_| state.links.leads(target, referrer, is_missing))
+        let planned = state.objects.get(target).filter(|_| is_missing(target))?.planned_id.clone();
+        planned.filter(|_| state.links.leads(target, referrer, is_missing))
     }
 }

@@ -102,9 +102,12 @@ impl Store {
         drop(state);
         if old.as_ref().is_none_or(|old| old.annotations != namespace.annotations) {
             // A deletion elsewhere may wait for an object of this namespace.
-            self.wake_all(|record| match *record.key.namespace == *name {
-                true => old.is_some() || !record.is_ready,
-                false => old.is_some() && record.face.is_deleting,
+            self.wake_all(|record| {
+                if *record.key.namespace == *name {
+                    old.is_some() || !record.is_ready
+                } else {
+                    old.is_some() && record.face.is_deleting
+                }
             });
         }
     }

@@ -244,7 +244,7 @@ fn an_expression_gets_what_status_masks_and_its_failure_does_not_repeat_that() {
     assert_eq!(exports.secrets["s"].data["k"], live["properties"]["primaryKey"]);
     for failing in [format!("{{'a': {{'b': 'c'}}[{key}]}}"), format!("{{{key}: 'a'}}")] {
         let problem = run(json!({"name": "s", "value": failing})).unwrap_err();
-        assert!(problem.reason == FAILED && !problem.message.contains(KEY), "{problem:?}");
+        assert!(problem.reason.as_str() == FAILED && !problem.message.contains(KEY), "{problem:?}");
     }
 }
 

@@ -1,11 +1,12 @@
 //! Every claim that a command knows of: those of the files, of their base, and of a cluster's objects.
 
-use std::sync::Arc;
+use std::collections::HashSet;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use jiff::Timestamp;
 use serde_json::Value;
 use zaffre_model::ArmId;
-use zaffre_object::gate::{Circumstances, Gate, gate};
+use zaffre_object::gate::{Circumstances, Gate, Oversight, gate};
 use zaffre_object::{ANY_SUBSCRIPTION, Annotations, Defaults, Meta, Namespace, Record, Scope, Vicinity, World};
 
 use super::azure::Azure;
@@ -17,13 +18,20 @@ pub struct Claims {
     subscription: String,
     /// When the command began, which is when its deletions count as asked for.
     pub(super) since: Timestamp,
+    /// What the guard has let go with a group. A by-product among it no longer names its maker once that has gone.
+    weighed: Mutex<HashSet<ArmId>>,
 }
 
 impl Claims {
     pub(super) fn new(azure: &Azure, defaults: &Defaults) -> Self {
         // Each subscription was admitted when the files were read, or by the operator.
         let world = World::new(defaults.clone(), Scope { operator: None, allows_other_subscriptions: true });
-        Self { world, subscription: azure.subscription().to_owned(), since: Timestamp::now() }
+        Self {
+            world,
+            subscription: azure.subscription().to_owned(),
+            since: Timestamp::now(),
+            weighed: Mutex::default(),
+        }
     }
 
     /// Those of objects that stay.
@@ -36,7 +44,10 @@ impl Claims {
     /// Those of objects that all go, but for those which the gate leaves alone.
     pub fn of_deleting(azure: &Azure, work: &Work) -> Self {
         let mut claims = Self::of(azure, work);
-        work.tasks.iter().filter(|task| task.left_since.is_none()).for_each(|task| claims.delete(&task.record));
+        for task in work.tasks.iter().filter(|task| task.left_since.is_none()) {
+            claims.delete(&task.record);
+            claims.world.tell_oversight(&task.record.key, task.oversight);
+        }
         claims
     }
 
@@ -45,7 +56,8 @@ impl Claims {
         for Task { record, ids, oversight, .. } in &work.tasks {
             self.world.put(record.clone());
             self.world.tell_ids(&record.key, ids.clone());
-            self.world.tell_oversight(&record.key, *oversight);
+            // A Cluster shelters its objects only when it goes too.
+            self.world.tell_oversight(&record.key, Oversight { is_sheltered: false, ..*oversight });
         }
     }
 
@@ -59,6 +71,10 @@ impl Claims {
 
     pub(super) fn delete(&mut self, record: &Record) {
         self.world.tell_deleted(&record.key, self.since);
+    }
+
+    pub(super) fn weighed(&self) -> MutexGuard<'_, HashSet<ArmId>> {
+        self.weighed.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub(super) fn is_going(&self, record: &Record) -> bool {

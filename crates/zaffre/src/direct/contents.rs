@@ -46,7 +46,7 @@ impl Plan {
     }
 }
 
-fn id_of(item: &Value) -> Option<ArmId> {
+pub(super) fn id_of(item: &Value) -> Option<ArmId> {
     item["id"].as_str()?.parse().ok()
 }
 

@@ -1,12 +1,11 @@
 //! Carrying a plan out: object after object, side by side where none waits for another.
 
 use std::cell::RefCell;
-use std::collections::HashSet;
 use std::time::Duration;
 
 use jiff::Timestamp;
 use zaffre_model::names::setting::DELETION_DELAY;
-use zaffre_model::{ArmId, Problem, Reason};
+use zaffre_model::{Memory, Origin, Problem, Reason};
 use zaffre_object::gate::Gate;
 use zaffre_plan::{Dependency, RemovalRecipe};
 
@@ -39,7 +38,7 @@ impl Execution<'_> {
             if task.left_since.is_some() {
                 return true;
             }
-            let mut run = Run::new(self.hearing(task, None), task.rules(resends_secrets));
+            let mut run = Run::new(self.hearing(task), task.rules(resends_secrets));
             // A resource that matches may well be the work of an earlier run, and is not written.
             run.rules.adopts |= !self.plan.changes_of(&task.resource).any(Change::is_write);
             let work = async {
@@ -57,14 +56,11 @@ impl Execution<'_> {
     /// Returns whether all is done.
     pub async fn delete(&self) -> bool {
         self.sit_out_delays().await;
-        let deletions = self.plan.entries.iter().map(|entry| &entry.change).filter(|one| one.action == Action::Delete);
-        let taken = deletions.flat_map(|change| &change.takes).filter_map(|id| id.parse().ok());
-        let confirmed: HashSet<_> = taken.collect();
         let delete_one = async |index: usize| {
             let task = &self.work.tasks[index];
             let Gate::Remove(controls) = self.claims.gate(&task.record, Timestamp::now()) else { return true };
             let doomed = self.plan.changes_of(&task.resource).find(|change| change.action == Action::Delete);
-            let mut run = Run::new(self.hearing(task, Some(&confirmed)), controls.rules);
+            let mut run = Run::new(self.hearing(task), controls.rules);
             match (&task.shape, doomed) {
                 (Shape::Many(provision), _) => {
                     let work = async { run.many((**provision).clone(), true).await.map(|()| "deleted".to_owned()) };
@@ -72,6 +68,10 @@ impl Execution<'_> {
                 }
                 (Shape::Single(_), Some(change)) => {
                     let recipe = RemovalRecipe::new(&task.resource.subject(), change.id.clone());
+                    // The plan has seen the resource, so one 404 proves nothing.
+                    run.notebook
+                        .memories()
+                        .insert(change.id.clone(), Memory { origin: Some(Origin::Found), ..Memory::default() });
                     if self.plan.deletion_above(&change.id).is_none() {
                         return self.finish(task, run.remove(&recipe)).await;
                     }
@@ -89,8 +89,8 @@ impl Execution<'_> {
         self.sum_up(&self.work.order.reversed().walk(delete_one).await)
     }
 
-    fn hearing<'h>(&'h self, task: &'h Task, confirmed: Option<&'h HashSet<ArmId>>) -> Hearing<'h> {
-        Hearing { azure: self.azure, claims: self.claims, task, confirmed }
+    fn hearing<'h>(&'h self, task: &'h Task) -> Hearing<'h> {
+        Hearing { azure: self.azure, claims: self.claims, task }
     }
 
     /// Waits before the first write, so that whoever stops the command in time has lost nothing at all.

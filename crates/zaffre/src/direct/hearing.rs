@@ -1,7 +1,5 @@
 //! Asking the guard, and fetching what it wants to know.
 
-use std::collections::HashSet;
-
 use futures::future::try_join_all;
 use jiff::Timestamp;
 use serde_json::Value;
@@ -10,6 +8,7 @@ use zaffre_object::guard::{Case, Ruling, Sight, guard};
 
 use super::azure::Azure;
 use super::claims::Claims;
+use super::contents::id_of;
 use super::work::Task;
 
 /// One object that may want resources gone.
@@ -18,8 +17,6 @@ pub(super) struct Hearing<'a> {
     pub azure: &'a Azure,
     pub claims: &'a Claims,
     pub task: &'a Task,
-    /// What a confirmed plan has shown as deleted. A by-product among it no longer names its maker once that has gone.
-    pub confirmed: Option<&'a HashSet<ArmId>>,
 }
 
 impl Hearing<'_> {
@@ -34,6 +31,10 @@ impl Hearing<'_> {
             let case = Case { record, controls, removal, sight, memory, is_remembered, vicinity, now };
             let queries = match guard(&case, &facts) {
                 Ruling::Ask(queries) => queries,
+                ruling @ (Ruling::Delete(_) | Ruling::Delay(..)) => {
+                    self.claims.weighed().extend(listed_in(&facts));
+                    return Ok(ruling);
+                }
                 ruling => return Ok(ruling),
             };
             let secrets = &Secrets::default();
@@ -44,12 +45,20 @@ impl Hearing<'_> {
         }
     }
 
-    /// A list without what has been confirmed.
+    /// A list without what the guard has let go before.
     fn news_in(&self, mut answer: Answer) -> Answer {
-        if let (Answer::Found(Value::Array(items)), Some(confirmed)) = (&mut answer, self.confirmed) {
-            let id_of = |item: &Value| item["id"].as_str()?.parse::<ArmId>().ok();
-            items.retain(|item| id_of(item).is_none_or(|id| !confirmed.contains(&id)));
+        if let Answer::Found(Value::Array(items)) = &mut answer {
+            let weighed = self.claims.weighed();
+            items.retain(|item| id_of(item).is_none_or(|id| !weighed.contains(&id)));
         }
         answer
     }
+}
+
+fn listed_in(facts: &Facts) -> impl Iterator<Item = ArmId> {
+    let lists = facts
+        .answers
+        .values()
+        .filter_map(|answer| if let Answer::Found(body) = &**answer { body.as_array() } else { None });
+    lists.flatten().filter_map(id_of)
 }

@@ -2,33 +2,43 @@
 
 use std::collections::HashMap;
 
-use zaffre_catalog::quirks;
-use zaffre_model::{ArmId, Problem, Reason};
-use zaffre_plan::{Context, Dependency, Input, Lookup, Mode, ObjectRecipe, ObjectRef, Report, Subject, locate};
+use zaffre_model::{ArmId, Digest, Problem};
+use zaffre_object::lookup::{Demand, Inputs, Surroundings};
+use zaffre_object::{Key, World, turn};
+use zaffre_plan::{Context, Dependency, Input, Mode, ObjectRecipe, Report, Subject, locate};
 
 use super::work::{Store, Work, is_located};
-use crate::offline::Placed;
 
 pub(super) struct Known<'a> {
     work: &'a Work,
-    ids: HashMap<usize, ArmId>,
-    child_scopes: HashMap<usize, ArmId>,
+    world: World,
     inputs: HashMap<Store, Input>,
+    /// What each task has asked of its resource.
+    wishes: HashMap<usize, Digest>,
 }
 
 impl<'a> Known<'a> {
     pub fn new(work: &'a Work) -> Self {
-        let ids = work.tasks.iter().enumerate().filter_map(|(index, task)| Some((index, task.preview()?.id.clone())));
-        Self { work, ids: ids.collect(), child_scopes: HashMap::new(), inputs: work.inputs.clone() }
+        let mut world = World::default();
+        work.elsewhere.iter().for_each(|record| drop(world.put(record.clone())));
+        for (record, preview) in work.tasks.iter().filter_map(|task| Some((&task.resource.record, task.preview()?))) {
+            world.put(record.clone());
+            world.tell_ids(&record.key, vec![preview.id.clone()]);
+        }
+        Self { work, world, inputs: work.inputs.clone(), wishes: HashMap::new() }
+    }
+
+    fn key(&self, index: usize) -> &'a Key {
+        &self.work.tasks[index].resource.record.key
     }
 
     /// The id of a task of one resource, as far as it is known.
     pub fn id(&self, index: usize) -> &ArmId {
-        &self.ids[&index]
+        self.world.placed_id(self.key(index)).expect("each task of one resource was placed")
     }
 
-    fn seen_by(&self, index: usize) -> Namespace<'_> {
-        Namespace { known: self, name: self.work.tasks[index].resource.namespace() }
+    fn seen_by(&self, index: usize) -> Surroundings<'_> {
+        Surroundings { world: &self.world, namespace: &self.key(index).namespace, inputs: self, demand: Demand::Ids }
     }
 
     /// The recipe of a task of one resource. Unless it `reads_keys`, it exports no Secret.
@@ -45,14 +55,25 @@ impl<'a> Known<'a> {
             let context =
                 Context { subscription: id.subscription().unwrap_or_default(), allow_other_subscriptions: true };
             id = locate(&subject, &self.seen_by(index), &context).map_or(id, |located| located.id);
-            self.ids.insert(index, id.clone());
+            self.world.tell_ids(self.key(index), vec![id.clone()]);
         }
         let mode = if task.only_reads() { Mode::Observe } else { Mode::Write };
-        ObjectRecipe::new(&subject, id, &self.seen_by(index), mode)
+        let render = |mode| ObjectRecipe::new(&subject, id.clone(), &self.seen_by(index), mode);
+        let recipe = render(mode)?;
+        // Only now are the exports known that the two specs read.
+        if let Some(leader) = task.leader
+            && self.wishes.get(&leader) != Some(render(Mode::Write)?.wish())
+        {
+            return Err(turn::duplicate(&self.work.tasks[leader].resource));
+        }
+        self.wishes.insert(index, recipe.wish().clone());
+        Ok(recipe)
     }
 
     pub fn learn(&mut self, index: usize, report: Report) {
-        self.child_scopes.extend(report.child_scope.map(|scope| (index, scope)));
+        if let Some(scope) = report.child_scope {
+            self.world.tell_child_scope(self.key(index), scope);
+        }
         let (namespace, exports) = (self.work.tasks[index].resource.namespace(), report.exports.unwrap_or_default());
         let secrets = exports.secrets.into_iter().map(|(name, export)| (Dependency::Secret(name), export));
         let config_maps = exports.config_maps.into_iter().map(|(name, export)| (Dependency::ConfigMap(name), export));
@@ -63,51 +84,13 @@ impl<'a> Known<'a> {
     }
 }
 
-struct Namespace<'a> {
-    known: &'a Known<'a>,
-    name: &'a str,
-}
-
-impl Namespace<'_> {
-    fn elsewhere(&self, object: &ObjectRef) -> Option<&Placed> {
-        self.known.work.elsewhere.get(&(self.name.to_owned(), object.clone()))
-    }
-
-    fn find(&self, object: &ObjectRef) -> Result<usize, Problem> {
-        let found = self.known.work.position(self.name, object).filter(|index| self.known.ids.contains_key(index));
-        found.ok_or_else(|| Problem::waiting(Reason::ReferenceNotFound, format!("the files have no {object}")))
-    }
-}
-
-impl Lookup for Namespace<'_> {
-    fn owner(&self, object: &ObjectRef) -> Result<ArmId, Problem> {
-        if let Some(placed) = self.elsewhere(object) {
-            return Ok(placed.child_scope.clone());
-        }
-        let index = self.find(object)?;
-        let id = self.known.id(index);
-        let own = quirks::mechanisms(&id.arm_type()).subscription.is_none().then_some(id);
-        let scope = self.known.child_scopes.get(&index).or(own).cloned();
-        scope.ok_or_else(|| Problem::waiting(Reason::WaitingForOwner, format!("{object} does not exist yet")))
-    }
-
-    fn reference(&self, object: &ObjectRef) -> Result<ArmId, Problem> {
-        if let Some(placed) = self.elsewhere(object) {
-            return Ok(placed.id.clone());
-        }
-        Ok(self.known.id(self.find(object)?).clone())
-    }
-
-    fn secret(&self, name: &str) -> Option<&Input> {
-        self.known.inputs.get(&(self.name.to_owned(), Dependency::Secret(name.to_owned())))
-    }
-
-    fn config_map(&self, name: &str) -> Option<&Input> {
-        self.known.inputs.get(&(self.name.to_owned(), Dependency::ConfigMap(name.to_owned())))
+impl Inputs for Known<'_> {
+    fn input(&self, namespace: &str, name: Dependency) -> Option<&Input> {
+        self.inputs.input(namespace, name)
     }
 
     /// An input that is missing by mistake was refused when the files were read.
-    fn is_exported_later(&self, _: &Dependency, _: Option<&str>) -> bool {
+    fn may_lack(&self, _: &str, _: &Dependency, _: Option<&str>) -> bool {
         true
     }
 }

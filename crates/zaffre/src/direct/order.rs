@@ -23,12 +23,13 @@ impl Order {
             .chain(tasks().filter_map(|(index, task)| Some((task.managed_id()?, index))))
             .collect();
         // In a cycle somebody must go first, so what cannot be done without is added before what can.
-        let (mut needs, mut references, mut surroundings) = (Vec::new(), Vec::new(), Vec::new());
+        let [mut leads, mut needs, mut references, mut surroundings] = [const { Vec::new() }; 4];
         for (index, task) in tasks() {
             let namespace = task.resource.namespace();
             let after = |other: usize| (index, other);
             match &task.shape {
                 Shape::Single(preview) => {
+                    leads.extend(task.leader.map(after));
                     for dependency in dependencies(&task.resource.subject()) {
                         match dependency {
                             Dependency::Owner(owner) => needs.extend(work.position(namespace, &owner).map(after)),
@@ -63,7 +64,7 @@ impl Order {
             }
         }
         let mut order = Self(vec![BTreeSet::new(); work.tasks.len()]);
-        for (task, other) in [needs, references, surroundings].concat() {
+        for (task, other) in [leads, needs, references, surroundings].concat() {
             if !order.leads(other, task) {
                 order.0[task].insert(other);
             }

@@ -118,7 +118,7 @@ impl<'a> Planner<'a> {
         memories: &'r Memories,
     ) -> Rehearsal<'r> {
         let Self { azure, claims, foreseen, .. } = self;
-        let hearing = Some(Hearing { azure, claims, task, confirmed: None });
+        let hearing = Some(Hearing { azure, claims, task });
         Rehearsal { azure, foreseen, rules, secrets, memories, is_remembered: task.is_live, hearing }
     }
 

@@ -97,7 +97,9 @@ impl Rehearsal<'_> {
                 seen.push(desired.id.clone());
             }
             for removal in &wants.absent {
-                let live = self.look(&removal.id, &removal.api_version, removal.has_get).await?;
+                let look = || self.look(&removal.id, &removal.api_version, removal.has_get);
+                // One stale 404 would leave the resource out of the plan, and so in Azure.
+                let live = if let Some(live) = look().await? { Some(live) } else { look().await? };
                 self.remove(removal, live.as_ref(), &mut done).await?;
                 seen.push(removal.id.clone());
             }

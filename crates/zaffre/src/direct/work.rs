@@ -6,16 +6,14 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use serde_json::Value;
 use zaffre_manifest::Manifest;
-use zaffre_model::{ArmId, Desired, Digest, Policy};
+use zaffre_model::{ArmId, Desired, Policy};
 use zaffre_object::gate::{Circumstances, Gate, Oversight, Why, gate};
 use zaffre_object::{Controls, Defaults, Record, turn};
 use zaffre_operator::settings::Settings;
 use zaffre_plan::{Dependency, Input, ObjectRef, dependencies, export_targets};
 
 use super::order::Order;
-use crate::offline::{
-    Absent, Contents, Elsewhere, Findings, KNOWN_LATER, Provision, Rendered, Resource, Source, expand,
-};
+use crate::offline::{Absent, Contents, Findings, KNOWN_LATER, Provision, Rendered, Resource, Source, expand};
 
 /// A namespace, and a Secret or a ConfigMap in it.
 pub(super) type Store = (String, Dependency);
@@ -26,7 +24,8 @@ pub struct Work {
     pub(super) order: Order,
     /// The Secrets and ConfigMaps that the files give.
     pub(super) inputs: HashMap<Store, Input>,
-    pub(super) elsewhere: Elsewhere,
+    /// The objects that only a cluster has.
+    pub(super) elsewhere: Vec<Arc<Record>>,
     pub(super) namespaces: Vec<Manifest>,
     pub(super) defaults: Defaults,
     exporters: HashMap<Store, Vec<usize>>,
@@ -46,10 +45,8 @@ pub(super) struct Task {
     pub oversight: Oversight,
     /// Why nothing is written or deleted for it.
     pub left_since: Option<Why>,
-    /// An equal object that writes the resource for both.
+    /// The object that writes the resource in its place.
     pub leader: Option<usize>,
-    /// The same for all objects that ask the same of one resource; none if it was not rendered.
-    wish: Option<Digest>,
 }
 
 pub(super) enum Shape {
@@ -63,7 +60,7 @@ impl Task {
     /// `parts` are the resources that rendering a cluster or a machine has given.
     fn new(resource: Resource, shape: Shape, controls: Controls, live: Option<Arc<Record>>, parts: Vec<ArmId>) -> Self {
         let is_live = live.is_some();
-        let record = live.unwrap_or_else(|| Record::of_manifest(&resource.subject()).into());
+        let record = live.unwrap_or_else(|| resource.record.clone());
         let (ids, oversight) = match &shape {
             Shape::Single(preview) => (Vec::from_iter(Some(preview.id.clone()).filter(is_located)), resource.oversight),
             Shape::Many(provision) => (parts, Oversight::of(&Value::Null, &provision.cluster)),
@@ -76,7 +73,7 @@ impl Task {
             now: Timestamp::now(),
         };
         let left_since = if let Gate::Leave(why) = gate(&record, circumstances) { Some(why) } else { None };
-        Self { resource, controls, shape, record, is_live, ids, oversight, left_since, leader: None, wish: None }
+        Self { resource, controls, shape, record, is_live, ids, oversight, left_since, leader: None }
     }
 
     pub fn key(&self) -> (String, ObjectRef) {
@@ -140,25 +137,24 @@ impl Work {
         live: impl Fn(&(String, ObjectRef)) -> Option<Arc<Record>>,
         findings: &mut Findings,
     ) -> Option<Self> {
-        let Contents { rendered, provisions, inputs, namespaces } = contents;
+        let Contents { rendered, provisions, inputs, namespaces, elsewhere } = contents;
         let mut parts = HashMap::<_, Vec<_>>::new();
         for (maker, desired) in expand(&provisions, &mut Findings::default()) {
             parts.entry(maker.position).or_default().push(desired.id);
         }
-        let singles = rendered.into_iter().map(|Rendered { resource, recipe }| {
-            (resource, Shape::Single(Box::new(recipe.preview().clone())), Some(recipe.wish().clone()))
-        });
-        let unrendered = unrendered.into_iter().map(|(resource, shape)| (resource, shape, None));
-        let many = provisions.into_iter().map(|one| (one.resource.clone(), Shape::Many(Box::new(one)), None));
+        let singles = rendered
+            .into_iter()
+            .map(|Rendered { resource, recipe }| (resource, Shape::Single(Box::new(recipe.preview().clone()))));
+        let many = provisions.into_iter().map(|one| (one.resource.clone(), Shape::Many(Box::new(one))));
         let by_name: HashMap<_, _> = namespaces.iter().filter_map(|one| Some((one.name()?, &one.object))).collect();
         let mut tasks = Vec::new();
-        for (resource, shape, wish) in singles.chain(unrendered).chain(many) {
+        for (resource, shape) in singles.chain(unrendered).chain(many) {
             let namespace = by_name.get(resource.namespace()).copied().unwrap_or(&Value::Null);
             match Controls::of_manifest(&resource.subject(), namespace, defaults) {
                 Ok(controls) => {
                     let (live, parts) =
                         (live(&key_of(&resource)), parts.remove(&resource.position).unwrap_or_default());
-                    tasks.push(Task { wish, ..Task::new(resource, shape, controls, live, parts) });
+                    tasks.push(Task::new(resource, shape, controls, live, parts));
                 }
                 Err(problem) => findings.errors.push(resource.say(problem)),
             }
@@ -171,13 +167,13 @@ impl Work {
             inputs: tasks.iter().flat_map(Task::stores).filter_map(given).collect(),
             positions: tasks.iter().map(Task::key).zip(0..).collect(),
             exporters: exporters(&tasks),
-            elsewhere: Elsewhere::new(),
+            elsewhere,
             order: Order::default(),
             namespaces,
             defaults: defaults.clone(),
             tasks,
         };
-        work.choose_writers(findings);
+        work.choose_writers();
         work.order = Order::of(&work);
         findings.errors.is_empty().then_some(work)
     }
@@ -190,9 +186,9 @@ impl Work {
         self.exporters.get(store).map_or(&[], Vec::as_slice)
     }
 
-    /// Of several objects for one resource, the first writes. The others follow it, and must ask the same.
-    fn choose_writers(&mut self, findings: &mut Findings) {
-        let mut ranked: Vec<_> = (0..self.tasks.len()).filter(|index| self.tasks[*index].wish.is_some()).collect();
+    /// Of several objects for one resource, the first writes. The others follow it.
+    fn choose_writers(&mut self) {
+        let mut ranked: Vec<_> = (0..self.tasks.len()).collect();
         // Objects that are only in files are all of one age, so their order there decides.
         ranked.sort_by_cached_key(|index| {
             let record = &self.tasks[*index].record;
@@ -202,10 +198,6 @@ impl Work {
         for index in ranked {
             let Some(id) = self.tasks[index].managed_id() else { continue };
             let first = *writers.entry(id.clone()).or_insert(index);
-            let (task, writer) = (&self.tasks[index], &self.tasks[first]);
-            if task.wish != writer.wish {
-                findings.errors.push(task.resource.say(turn::duplicate(&writer.resource)));
-            }
             self.tasks[index].leader = (first != index).then_some(first);
         }
     }

@@ -134,15 +134,15 @@ impl Owners {
         let is_its_infrastructure = |other: &&Value| {
             other["kind"] == "AzureCluster"
                 && other["metadata"]["namespace"] == namespace
-                && other["metadata"]["name"] == cluster["spec"]["infrastructureRef"]["name"]
+                && other["metadata"]["name"] == contract::infrastructure_of(cluster)["name"]
         };
         let azure_cluster = survey.objects().filter(|(crd, _)| crd.is_of_capz()).map(|(_, other)| other);
         let Some(azure_cluster) = azure_cluster.into_iter().find(is_its_infrastructure) else { return Ok(None) };
         let mut node = None;
         if let Some(kind) = text(&object["kind"]).strip_prefix("Azure").filter(|kind| *kind != "Cluster") {
             let Some(machine) = find(kind, contract::owner(object, kind)) else { return Ok(None) };
-            let spec = machine["spec"]["template"].get("spec").unwrap_or(&machine["spec"]);
-            let secret = api.find_core(namespace, "secrets", text(&spec["bootstrap"]["dataSecretName"])).await?;
+            let secret =
+                api.find_core(namespace, "secrets", contract::bootstrap_secret_of(machine).unwrap_or_default()).await?;
             node = Some(Node { machine: machine.clone(), bootstrap: secret.as_ref().map(input_of) });
         }
         Ok(Resource::of(as_manifest(object)?, 0).map(|resource| Provision {

@@ -1,15 +1,17 @@
 //! Gives each object that ASO shows Ready the memory that zaffre would have, had it made that write itself.
 
-use std::collections::btree_map::Entry;
+use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
 
 use serde_json::Value;
 use zaffre_model::names::record;
 use zaffre_model::{
     Answer, ArmId, Facts, Memory, Origin, Pace, Policy, Problem, Query, QueryKind, Reason, Recipe as _,
 };
-use zaffre_object::{Controls, Meta};
-use zaffre_plan::{Context, Dependency, Input, Lookup, Mode, ObjectRecipe, ObjectRef, decide};
+use zaffre_object::lookup::{Demand, Surroundings};
+use zaffre_object::{Controls, Meta, Record, World};
+use zaffre_plan::{Context, Dependency, Input, Mode, ObjectRecipe, decide};
 
 use super::access::{Access, input_of};
 use super::annotation;
@@ -22,12 +24,10 @@ use crate::direct::Azure;
 use crate::direct::live::{Name, name_of, title};
 
 /// What the objects name.
-struct Surroundings<'a> {
-    objects: &'a BTreeMap<Name, Converted>,
-    inputs: BTreeMap<(String, Dependency), Option<Input>>,
+struct Named {
+    world: World,
+    inputs: HashMap<(String, Dependency), Input>,
 }
-
-struct Namespace<'a>(&'a Surroundings<'a>, &'a str);
 
 fn stored_id(one: &Converted) -> Option<ArmId> {
     annotation(&one.object, record::RESOURCE_ID).or(one.object["status"]["id"].as_str())?.parse().ok()
@@ -40,7 +40,7 @@ pub(super) async fn gather(
     names: impl Iterator<Item = &Name>,
     report: &mut Report,
 ) -> anyhow::Result<HashMap<Name, Memory>> {
-    let (mut around, mut jobs) = (Surroundings { objects, inputs: BTreeMap::new() }, Vec::new());
+    let (mut around, mut jobs) = (Named::of(objects), Vec::new());
     let (mut unready, mut memories) = (Vec::new(), HashMap::new());
     for one in names.map(|name| &objects[name]) {
         let settings = &access.installation(Product::Aso, &one.object).await?.settings;
@@ -107,7 +107,17 @@ fn note_duplicates<'a>(managed: impl Iterator<Item = (&'a ArmId, &'a Value)>, re
     }
 }
 
-impl Surroundings<'_> {
+impl Named {
+    fn of(objects: &BTreeMap<Name, Converted>) -> Self {
+        let mut world = World::default();
+        for (one, id) in objects.values().filter_map(|one| Some((one, stored_id(one)?))) {
+            let record = Arc::new(Record::of_manifest(&one.subject()));
+            world.put(record.clone());
+            world.tell_ids(&record.key, vec![id]);
+        }
+        Self { world, inputs: HashMap::new() }
+    }
+
     async fn read_inputs(&mut self, api: &Api, one: &Converted) -> anyhow::Result<()> {
         let (namespace, _) = name_of(&one.object);
         for dependency in zaffre_plan::dependencies(&one.subject()) {
@@ -116,8 +126,10 @@ impl Surroundings<'_> {
                 Dependency::ConfigMap(name) => ("configmaps", name),
                 Dependency::Owner(_) | Dependency::Object(_) => continue,
             };
-            if let Entry::Vacant(place) = self.inputs.entry((namespace.clone(), dependency)) {
-                place.insert(api.find_core(&namespace, plural, &name).await?.as_ref().map(input_of));
+            if let Entry::Vacant(place) = self.inputs.entry((namespace.clone(), dependency))
+                && let Some(found) = api.find_core(&namespace, plural, &name).await?
+            {
+                place.insert(input_of(&found));
             }
         }
         Ok(())
@@ -126,7 +138,8 @@ impl Surroundings<'_> {
     /// None if Azure has no working resource.
     async fn memory(&self, one: &Converted, id: &ArmId, azure: &Azure) -> Result<Option<Memory>, Problem> {
         let (subject, (namespace, _)) = (one.subject(), name_of(&one.object));
-        let lookup = Namespace(self, &namespace);
+        let lookup =
+            Surroundings { world: &self.world, namespace: &namespace, inputs: &self.inputs, demand: Demand::Ids };
         let context = Context { subscription: azure.subscription(), allow_other_subscriptions: false };
         let located = zaffre_plan::locate(&subject, &lookup, &context)?.id;
         if located != *id {
@@ -148,35 +161,5 @@ impl Surroundings<'_> {
             Answer::Found(live) => decide::aftermath::inherit(&desired, &live),
             Answer::NotFound => None,
         })
-    }
-}
-
-impl Namespace<'_> {
-    fn find(&self, object: &ObjectRef) -> Option<&Converted> {
-        self.0.objects.get(&(self.1.to_owned(), object.clone()))
-    }
-
-    fn input(&self, dependency: Dependency) -> Option<&Input> {
-        self.0.inputs.get(&(self.1.to_owned(), dependency))?.as_ref()
-    }
-}
-
-impl Lookup for Namespace<'_> {
-    fn owner(&self, object: &ObjectRef) -> Result<ArmId, Problem> {
-        let scope = self.find(object).and_then(|owner| annotation(&owner.object, record::CHILD_ID_OVERRIDE));
-        scope.and_then(|id| id.parse().ok()).map_or_else(|| self.reference(object), Ok)
-    }
-
-    fn reference(&self, object: &ObjectRef) -> Result<ArmId, Problem> {
-        let missing = || Problem::waiting(Reason::ReferenceNotFound, format!("{object} has no resource"));
-        self.find(object).and_then(stored_id).ok_or_else(missing)
-    }
-
-    fn secret(&self, name: &str) -> Option<&Input> {
-        self.input(Dependency::Secret(name.to_owned()))
-    }
-
-    fn config_map(&self, name: &str) -> Option<&Input> {
-        self.input(Dependency::ConfigMap(name.to_owned()))
     }
 }

@@ -107,10 +107,7 @@ fn check_template(manifest: &Manifest, namespace: &str, variables: &Variables, r
 fn owners<'a>(manifests: &'a [Manifest], namespace: &'a str) -> Owners<'a> {
     let mut owners = Owners::new();
     for manifest in manifests.iter().filter(|manifest| manifest.group() == CORE_GROUP) {
-        let spec = &manifest.object["spec"];
-        for reference in
-            [&spec["infrastructureRef"], &spec["controlPlaneRef"], &spec["template"]["spec"]["infrastructureRef"]]
-        {
+        for reference in [contract::infrastructure_of(&manifest.object), &manifest.object["spec"]["controlPlaneRef"]] {
             if let Some((part, name)) = Part::of_holder(reference).zip(reference["name"].as_str()) {
                 owners.insert((manifest.namespace().unwrap_or(namespace), part, name), &manifest.object);
             }

@@ -1,14 +1,16 @@
 //! The files, as rendering sees them from one namespace.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
-use zaffre_catalog::{Scope, quirks};
-use zaffre_model::{ArmId, Problem, Reason};
-use zaffre_plan::{Dependency, Input, Lookup, Need, ObjectRef, Survey};
+use zaffre_model::ArmId;
+use zaffre_object::lookup::{self, Demand, Surroundings};
+use zaffre_object::{Record, World};
+use zaffre_plan::{Dependency, Input, Need, ObjectRef, Survey};
 
 use super::inputs::{Inputs, Standing};
 use super::stored::Why;
-use super::{KNOWN_LATER, Resource, Unknown};
+use super::{Resource, Unknown};
 
 /// What objects may name although the files lack it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -20,35 +22,30 @@ pub enum Absent {
     Anything,
 }
 
-/// The objects that only a cluster has, by namespace and name.
-pub type Elsewhere = HashMap<(String, ObjectRef), Placed>;
-
-/// Where an object's resource is.
-#[derive(Clone)]
-pub struct Placed {
-    pub id: ArmId,
-    /// The id under which what it owns lies.
-    pub child_scope: ArmId,
-}
-
 pub(super) struct Files<'a> {
-    resources: &'a [Resource],
     positions: HashMap<(&'a str, ObjectRef), usize>,
     pub(super) inputs: Inputs,
     pub(super) absent: Absent,
-    pub(super) elsewhere: Elsewhere,
-    /// The id of each resource, once it is placed.
-    pub(super) ids: Vec<Option<ArmId>>,
+    /// The resources, and the objects that only a cluster has.
+    pub(super) world: World,
 }
 
 impl<'a> Files<'a> {
-    pub(super) fn new(resources: &'a [Resource], inputs: Inputs, absent: Absent) -> Self {
+    pub(super) fn new(resources: &'a [Resource], elsewhere: &[Arc<Record>], inputs: Inputs, absent: Absent) -> Self {
         let key = |resource: &'a Resource| {
             let (group, kind) = (resource.manifest.group().into(), resource.manifest.kind().into());
             (resource.namespace(), ObjectRef { group, kind, name: resource.name().into() })
         };
-        let positions = resources.iter().map(key).zip(0..).collect();
-        Self { resources, positions, inputs, absent, elsewhere: Elsewhere::new(), ids: vec![None; resources.len()] }
+        let mut world = World::default();
+        for record in elsewhere.iter().chain(resources.iter().map(|resource| &resource.record)) {
+            world.put(record.clone());
+        }
+        Self { positions: resources.iter().map(key).zip(0..).collect(), inputs, absent, world }
+    }
+
+    /// The id of a resource, once it is placed.
+    pub(super) fn id_of(&self, resource: &Resource) -> Option<&ArmId> {
+        self.world.placed_id(&resource.record.key)
     }
 
     pub(super) fn position(&self, namespace: &str, object: &ObjectRef) -> Option<usize> {
@@ -66,82 +63,23 @@ impl<'a> Files<'a> {
         Survey::of(&resource.subject()).needs.into_iter().filter_map(unknown).collect()
     }
 
-    pub(super) fn seen_by(&'a self, resource: &'a Resource) -> Namespace<'a> {
-        Namespace { files: self, name: resource.namespace() }
+    pub(super) fn seen_by(&'a self, resource: &'a Resource) -> Surroundings<'a> {
+        let demand = if self.absent == Absent::Anything { Demand::Nothing } else { Demand::Ids };
+        Surroundings { world: &self.world, namespace: resource.namespace(), inputs: self, demand }
     }
 }
 
-pub(super) struct Namespace<'a> {
-    files: &'a Files<'a>,
-    name: &'a str,
-}
-
-impl Namespace<'_> {
-    fn elsewhere(&self, object: &ObjectRef) -> Option<&Placed> {
-        self.files.elsewhere.get(&(self.name.to_owned(), object.clone()))
+impl lookup::Inputs for Files<'_> {
+    fn input(&self, namespace: &str, name: Dependency) -> Option<&Input> {
+        self.inputs.get(namespace, name)
     }
 
-    fn find(&self, object: &ObjectRef, reason: Reason) -> Result<(&Resource, ArmId), Problem> {
-        let position = self.files.position(self.name, object);
-        let found =
-            position.and_then(|position| Some((&self.files.resources[position], self.files.ids[position].clone()?)));
-        found.ok_or_else(|| {
-            let message = format!("the files have no {object} in namespace {}; add it, or give an armId", self.name);
-            Problem::waiting(reason, message)
-        })
-    }
-}
-
-impl Lookup for Namespace<'_> {
-    fn owner(&self, object: &ObjectRef) -> Result<ArmId, Problem> {
-        if let Some(placed) = self.elsewhere(object) {
-            return Ok(placed.child_scope.clone());
-        }
-        let (owner, id) = match self.find(object, Reason::WaitingForOwner) {
-            Err(problem) if self.files.absent == Absent::Anything => return stand_in(object).ok_or(problem),
-            found => found?,
-        };
-        let stands_for_subscription = quirks::mechanisms(owner.subject().arm_type()).subscription.is_some();
-        Ok(ArmId::of_subscription(KNOWN_LATER).ok().filter(|_| stands_for_subscription).unwrap_or(id))
-    }
-
-    fn reference(&self, object: &ObjectRef) -> Result<ArmId, Problem> {
-        if let Some(placed) = self.elsewhere(object) {
-            return Ok(placed.id.clone());
-        }
-        self.find(object, Reason::ReferenceNotFound).map(|(_, id)| id).or_else(|problem| {
-            ArmId::of_subscription(KNOWN_LATER).ok().filter(|_| self.files.absent == Absent::Anything).ok_or(problem)
-        })
-    }
-
-    fn secret(&self, name: &str) -> Option<&Input> {
-        self.files.inputs.get(self.name, Dependency::Secret(name.to_owned()))
-    }
-
-    fn config_map(&self, name: &str) -> Option<&Input> {
-        self.files.inputs.get(self.name, Dependency::ConfigMap(name.to_owned()))
-    }
-
-    fn is_exported_later(&self, input: &Dependency, key: Option<&str>) -> bool {
-        match self.files.inputs.standing(self.name, input, key) {
+    fn may_lack(&self, namespace: &str, input: &Dependency, key: Option<&str>) -> bool {
+        match self.inputs.standing(namespace, input, key) {
             Standing::Given => false,
-            Standing::Unknown(Why::Absent) if matches!(input, Dependency::Secret(_)) => {
-                self.files.absent >= Absent::Secrets
-            }
-            Standing::Unknown(Why::Absent) | Standing::LacksKey => self.files.absent == Absent::Anything,
+            Standing::Unknown(Why::Absent) if matches!(input, Dependency::Secret(_)) => self.absent >= Absent::Secrets,
+            Standing::Unknown(Why::Absent) | Standing::LacksKey => self.absent == Absent::Anything,
             Standing::Exported(_) | Standing::Unknown(_) => true,
         }
-    }
-}
-
-/// An id of the right type for an owner that the files lack, where its kind tells the type.
-fn stand_in(owner: &ObjectRef) -> Option<ArmId> {
-    let kind = zaffre_catalog::kind(&owner.group, &owner.kind).filter(|kind| !kind.is_generic())?;
-    let group = format!("/subscriptions/{KNOWN_LATER}/resourceGroups/{KNOWN_LATER}");
-    let (provider, types) = kind.arm_type.split_once('/')?;
-    let levels: Vec<_> = types.split('/').flat_map(|collection| [collection, KNOWN_LATER]).collect();
-    match kind.scope {
-        Scope::ResourceGroup => format!("{group}/providers/{provider}/{}", levels.join("/")).parse().ok(),
-        _ => group.parse().ok().filter(|group: &ArmId| group.is_of_type(kind.arm_type)),
     }
 }

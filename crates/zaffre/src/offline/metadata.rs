@@ -58,6 +58,12 @@ pub(super) fn check(manifest: &Manifest, version: &Version, review: &mut Review)
         let rule = "lower-case letters and digits, with - only between them";
         review.refuse(manifest, format!("metadata.namespace: must be up to {LONGEST_LABEL} {rule}"));
     }
+    check_entries(manifest, review);
+}
+
+/// Reports the annotations and labels that the API server would refuse.
+pub(super) fn check_entries(manifest: &Manifest, review: &mut Review) {
+    let metadata = &manifest.object["metadata"];
     for section in ["annotations", "labels"] {
         let path = child("metadata", section);
         if !metadata[section].is_null() && !metadata[section].is_object() {
@@ -111,7 +117,10 @@ pub(super) fn check_policies(manifest: &Manifest, holder: Holder, review: &mut R
         let likely = kinds::nearest(name, annotation::names(), SLIPS).filter(|likely| likely != name);
         let hint = likely.map(|likely| format!("; did you mean {likely}?")).unwrap_or_default();
         match annotation::check(holder, name, value) {
-            Err(problem) => review.refuse(manifest, format!("{field}: {problem}")),
+            Err(problem) if likely.is_some_and(|likely| problem.message.contains(likely)) => {
+                review.refuse(manifest, format!("{field}: {problem}"));
+            }
+            Err(problem) => review.refuse(manifest, format!("{field}: {problem}{hint}")),
             Ok(()) if likely.is_some() => review.add(manifest, Level::Doubt, format!("{field}: has no effect{hint}")),
             Ok(()) => {}
         }

@@ -27,6 +27,8 @@ use std::sync::Arc;
 
 use zaffre_manifest::{Assignment, Manifest, Reading, Variables};
 use zaffre_model::names::setting;
+use zaffre_object::Record;
+pub use zaffre_object::lookup::KNOWN_LATER;
 use zaffre_operator::FeatureGates;
 use zaffre_plan::{Mode, ObjectRecipe};
 
@@ -34,11 +36,10 @@ use self::excerpts::Excerpts;
 pub use self::expansion::expand;
 use self::inputs::Inputs;
 pub use self::inputs::credential_of;
+pub use self::lookup::Absent;
 use self::lookup::Files;
-pub use self::lookup::{Absent, Elsewhere, Placed};
 pub use self::objects::Resource;
 use self::objects::Sorted;
-pub use self::placing::KNOWN_LATER;
 use self::provision::Family;
 pub use self::provision::{Node, Provision};
 use self::review::Review;
@@ -82,7 +83,8 @@ pub struct Source {
 #[derive(Default)]
 pub struct Batch {
     pub manifests: Vec<Manifest>,
-    pub elsewhere: Elsewhere,
+    /// The objects that only a cluster has.
+    pub elsewhere: Vec<Arc<Record>>,
     variables: Variables,
     review: Review,
 }
@@ -95,6 +97,7 @@ pub struct Contents {
     pub provisions: Vec<Provision>,
     pub inputs: Inputs,
     pub namespaces: Vec<Manifest>,
+    pub elsewhere: Vec<Arc<Record>>,
 }
 
 /// An object with its recipe.
@@ -126,7 +129,7 @@ impl Source {
     pub fn read_files(&self) -> Batch {
         let (mut variables, mut review) = (Variables::new(&self.assignments), Review::default());
         let (manifests, _) = self.read(&mut variables, &mut review);
-        Batch { manifests, elsewhere: Elsewhere::new(), variables, review }
+        Batch { manifests, elsewhere: Vec::new(), variables, review }
     }
 
     /// The second half.
@@ -151,14 +154,13 @@ impl Source {
             review.note(Level::Doubt, "the files hold no Azure object".into());
         }
         let inputs = Inputs::needed_by(&sorted.resources, &sorted.stores, &variables, review);
-        let mut files = Files::new(&sorted.resources, inputs, absent);
-        files.elsewhere = elsewhere;
+        let mut files = Files::new(&sorted.resources, &elsewhere, inputs, absent);
         let provisions = self.provisions(&sorted, &files, &variables, review);
         go_on(review)?;
         placing::place(&sorted.resources, &mut files, self, review);
         go_on(review)?;
         let mut recipes = Vec::new();
-        for (resource, id) in sorted.resources.iter().zip(files.ids.iter().flatten()) {
+        for (resource, id) in sorted.resources.iter().filter_map(|resource| Some((resource, files.id_of(resource)?))) {
             match ObjectRecipe::new(&resource.subject(), id.clone(), &files.seen_by(resource), Mode::Write) {
                 Ok(recipe) => recipes.push((recipe, files.unknown_to(resource))),
                 Err(problem) => review.refuse(&resource.manifest, problem),
@@ -171,7 +173,7 @@ impl Source {
             resource.unknown = unknown;
             Rendered { resource, recipe }
         });
-        Some(Contents { rendered: rendered.collect(), provisions, inputs, namespaces: sorted.namespaces })
+        Some(Contents { rendered: rendered.collect(), provisions, inputs, namespaces: sorted.namespaces, elsewhere })
     }
 
     /// The objects, and the text of each file.

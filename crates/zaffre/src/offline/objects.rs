@@ -2,12 +2,14 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::fmt::{self, Display};
+use std::sync::Arc;
 
 use zaffre_capi::contract::{CORE_GROUP, Part};
 use zaffre_catalog::{Kind, Version};
 use zaffre_manifest::{Manifest, Variables};
 use zaffre_object::annotation::Holder;
 use zaffre_object::gate::Oversight;
+use zaffre_object::{Annotations, Record};
 use zaffre_plan::Subject;
 
 use super::review::{Finding, Level, Review};
@@ -23,19 +25,24 @@ pub struct Resource {
     pub unknown: Vec<Unknown>,
     /// What the holder that embeds it and that one's Cluster say of it.
     pub oversight: Oversight,
-    kind: &'static Kind,
-    version: &'static Version,
+    /// What other objects see of it.
+    pub record: Arc<Record>,
 }
 
 impl Resource {
     /// The object unchecked; none if it is not of the catalog.
     pub fn of(manifest: Manifest, position: usize) -> Option<Self> {
         let (kind, version) = kinds::of(&manifest).ok()??;
-        Some(Self { manifest, position, unknown: Vec::new(), oversight: Oversight::default(), kind, version })
+        Some(Self::new(manifest, position, kind, version))
+    }
+
+    fn new(manifest: Manifest, position: usize, kind: &'static Kind, version: &'static Version) -> Self {
+        let record = Record::of_manifest(&Subject { kind, version, object: &manifest.object }).into();
+        Self { manifest, position, unknown: Vec::new(), oversight: Oversight::default(), record }
     }
 
     pub fn subject(&self) -> Subject<'_> {
-        Subject { kind: self.kind, version: self.version, object: &self.manifest.object }
+        self.record.subject(&self.manifest.object)
     }
 
     pub fn name(&self) -> &str {
@@ -58,7 +65,7 @@ impl Resource {
 
 impl Display for Resource {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{} {}/{}", self.kind.name, self.namespace(), self.name())
+        write!(formatter, "{} {}/{}", self.record.key.kind.name, self.namespace(), self.name())
     }
 }
 
@@ -78,12 +85,21 @@ pub(super) struct Sorted {
 /// Also reports what can be seen in each object alone, and keeps a faulty one so that others still find it.
 pub(super) fn sort(manifests: Vec<Manifest>, namespace: &str, variables: &Variables, review: &mut Review) -> Sorted {
     let mut sorted = Sorted::default();
-    let (mut places, mut other_kinds) = (HashMap::new(), BTreeSet::new());
+    let (mut places, mut namespaces, mut other_kinds) = (HashMap::new(), HashMap::new(), BTreeSet::new());
     for (mut manifest, oversight) in embedded::unfold(manifests, namespace, variables, review) {
         let known = match (manifest.api_version(), manifest.kind()) {
             ("v1", "Namespace") => {
                 review.refuse_repeated_keys(&manifest);
+                metadata::check_entries(&manifest, review);
                 metadata::check_policies(&manifest, Holder::Namespace, review);
+                let differs = |first: &&Manifest| Annotations::of(&first.object) != Annotations::of(&manifest.object);
+                let first = *namespaces.entry(manifest.name().map(str::to_owned)).or_insert(sorted.namespaces.len());
+                if let Some(first) = sorted.namespaces.get(first).filter(differs) {
+                    review.refuse(
+                        &manifest,
+                        format!("is also defined at {}, with other policies; keep one", first.place),
+                    );
+                }
                 sorted.namespaces.push(manifest);
                 continue;
             }
@@ -131,7 +147,7 @@ pub(super) fn sort(manifests: Vec<Manifest>, namespace: &str, variables: &Variab
             continue;
         };
         let position = sorted.resources.len() + sorted.of_clusters.len();
-        let resource = Resource { manifest, position, unknown: Vec::new(), oversight, kind, version };
+        let resource = Resource { oversight, ..Resource::new(manifest, position, kind, version) };
         check(&resource, variables, review);
         if kind.is_cluster_api() { &mut sorted.of_clusters } else { &mut sorted.resources }.push(resource);
     }
@@ -143,7 +159,8 @@ pub(super) fn sort(manifests: Vec<Manifest>, namespace: &str, variables: &Variab
 }
 
 /// Reports what the API server or the operator would refuse.
-fn check(Resource { manifest, kind, version, .. }: &Resource, variables: &Variables, review: &mut Review) {
+fn check(Resource { manifest, record, .. }: &Resource, variables: &Variables, review: &mut Review) {
+    let (kind, version) = (record.key.kind, record.version);
     review.refuse_repeated_keys(manifest);
     placeholders::check(manifest, variables, review);
     metadata::check(manifest, version, review);

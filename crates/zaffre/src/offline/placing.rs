@@ -7,13 +7,11 @@ use zaffre_plan::{Context, Dependency, Lookup, Subject, dependencies, locate};
 use super::inputs::credential_name;
 use super::lookup::Files;
 use super::review::{Level, Review};
-use super::{Absent, Resource, Source};
+use super::{Absent, KNOWN_LATER, Resource, Source};
 
-/// Stands in an id for a name that only Azure can tell.
-pub const KNOWN_LATER: &str = "(known later)";
 const NO_SUBSCRIPTION: &str = "00000000-0000-0000-0000-000000000000";
 
-/// Fills `files.ids`. An object under one that cannot be placed is left without an id, and without a finding.
+/// Tells `files.world` each id. An object under one that cannot be placed is left without an id, and without a finding.
 pub(super) fn place(resources: &[Resource], files: &mut Files, source: &Source, review: &mut Review) {
     let owners: Vec<_> = resources.iter().map(|resource| owner_of(resource, files)).collect();
     let mut is_visited = vec![false; resources.len()];
@@ -29,10 +27,13 @@ pub(super) fn place(resources: &[Resource], files: &mut Files, source: &Source, 
             review.refuse(&resources[again].manifest, "spec.owner: leads back to this object");
         }
         for position in chain.into_iter().rev() {
-            if owners[position].is_some_and(|owner| files.ids[owner].is_none()) && files.absent != Absent::Anything {
+            if owners[position].is_some_and(|owner| files.id_of(&resources[owner]).is_none())
+                && files.absent != Absent::Anything
+            {
                 break;
             }
-            files.ids[position] = place_one(&resources[position], files, source, review);
+            let id = place_one(&resources[position], files, source, review);
+            files.world.tell_ids(&resources[position].record.key, Vec::from_iter(id));
         }
     }
 }

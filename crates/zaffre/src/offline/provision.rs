@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use serde_json::Value;
+use zaffre_capi::contract::{self, CLUSTER_NAME};
 use zaffre_capi::pool::{Pool, PoolRecipe, PoolTeardown, check_pool};
 use zaffre_capi::{
     Bootstrap, ClusterRecipe, ClusterTeardown, Context, Contract, Gates, Machine, MachineRecipe, MachineTeardown,
@@ -16,7 +17,6 @@ use super::review::{Level, Review};
 use super::stored::Stored;
 use super::{Resource, placing};
 
-const CLUSTER_NAME: &str = "cluster.x-k8s.io/cluster-name";
 const POOL: &str = "AzureMachinePool";
 
 /// All that one recipe is made from.
@@ -94,11 +94,6 @@ fn as_pool(Machine { machine, azure_machine, bootstrap }: Machine<'_>) -> Pool<'
     Pool { machine_pool: machine, azure_machine_pool: azure_machine, bootstrap }
 }
 
-/// The spec of a Cluster or a Machine, or that of a MachinePool's machines.
-fn spec_of(owner: &Value) -> &Value {
-    owner["spec"]["template"].get("spec").unwrap_or(&owner["spec"])
-}
-
 /// The objects of Cluster API in the files.
 pub(super) struct Family<'a> {
     /// Those of the catalog's kinds.
@@ -155,7 +150,7 @@ impl<'a> Family<'a> {
 
     fn index(&self) -> Others<'a> {
         let entry = |other: &'a Manifest| {
-            let reference = &spec_of(&other.object)["infrastructureRef"];
+            let reference = contract::infrastructure_of(&other.object);
             let (kind, name) = match other.kind() {
                 "Secret" => ("", other.name()?),
                 _ => (reference["kind"].as_str()?, reference["name"].as_str()?),
@@ -188,8 +183,7 @@ impl<'a> Family<'a> {
     fn machine(&self, resource: &Resource, near: &Near, others: &Others, review: &mut Review) -> Option<Provision> {
         let is_pool = resource.manifest.kind() == POOL;
         let machine = owner(if is_pool { "MachinePool" } else { "Machine" }, resource, others);
-        let label = &resource.manifest.object["metadata"]["labels"][CLUSTER_NAME];
-        let cluster_name = machine["spec"]["clusterName"].as_str().or(label.as_str());
+        let cluster_name = contract::cluster_through(&machine, &resource.manifest.object);
         let cluster = match (cluster_name.and_then(|name| near.by_name.get(name)), &near.all[..]) {
             (Some(cluster), _) => cluster,
             (None, [only]) if cluster_name.is_none() || only.cluster.is_null() => only,
@@ -210,7 +204,7 @@ impl<'a> Family<'a> {
             };
             review.add(&resource.manifest, Level::Aside, message);
         }
-        let secret_name = spec_of(&machine)["bootstrap"]["dataSecretName"].as_str();
+        let secret_name = contract::bootstrap_secret_of(&machine);
         let secret = secret_name.and_then(|name| others.get(&[resource.namespace(), "Secret", "", name]).copied());
         let bootstrap = secret.and_then(|secret| {
             let stored = Some(Stored::of(secret, self.variables, review)).filter(|one| one.any_hidden().is_none())?;

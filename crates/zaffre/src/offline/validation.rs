@@ -31,13 +31,13 @@ impl Source {
         let sorted = objects::sort(manifests, &self.namespace, &variables, &mut review);
         let resources = &sorted.resources;
         let inputs = Inputs::needed_by(resources, &sorted.stores, &variables, &mut review);
-        let mut files = Files::new(resources, inputs, Absent::Anything);
+        let mut files = Files::new(resources, &[], inputs, Absent::Anything);
         references::check(resources, &files, &mut review);
         references::check_identities(&sorted.of_clusters, &mut review);
         placing::place(resources, &mut files, self, &mut review);
         let mut rendered = Vec::new();
-        for (resource, id) in resources.iter().zip(&files.ids) {
-            let Some(id) = id.as_ref().filter(|_| !review.is_faulty(&resource.manifest)) else { continue };
+        for resource in resources {
+            let Some(id) = files.id_of(resource).filter(|_| !review.is_faulty(&resource.manifest)) else { continue };
             match ObjectRecipe::new(&resource.subject(), id.clone(), &files.seen_by(resource), Mode::Write) {
                 Ok(recipe) => rendered.push((resource, recipe)),
                 Err(problem) => review.refuse(&resource.manifest, problem),

@@ -69,7 +69,7 @@ impl Key {
 
     /// The Cluster that an object of Cluster API belongs to.
     pub fn cluster(&self, object: &Value) -> Option<Self> {
-        let name = object["spec"]["clusterName"].as_str().or_else(|| contract::cluster_of(object))?;
+        let name = contract::cluster_through(object, object)?;
         Some(self.beside(CORE_GROUP, "Cluster", name)).filter(|cluster| cluster != self && self.is_of_cluster_api())
     }
 

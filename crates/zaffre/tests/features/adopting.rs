@@ -30,7 +30,7 @@ async fn a_matching_zone_gets_no_write_until_it_really_changes() {
 }
 
 #[tokio::test]
-async fn a_zone_that_differs_gets_one_write_and_goes_with_its_object() {
+async fn a_zone_that_differs_gets_one_write_and_goes_with_its_object_on_consent() {
     let world = world_with_a_zone().await;
     let zone = zone("shared", "rg").with("/spec/tags/team", "b");
     world.apply_ready([&group("rg"), &zone]).await;
@@ -38,6 +38,8 @@ async fn a_zone_that_differs_gets_one_write_and_goes_with_its_object() {
     assert_eq!(world.writes_since(Mark::START), [format!("PUT {}", zone_id())]);
 
     world.delete(&zone).await;
+    world.wait_reason(&zone, "DeletionNeedsConsent").await;
+    world.annotate(&zone, "zaffre.dev/delete-foreign", "true").await;
     world.wait_gone(&zone).await;
     assert_eq!(world.cloud().ids(), [group_id("rg")]);
 }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use futures::{StreamExt, stream};
+use kube::api::DeleteParams;
 
 use crate::harness::*;
 
@@ -71,7 +72,14 @@ async fn run(world: &World, objects: Vec<Value>) -> usize {
     world.assert_quiet(&objects, "10s").await;
     assert_eq!(world.writes_since(mark), NOTHING);
 
-    stream::iter(&objects).for_each_concurrent(4, |object| world.delete(object)).await;
+    let delete = async |object: &Value| {
+        // Kubernetes begins with the children in the foreground, so half of the cases go that way.
+        let is_in_foreground = object["metadata"]["namespace"].as_str().unwrap().len().is_multiple_of(2);
+        let order = if is_in_foreground { DeleteParams::foreground() } else { DeleteParams::background() };
+        let deleted = world.api(object).await.delete(name_of(object), &order).await;
+        assert!(!matches!(deleted, Err(kube::Error::Api(status)) if status.code != 404), "{object}");
+    };
+    stream::iter(&objects).for_each_concurrent(4, delete).await;
     wait_each(world, &objects, "gone", |now| now.is_none()).await;
     assert_eq!(world.cloud().ids(), NOTHING);
     objects.len()

@@ -28,6 +28,7 @@ mod foreign_tags;
 mod freeze;
 mod gitops;
 mod golden_cases;
+mod guard;
 mod harness;
 mod ignored_fields;
 mod import;

@@ -31,7 +31,7 @@ async fn a_detached_child_holds_up_its_ancestors_in_any_order_until_that_is_waiv
 #[tokio::test]
 async fn a_child_that_is_gone_from_azure_or_managed_again_holds_up_nothing() {
     let world = World::start().await;
-    let (group, skipped, again) = (group("rg"), zone("skipped", "rg"), zone("again", "rg"));
+    let (group, skipped, again) = (group("rg"), zone("skipped", "rg"), vnet("again", "rg"));
     world.apply_ready([&group, &skipped, &(&again).with_policy("detach-on-delete")]).await;
     world.remove(&again).await;
     world.apply_ready([&again]).await;
@@ -45,4 +45,24 @@ async fn a_child_that_is_gone_from_azure_or_managed_again_holds_up_nothing() {
     world.cloud().delete(&id).unwrap();
     world.wait_gone(&group).await;
     assert_eq!(world.cloud().ids(), NOTHING);
+}
+
+#[tokio::test]
+async fn releasing_many_children_takes_few_writes_to_their_parent() {
+    let world = World::start().await;
+    let zone = zone("zone", "rg");
+    let records: Vec<_> = (0..60)
+        .map(|number| record(&format!("host{number}"), "zone", "10.0.0.4").with_policy("detach-on-delete"))
+        .collect();
+    world.apply_ready([&group("rg"), &zone].into_iter().chain(&records)).await;
+    let history = world.history(&zone).await;
+    futures::future::join_all(records.iter().map(|record| world.remove(record))).await;
+
+    let mut notes: Vec<_> =
+        history.states().await.iter().map(|state| state["metadata"]["annotations"].clone()).collect();
+    notes.dedup();
+    assert!(notes.len() <= 5, "{} versions of the note", notes.len());
+    world.delete(&zone).await;
+    assert!(world.wait_reason(&zone, BLOCKED).await.message.contains("host"));
+    assert_eq!(world.deletes(), NOTHING);
 }

@@ -228,6 +228,8 @@ fn objects_of_other_apis_are_skipped_and_unused_secrets_are_not_read() {
 #[test]
 fn requests_that_would_not_be_sent_are_pointed_out() {
     let twin = GROUP.replace("{name: g}", "{name: twin}").replace("{location", "{azureName: G, location");
+    assert_eq!(render(&[GROUP, &twin]).stderr, "");
+    let twin = twin.replace("{azureName", "{tags: {team: b}, azureName");
     assert!(
         render(&[GROUP, &twin]).stderr.contains("ResourceGroup default/g names /subscriptions/s/resourceGroups/G too")
     );

@@ -75,7 +75,7 @@ fn each_sort_of_mistake_is_one_error() {
     let machine = "{apiVersion: infrastructure.cluster.x-k8s.io/v1beta1, kind: AzrueMachine, metadata: {name: m}}";
     let namespace = "{apiVersion: v1, kind: Namespace, metadata: {name: n1, annotations: {zaffre.dev/drift: fix}}}";
     let misnamed = "owner: {name: g}, references: {/a: {group: network.azure.com, kind: RouteTabel, name: r}}";
-    let cases: [(&[&str], &str); 16] = [
+    let cases: [(&[&str], &str); 18] = [
         (&[&GROUP.replace("name: g", "name: g, name: h")], r#"the key "name" is given twice"#),
         (&[&format!("{GROUP}tags: {{a: b}}")], "it belongs under spec"),
         (&["{apiVersion: network.azure.com/v1api20240301, kind: Subnet}"], "did you mean VirtualNetworksSubnet?"),
@@ -84,7 +84,9 @@ fn each_sort_of_mistake_is_one_error() {
         (&[&GROUP.replace("name: g", "name: g, labels: {team: a b}")], "metadata.labels.team: must be up to 63"),
         (&[&GROUP.replace(".com", ".co")], "did you mean ResourceGroup in resources.azure.com?"),
         (&[machine], "did you mean AzureMachine?"),
-        (&[&annotated("zaffre.dev/delete-protection: 'true'")], "did you mean zaffre.dev/deletion-protection?"),
+        (&[&annotated("zaffre.dev/delete-protection: 'true'")], "correct it to zaffre.dev/deletion-protection"),
+        (&[&annotated("serviceoperator.azure.com/reconcile-polcy: skip")], "is not an annotation that zaffre knows"),
+        (&[&GROUP.replace("name: g", "name: g, labels: {zaffre.dev/drift: report}")], "set the annotation"),
         (&[&annotated("zaffre.dev/ignore-fields: spec.tagz")], "spec.tagz"),
         (&[GROUP, namespace], "expected repair or report"),
         (&[GROUP, &thing("t", misnamed)], "did you mean RouteTable?"),
@@ -115,7 +117,7 @@ fn what_the_files_lack_is_an_error_only_if_strict() {
     validate(&["--strict"], &[SERVER]).assert("2 errors, 0 warnings", "the files have no ResourceGroup");
     let near = [&GROUP.replace("name: g", "name: shop"), &thing("t", "owner: {name: shpo}")];
     validate(&[], &near.map(String::as_str)).assert("0 errors, 1 warning", "did you mean shop?");
-    let slip = annotated("serviceoperator.azure.com/reconcile-polcy: skip");
+    let slip = annotated("servceoperator.azure.com/credential-from: team");
     validate(&["--strict"], &[&slip]).assert("0 errors, 1 warning", "has no effect");
 }
 

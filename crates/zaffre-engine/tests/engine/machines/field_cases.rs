@@ -65,11 +65,7 @@ fn with_everything() -> Value {
 
 fn reason<'a>(report: &'a Report, kind: &str) -> &'a str {
     let condition = report.conditions.iter().find(|condition| condition.kind == kind);
-    condition
-        .unwrap_or_else(|| panic!("no {kind} in {report:#?}"))
-        .problem
-        .as_ref()
-        .map_or("", |it| &it.reason.as_str())
+    condition.unwrap_or_else(|| panic!("no {kind} in {report:#?}")).problem.as_ref().map_or("", |it| it.reason.as_str())
 }
 
 #[test]

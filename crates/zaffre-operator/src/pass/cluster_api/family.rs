@@ -7,8 +7,8 @@ use serde_json::Value;
 use zaffre_capi::Context;
 use zaffre_capi::contract::{self, Part};
 use zaffre_model::{Problem, Reason};
-use zaffre_object::membership::named_by;
-use zaffre_object::membership::named_in;
+use zaffre_object::gate::Oversight;
+use zaffre_object::membership::{named_by, named_in};
 use zaffre_object::{Key, Meta, Named};
 
 use crate::api::{core_path, if_found};
@@ -30,7 +30,7 @@ impl Family {
         let (machine, cluster_name) = if matches!(part, Part::Machine | Part::Pool | Part::PoolMachine) {
             let kind = if part == Part::Pool { CoreKind::MachinePool } else { CoreKind::Machine };
             let machine = read_owner(tracked, kind, contract::owner(object, &kind.to_string())).await?;
-            let name = machine["spec"]["clusterName"].as_str().or(contract::cluster_of(object)).map(str::to_owned);
+            let name = contract::cluster_through(&machine, object).map(str::to_owned);
             (machine, name)
         } else {
             (Value::Null, contract::owner(object, "Cluster").map(str::to_owned))
@@ -54,6 +54,31 @@ impl Family {
         let (cluster, azure_cluster) = (&self.cluster, &self.azure_cluster);
         Context { cluster, azure_cluster, subscription, gates: settings.gates, contract: settings.contract }
     }
+}
+
+/// What a Cluster, and the holder or the pool that made the object, say of it. Either may be null.
+pub(super) fn oversight_by(tracked: &Tracked<'_>, maker: &Value, cluster: &Value) -> Oversight {
+    let (store, own) = (&tracked.shared.store, &tracked.record.key);
+    let key_of = |field: &str| {
+        let reference = &cluster["spec"][field];
+        let part =
+            Part::of_holder(reference).or((reference["kind"] == Part::Cluster.kind().name).then_some(Part::Cluster))?;
+        named_in(reference, &own.namespace).map(|(namespace, name)| Key { kind: part.kind(), namespace, name })
+    };
+    // Cluster API deletes the machines first, then the control plane, and the infrastructure last.
+    let later = ["infrastructureRef", "controlPlaneRef"].into_iter().filter_map(key_of).take_while(|key| key != own);
+    let is_protected = |key: Key| {
+        store.add_link(own, Link::Edits(key.clone()));
+        store.world(|world| {
+            world.get(&key).is_some_and(|record| world.controls(record).is_ok_and(|its| its.is_protected))
+        })
+    };
+    let oversight = Oversight::of(maker, cluster);
+    // A pool of AKS only hands its objects to the control plane when their Cluster goes.
+    let deletes = tracked.record.part() != Some(Part::ManagedPool);
+    let is_sheltered =
+        deletes && Meta::of(cluster).is_deleting() && (oversight.is_sheltered || later.into_iter().any(is_protected));
+    Oversight { is_sheltered, ..oversight }
 }
 
 pub(super) async fn read_owner(tracked: &Tracked<'_>, kind: CoreKind, name: Option<&str>) -> Result<Value, Problem> {
@@ -90,7 +115,7 @@ pub(super) async fn patch_machine_pool(tracked: &Tracked<'_>, pool: &Value, chan
 
 fn find_azure_cluster(tracked: &Tracked<'_>, cluster: &Value, cluster_name: &str) -> Result<Value, Problem> {
     let (store, own) = (&tracked.shared.store, &tracked.record.key);
-    let (kind, reference) = (Part::Cluster.kind(), &cluster["spec"]["infrastructureRef"]);
+    let (kind, reference) = (Part::Cluster.kind(), contract::infrastructure_of(cluster));
     if let Some(other) = reference["kind"].as_str().filter(|other| *other != kind.name) {
         let message =
             format!("The infrastructure of Cluster {cluster_name} is a {other}; this object needs an AzureCluster");

@@ -24,10 +24,10 @@ use zaffre_capi::{Event, Report};
 use zaffre_engine::{Pass, Recent, Setback};
 use zaffre_model::Problem;
 use zaffre_object::Key;
-use zaffre_object::gate::{Gate, Oversight, Why};
+use zaffre_object::gate::{Gate, Why};
 
 pub(super) use self::aks::adopt;
-use self::family::Family;
+use self::family::{Family, oversight_by};
 use self::journal::Journal;
 use super::access::Read;
 use super::tracked::Tracked;
@@ -125,7 +125,8 @@ fn is_served(tracked: &Tracked<'_>, object: &Value) -> bool {
 async fn work(journal: &Journal<'_>) -> Result<Verdict, Problem> {
     let tracked = journal.tracked;
     let family = Family::of(tracked, journal.part).await;
-    let oversight = family.as_ref().map(|family| Oversight::of(&Value::Null, &family.cluster)).map_err(Clone::clone);
+    let oversight =
+        family.as_ref().map(|family| oversight_by(tracked, &Value::Null, &family.cluster)).map_err(Clone::clone);
     // What is settled first is hardest to undo, and its Namespace may have been annotated a moment ago.
     let read = if tracked.record.has_finalizer { Read::Cached } else { Read::Fresh };
     match tracked.gate(oversight, read).await? {

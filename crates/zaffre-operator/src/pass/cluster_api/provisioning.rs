@@ -3,7 +3,6 @@
 use zaffre_object::membership::named_by;
 
 use k8s_openapi::api::core::v1::Secret;
-use serde_json::Value;
 use zaffre_capi::contract::{self, Part};
 use zaffre_capi::{
     Bootstrap, ClusterRecipe, Machine, MachineRecipe, check_cluster, cluster_defaults, machine_defaults,
@@ -54,7 +53,7 @@ async fn machine(journal: &Journal<'_>, family: &Family, errand: Errand<'_>) -> 
     if !contract::is_cloned(object) {
         cloud_config::write(tracked, context, access, &object["spec"]).await?;
     }
-    let secret = bootstrap_secret(journal, family, &family.machine["spec"]).await?;
+    let secret = bootstrap_secret(journal, family).await?;
     let bootstrap = secret.as_ref().and_then(bootstrap_in);
     let machine = Machine { machine: &family.machine, azure_machine: object, bootstrap };
     let recipe = MachineRecipe::new(context, machine, &journal.memories())?;
@@ -66,11 +65,7 @@ async fn machine(journal: &Journal<'_>, family: &Family, errand: Errand<'_>) -> 
 }
 
 /// Waits for the cluster and, unless something has been made already, for the data that a Machine's spec names.
-pub(super) async fn bootstrap_secret(
-    journal: &Journal<'_>,
-    family: &Family,
-    machine_spec: &Value,
-) -> Result<Option<Secret>, Problem> {
+pub(super) async fn bootstrap_secret(journal: &Journal<'_>, family: &Family) -> Result<Option<Secret>, Problem> {
     let tracked = journal.tracked;
     if !contract::is_provisioned(&family.azure_cluster) {
         let name = family.azure_cluster["metadata"]["name"].as_str().unwrap_or_default();
@@ -79,7 +74,7 @@ pub(super) async fn bootstrap_secret(
             format!("Waiting for AzureCluster {name} to be provisioned"),
         ));
     }
-    let secret_name = machine_spec["bootstrap"]["dataSecretName"].as_str();
+    let secret_name = contract::bootstrap_secret_of(&family.machine);
     let namespace = &tracked.record.key.namespace;
     let secret = match secret_name.and_then(|name| named_by(name, namespace)).filter(|name| name.0 == *namespace) {
         Some(name) => read_secret(tracked, &name).await?,

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use serde_json::Value;
-use zaffre_capi::contract::CORE_GROUP;
+use zaffre_capi::contract::{self, CORE_GROUP};
 use zaffre_catalog::CLUSTER_API_GROUP;
 use zaffre_manifest::Manifest;
 use zaffre_object::{Meta, Record};
@@ -13,13 +13,11 @@ use zaffre_plan::{Dependency, ObjectRef, dependencies};
 use super::objects::{Name, Object, Objects, as_manifest, core_name, name_of, name_of_dependency};
 use super::snapshot::Snapshot;
 use crate::direct::Claims;
-use crate::offline::{Elsewhere, Findings, Placed, Resource, credential_of};
+use crate::offline::{Findings, Resource, credential_of};
 
 /// The object that is the infrastructure of a Cluster, a Machine or a MachinePool.
 pub(super) fn infrastructure_of((namespace, object): &Name, value: &Value) -> Option<Name> {
-    let spec = &value["spec"];
-    let reference = if object.kind == "MachinePool" { &spec["template"]["spec"] } else { spec };
-    let text = |field: &str| reference["infrastructureRef"][field].as_str().map(str::to_owned);
+    let text = |field: &str| contract::infrastructure_of(value)[field].as_str().map(str::to_owned);
     let infrastructure = ObjectRef { group: CLUSTER_API_GROUP.to_owned(), kind: text("kind")?, name: text("name")? };
     (object.group == CORE_GROUP).then(|| (namespace.clone(), infrastructure))
 }
@@ -49,6 +47,10 @@ impl Objects {
                 claims.world.at(id).any(|other| other.part().is_none() && in_files.contains(&other.key))
             })
         };
+        let is_heir = |live: &Arc<Record>| {
+            let mut others = claims.world.id_of(&live.key).into_iter().flat_map(|id| claims.world.at(id));
+            others.any(|other| other.part().is_none() && other.key != live.key && claims.is_going(other))
+        };
         let is_changed = |name: &Name| self.all.get(name).is_some_and(|object| object.is_changed);
         let has_changed_cluster = |name: &Name, value: &Value| {
             let Some((cluster, found)) = cluster_of(name, value).and_then(|name| self.all.get_key_value(&name)) else {
@@ -59,7 +61,7 @@ impl Objects {
         let first = self.all.iter().filter(|(name, object)| {
             let mut inputs = named_by(&name.0, object).into_iter().filter(|name| name.1.group.is_empty());
             object.is_in_files
-                || object.live.as_ref().is_some_and(is_shared)
+                || object.live.as_ref().is_some_and(|live| is_shared(live) || is_heir(live))
                 || inputs.any(|input| is_changed(&input))
                 || object.live.is_some() && is_changed(&core_name("Namespace", "", &name.0))
                 || infrastructure_of(name, &object.value).is_some() && has_changed_cluster(name, &object.value)
@@ -130,7 +132,7 @@ impl Objects {
     pub fn stores_of<'a>(&self, names: impl IntoIterator<Item = &'a Name>) -> anyhow::Result<BTreeSet<Name>> {
         let mut stores = BTreeSet::new();
         for (name, object) in names.into_iter().map(|name| (name, &self.all[name])) {
-            let bootstrap = object.value["spec"]["bootstrap"]["dataSecretName"].as_str();
+            let bootstrap = contract::bootstrap_secret_of(&object.value);
             let mut secrets = Vec::from_iter(bootstrap.map(|secret| Dependency::Secret(secret.to_owned())));
             if object.live.as_ref().is_some_and(|live| !live.key.kind.is_cluster_api()) {
                 secrets.extend(Resource::of(as_manifest(&object.value)?, 0).as_ref().map(credential_of));
@@ -142,16 +144,9 @@ impl Objects {
         Ok(stores)
     }
 
-    /// The ids of the objects that stay and are not `involved`.
-    pub fn elsewhere(&self, involved: &BTreeSet<Name>) -> Elsewhere {
+    /// The objects that stay, are not `involved`, and have a resource.
+    pub fn elsewhere(&self, involved: &BTreeSet<Name>) -> Vec<Arc<Record>> {
         let others = self.live().filter(|(name, _)| !involved.contains(name) && !self.is_going(name));
-        let placed = |(name, live): (&Name, &Arc<Record>)| {
-            let id = live.existing_id()?;
-            Some((
-                name.clone(),
-                Placed { id: id.clone(), child_scope: live.face.child_scope.as_ref().unwrap_or(id).clone() },
-            ))
-        };
-        others.filter_map(placed).collect()
+        others.map(|(_, live)| live).filter(|live| live.existing_id().is_some()).cloned().collect()
     }
 }

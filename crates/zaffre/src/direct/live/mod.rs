@@ -60,13 +60,11 @@ pub async fn plan(azure: &Azure, source: &Source, options: &Options) -> anyhow::
     batch.manifests = objects.manifests(&involved)?;
     batch.manifests.extend(objects.absent_stores(&involved, &snapshot, &mut findings).await?);
     batch.elsewhere = objects.elsewhere(&involved);
-    let elsewhere = batch.elsewhere.clone();
     // An owner that goes would be reported again, as missing.
     let contents = findings.errors.is_empty().then(|| source.render_batch(batch, Absent::Secrets, &mut findings));
     let live = |name: &Name| objects.record(name);
     let work = contents.flatten().and_then(|contents| Work::of(contents, Vec::new(), defaults, live, &mut findings));
-    let Some(mut work) = work else { return Ok(Plan::default().after(findings)) };
-    work.elsewhere = elsewhere;
+    let Some(work) = work else { return Ok(Plan::default().after(findings)) };
     claims.add(&work);
 
     let mut plan = Plan::of(azure, &work, &claims, false).await;

@@ -55,8 +55,9 @@ impl Objects {
             gone().filter_map(|(name, value)| Some((infrastructure_of(name, value)?, name))).collect();
         let cause = |name: &Name, object: &Object| {
             let live = object.live.as_deref();
-            if let Some(owner) = live.filter(|live| claims.world.is_taken_along(live)).and_then(Record::owner) {
-                return Some(name_of_key(owner));
+            let owner = live.filter(|live| claims.world.is_taken_along(live)).and_then(Record::owner).map(name_of_key);
+            if let Some(owner) = owner.filter(|owner| going.contains(owner)) {
+                return Some(owner);
             }
             // An owner that lets its resource stay cuts its objects loose before it goes.
             let is_cut =

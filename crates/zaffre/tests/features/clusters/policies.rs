@@ -54,10 +54,29 @@ async fn a_clusters_group_stays_while_it_holds_a_protected_resource_or_a_detache
     world.delete(&cluster("demo")).await;
     blocked_by("precious").await;
     world.annotate(&precious, DELETION_PROTECTION, "false").await;
-    blocked_by("node").await;
+    blocked_by("is not being deleted").await;
     assert_eq!(world.deletes(), NOTHING);
+    world.remove(&precious).await;
+    blocked_by("node").await;
 
     world.annotate(&network, "zaffre.dev/delete-released-children", "true").await;
+    world.wait_gone(&cluster("demo")).await;
+    assert_eq!(world.cloud().ids(), NOTHING);
+}
+
+#[tokio::test]
+async fn a_protected_cluster_keeps_its_machines_when_the_cluster_is_deleted() {
+    let world = World::setup().clusters().start().await;
+    let network = azure_cluster("demo").annotated(DELETION_PROTECTION, "true");
+    let [node, single] = ["node", "single"].map(|name| azure_machine(name, "demo"));
+    world.provision([&network, &node, &single]).await;
+    world.remove(&single).await;
+
+    let mark = world.mark();
+    world.delete(&cluster("demo")).await;
+    assert!(world.wait_reason(&node, "DeletionProtected").await.message.contains("lift that protection"));
+    assert_eq!(world.writes_since(mark), NOTHING);
+    world.annotate(&network, DELETION_PROTECTION, "false").await;
     world.wait_gone(&cluster("demo")).await;
     assert_eq!(world.cloud().ids(), NOTHING);
 }

@@ -48,6 +48,13 @@ async fn open(release: &Path) {
     objects.retain(|object| kind_of(object).is_some());
     world.wait_passes(objects.len()).await;
     objects.retain(has_ready);
+    for object in &objects {
+        let is_signed = |now: &Value| {
+            let intent = now["metadata"]["annotations"]["zaffre.dev/intent"].as_str();
+            intent.is_none_or(|intent| intent == "{}" || intent.contains(r#""object":"#))
+        };
+        world.wait_for(object, "its memory to name it", is_signed).await;
+    }
     world.assert_quiet(&objects, "2s").await;
     world.wait_all_ready(&objects).await;
     assert_eq!(world.writes_since(Mark::START), NOTHING);
@@ -60,6 +67,11 @@ async fn open(release: &Path) {
     kept.retain(|id| !id.contains("demo") && *id != format!("{zone}/A/apiserver"));
     world.remove_cluster("demo").await;
     assert_eq!(world.cloud().ids(), kept);
+
+    // What the release has created counts as made, so neither a server nor its group asks for consent.
+    world.remove(&sql_server("db", "shop")).await;
+    world.remove(&group("shop")).await;
+    assert!(!world.exists(&group_id("shop")));
 }
 
 async fn record(release: &Path) {

@@ -122,3 +122,25 @@ spec:
         assert!(output.contains(expected), "{expected}\n{output}");
     }
 }
+
+#[tokio::test]
+async fn what_is_paused_or_managed_elsewhere_is_not_deleted() {
+    let (azure, mut objects) = (Azure::start().await, yaml(CLUSTER));
+    let ground =
+        json!({"apiGroup": "infrastructure.cluster.x-k8s.io", "kind": "AzureASOManagedCluster", "name": "ground"});
+    objects[0]["spec"]["infrastructureRef"] = ground;
+    run(&azure, &["apply", "--yes"], &objects).await.ending_with(0);
+    let all_annotated = |name| objects.iter().map(|object| object.annotated(name, "")).collect::<Vec<_>>();
+    let with = |index: usize, object: Value| [&objects[..index], &[object], &objects[index + 1..]].concat();
+    let cases = [
+        (with(0, (&objects[0]).with("/spec/paused", true)), 0),
+        (all_annotated("cluster.x-k8s.io/paused"), 0),
+        (all_annotated("cluster.x-k8s.io/managed-by"), 0),
+        // The group would take the paused cluster with it.
+        (with(2, (&objects[2]).annotated("cluster.x-k8s.io/paused", "")), 1),
+    ];
+    for (files, code) in cases {
+        let run = run(&azure, &["delete", "--yes"], &files).await.ending_with(code);
+        assert_eq!(run.saying("it is left out, since it is").writes, NOTHING);
+    }
+}

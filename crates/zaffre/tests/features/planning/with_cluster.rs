@@ -144,8 +144,11 @@ async fn a_plan_draws_on_what_only_the_cluster_has() {
     assert!(code == 0 && concealed["warnings"].to_string().contains("present ones stand in"), "{concealed:#}");
 
     let refused = [
-        (vnet("twin", "rg").with("/spec/azureName", "net"), "manages its resource already"),
-        (vnet("net", "rg").with("/spec/azureName", "other"), "Change them back"),
+        (
+            vnet("twin", "rg").with("/spec/azureName", "net").with("/spec/tags/by", "twin"),
+            "manages the resource already",
+        ),
+        (vnet("net", "rg").with("/spec/azureName", "other"), "Change that back"),
         (vnet("net", "rg").with("/spec/locaton", "x"), "did you mean"),
         (vnet("lost", "absent"), "absent"),
     ];
@@ -190,7 +193,6 @@ async fn pruning_shows_all_that_goes_and_what_holds_it_up() {
     let network_id = network_id("rg", "virtualNetworks/net");
     let apart = subnet("apart", "net", 2).with("/spec/owner", json!({"armId": network_id}));
     world.apply_ready([&group, &network, &owned, &distant]).await;
-    world.apply_ready([&apart]).await;
     let by_hand = format!("{network_id}/subnets/by-hand");
     world.cloud().put(&by_hand, json!({"properties": {"addressPrefix": "10.0.3.0/24"}})).unwrap();
     world.stop_operator().await;
@@ -198,7 +200,7 @@ async fn pruning_shows_all_that_goes_and_what_holds_it_up() {
     let (code, all) = plan(&world, &PRUNE, [&group]).await;
     assert_eq!((code, outline(&all)), (2, vec!["delete net".into(), "delete owned".into()]), "{all:#}");
     let taken = &entries(&all, &["delete"]).find(|entry| entry["name"] == "net").unwrap()["alsoDeletes"];
-    assert_eq!(*taken, json!([format!("{network_id}/subnets/apart"), by_hand]));
+    assert_eq!(*taken, json!([by_hand]));
     assert!(all["warnings"].to_string().contains("-A reads them"), "{all:#}");
     let (code, mistyped) = plan(&world, &["--prune", "-l", "app=other"], [&group]).await;
     assert!(code == 0 && mistyped["warnings"].to_string().contains("nothing is pruned"), "{mistyped:#}");
@@ -219,12 +221,17 @@ async fn pruning_shows_all_that_goes_and_what_holds_it_up() {
     assert_eq!(outline(&emptied), [format!("delete {other}")], "{emptied:#}");
 
     let heir = vnet("heir", "rg").with("/spec/azureName", "net");
-    assert_eq!(outline(&plan(&world, &PRUNE, [&group, &heir]).await.1), ["delete owned", "keep net"]);
+    let handed_over = plan(&world, &PRUNE, [&group, &heir]).await.1;
+    assert_eq!(outline(&handed_over), ["keep net"], "{handed_over:#}");
+    world.start_operator().await;
+    world.apply_ready([&apart]).await;
+    world.stop_operator().await;
     let detached = apart.clone().with_policy("detach-on-delete");
     let refused = [
         (owned.clone(), "would be deleted along with VirtualNetwork"),
         (apart.clone().annotated(DELETION_PROTECTION, "true"), "apart (which is protected)"),
         (detached.clone(), "apart (which is to be detached)"),
+        (apart.clone(), "apart (which is not being deleted)"),
         (world.namespace_object().annotated(DELETION_PROTECTION, "true"), "protected from deletion"),
     ];
     for (object, words) in refused {
@@ -235,8 +242,8 @@ async fn pruning_shows_all_that_goes_and_what_holds_it_up() {
     assert_eq!(plan(&world, &PRUNE, [&group, &detached]).await.0, 2);
 
     world.apply(&network.clone().with_policy("detach-on-delete")).await;
-    let kept = assert_foretold(&world, &[group], &[&network, &owned]).await;
-    assert_eq!(outline(&kept), ["delete owned", "keep net"]);
+    let kept = assert_foretold(&world, &[group], &[&network]).await;
+    assert_eq!(outline(&kept), ["keep net"]);
 }
 
 #[tokio::test]

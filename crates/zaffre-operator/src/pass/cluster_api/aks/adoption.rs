@@ -77,8 +77,7 @@ async fn create_all(tracked: &Tracked<'_>, of_core: &str, manifests: Vec<Value>)
     let collections = manifests.iter().map(collection).collect::<Result<Vec<_>, _>>()?;
     let read = if_found(shared.api.get(format!("{of_core}/{name}")).await);
     if let Some(found) = read.map_err(|error| error.while_trying_to("look for an owner of this name"))? {
-        let spec = found.pointer("/spec/template/spec").unwrap_or(&found["spec"]);
-        let reference = &spec["infrastructureRef"];
+        let reference = contract::infrastructure_of(&found);
         let is_for_this = Part::of_holder(reference).is_some() && reference["name"] == **name;
         if !is_for_this || Meta::of(&found).is_deleting() {
             let kind = manifests[0]["kind"].as_str().unwrap_or_default();

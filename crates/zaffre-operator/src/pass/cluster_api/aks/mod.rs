@@ -19,12 +19,12 @@ use zaffre_capi::contract::{self, Part};
 use zaffre_catalog::Mistake;
 use zaffre_engine::Pass;
 use zaffre_model::{Pace, Problem, Reason};
-use zaffre_object::gate::{Gate, Oversight, Why};
+use zaffre_object::gate::{Gate, Why};
 use zaffre_object::membership::named_in;
 use zaffre_object::{Key, Meta};
 
 pub(in crate::pass) use self::adoption::adopt;
-use super::family::read_owner;
+use super::family::{oversight_by, read_owner};
 use super::journal::Journal;
 use super::{Verdict, conclusion};
 use crate::core_kinds::CoreKind;
@@ -61,7 +61,7 @@ impl Owners {
         let (object, mut machine_pool) = (&tracked.object, Value::Null);
         let name = if part == Part::ManagedPool {
             machine_pool = read_owner(tracked, CoreKind::MachinePool, contract::owner(object, "MachinePool")).await?;
-            machine_pool["spec"]["clusterName"].as_str().or(contract::cluster_of(object))
+            contract::cluster_through(&machine_pool, object)
         } else {
             contract::owner(object, "Cluster")
         };
@@ -109,7 +109,8 @@ fn no_later_than((result, again): Ending, limit: Option<Duration>) -> Ending {
 async fn work(journal: &Journal<'_>, look_again: &mut Option<Duration>) -> Result<Verdict, Problem> {
     let (tracked, part) = (journal.tracked, journal.part);
     let (embedded, owners) = (Embedded::of(&tracked.object), Owners::of(tracked, part).await);
-    let oversight = owners.as_ref().map(|owners| Oversight::of(&Value::Null, &owners.cluster)).map_err(Clone::clone);
+    let oversight =
+        owners.as_ref().map(|owners| oversight_by(tracked, &Value::Null, &owners.cluster)).map_err(Clone::clone);
     let owners = match tracked.gate(oversight, Read::Cached).await? {
         Gate::Leave(Why::Paused) => return pause(tracked, &embedded).await,
         Gate::Leave(_) => return Ok(Verdict::Idle),

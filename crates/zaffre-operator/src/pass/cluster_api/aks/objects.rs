@@ -7,7 +7,7 @@ use zaffre_arm::Priority;
 use zaffre_capi::aks::{self, Embedded, Entry};
 use zaffre_catalog::Kind;
 use zaffre_model::{Problem, Reason};
-use zaffre_object::{Key, Record, is_object_name};
+use zaffre_object::{Key, Meta, Record, is_object_name};
 
 use crate::api::{ApiError, collection_of, if_found, path_of};
 use crate::pass::metadata::reference_to;
@@ -106,7 +106,13 @@ pub(super) async fn edit_own(
     key: &Key,
     change: impl Fn(&mut Value),
 ) -> Result<Option<Arc<Record>>, Problem> {
-    let is_own = |record: &Record| record.holder.as_deref() == Some(&tracked.record.key);
+    let holder = &tracked.record;
+    // In a foreground deletion, Kubernetes takes the holder off each object that has another owner too.
+    let was_taken_off = |record: &Record| {
+        let are_both_deleted = holder.face.is_deleting && record.face.is_deleting;
+        are_both_deleted && record.holder.is_none() && Meta::of(&record.object()).annotation(aks::MARK).is_some()
+    };
+    let is_own = |record: &Record| record.holder.as_deref() == Some(&holder.key) || was_taken_off(record);
     let change_own = |record: &Record, object: &mut Value| {
         if is_own(record) {
             change(object);

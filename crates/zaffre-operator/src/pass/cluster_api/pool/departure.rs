@@ -12,7 +12,7 @@ use super::members::delete_machine;
 use crate::api::{if_found, path_of};
 use crate::events::Level;
 use crate::pass::access::{Read, namespace_annotations};
-use crate::pass::cluster_api::family::Family;
+use crate::pass::cluster_api::family::{Family, oversight_by};
 use crate::pass::cluster_api::identity::Access;
 use crate::pass::cluster_api::journal::{Errand, Journal};
 use crate::pass::cluster_api::teardown::{finish, let_go};
@@ -42,7 +42,7 @@ pub(in crate::pass::cluster_api) async fn depart(journal: &Journal<'_>) -> Resul
         None => (None, member_policy::own(&tracked.object)),
     };
     let cluster = family.iter().flatten().next().map_or(&Value::Null, |family| &family.cluster);
-    let oversight = Oversight::of(&object, cluster);
+    let oversight = oversight_by(tracked, &object, cluster);
     let oversight = Ok(Oversight { is_paused: oversight.is_paused && staying.is_some(), ..oversight });
     let own = of_pool.clone().and_then(|of_pool| member_policy::within(&of_pool, &tracked.object));
     // With no pool, nothing is left to protect.

@@ -57,7 +57,7 @@ impl<'a> Members<'a> {
         let member = |object: Value| {
             let name = in_metadata(&object, "name");
             let key = Key { kind: Part::PoolMachine.kind(), namespace: own.namespace.clone(), name: name.into() };
-            let machine = machines.extract_if(.., |it| it["spec"]["infrastructureRef"]["name"] == name).next();
+            let machine = machines.extract_if(.., |it| contract::infrastructure_of(it)["name"] == name).next();
             let machine = machine.unwrap_or_default();
             shared.store.add_link(own, Link::Edits(key.clone()));
             let machine_name = machine["metadata"]["name"].as_str().unwrap_or(name);

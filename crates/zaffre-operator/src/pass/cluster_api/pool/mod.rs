@@ -38,7 +38,7 @@ pub(super) async fn keep(journal: &Journal<'_>, family: &Family, errand: Errand<
     let context = family.context(tracked, access.session.subscription());
     // The bootstrap data is made from this Secret, so it cannot wait for that.
     cloud_config::write(tracked, context, access, &object["spec"]).await?;
-    let secret = bootstrap_secret(journal, family, &family.machine["spec"]["template"]["spec"]).await?;
+    let secret = bootstrap_secret(journal, family).await?;
     let bootstrap = secret.as_ref().and_then(bootstrap_in);
     let objects = Pool { machine_pool: &family.machine, azure_machine_pool: object, bootstrap };
 
