@@ -155,7 +155,7 @@ impl Engine {
 }
 
 async fn start<L>(actions: &[Action], job: &Job<'_, L>, facts: &mut Facts) -> Result<(), Setback> {
-    for action in actions.iter().filter(|_| !job.rules.only_read()) {
+    for action in actions.iter().filter(|action| action.is_allowed_by(job.rules)) {
         let request = job.action_request(action);
         if let Some(hold) = &job.rules.hold {
             return Err(decide::held(hold, &format!("{} {}", request.method, action.path)).into());

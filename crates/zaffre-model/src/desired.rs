@@ -132,6 +132,14 @@ impl Action {
     pub fn is_on_tags(&self) -> bool {
         self.path.ends_with(Self::TAGS)
     }
+
+    /// The end of the path that has Azure set a failed VM up again as its model says.
+    pub const REAPPLY: &str = "/reapply";
+
+    /// Whether these rules let it be started. A repair is not, where drift is only reported.
+    pub fn is_allowed_by(&self, rules: &crate::Rules) -> bool {
+        !rules.only_read() && (rules.repairs_drift || !self.path.ends_with(Self::REAPPLY))
+    }
 }
 
 /// A resource that should be gone.

@@ -10,6 +10,7 @@ use crate::{Controls, Meta, Record, guard, memory};
 
 /// What the objects over one say of it: its holder, its pool or its Cluster.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[expect(clippy::struct_excessive_bools, reason = "the facts are independent")]
 pub struct Oversight {
     /// One of them is paused.
     pub is_paused: bool,
@@ -17,6 +18,8 @@ pub struct Oversight {
     pub is_managed_elsewhere: bool,
     /// It goes with its Cluster, which is protected, or has a protected infrastructure or control plane that would go later.
     pub is_sheltered: bool,
+    /// Another cluster of its name stays in its resource group.
+    pub has_namesake: bool,
 }
 
 impl Oversight {
@@ -25,7 +28,12 @@ impl Oversight {
         // A mistyped value must not pass for no protection.
         let is_sheltered = Meta::of(cluster).annotation(DELETION_PROTECTION).is_some_and(|value| value != "false");
         let is_paused = contract::is_paused(maker) || contract::is_paused(cluster);
-        Self { is_paused, is_managed_elsewhere: contract::is_externally_managed(maker), is_sheltered }
+        Self {
+            is_paused,
+            is_managed_elsewhere: contract::is_externally_managed(maker),
+            is_sheltered,
+            has_namesake: false,
+        }
     }
 }
 
@@ -56,6 +64,8 @@ pub enum Why {
     CrdGoing,
     /// Its reconcile policy keeps its resources.
     Policy,
+    /// Another cluster of its name has the same resources.
+    Namesake,
     /// zaffre has neither made nor found anything for it.
     NothingInAzure,
 }
@@ -69,6 +79,7 @@ impl Why {
             Self::ManagedElsewhere => "it is managed elsewhere",
             Self::CrdGoing => "its CRD is being removed",
             Self::Policy => "its reconcile policy keeps it",
+            Self::Namesake => "another cluster of its name has the same resources",
             Self::NothingInAzure => "zaffre neither created nor adopted it",
         }
     }
@@ -127,6 +138,9 @@ pub fn gate(record: &Record, circumstances: Circumstances) -> Gate {
     let hands_down = record.part().is_some_and(|part| Part::HOLDERS.contains(&part));
     if controls.rules.policy != Policy::Manage && !hands_down {
         return Gate::Release(Why::Policy);
+    }
+    if above.has_namesake {
+        return Gate::Release(Why::Namesake);
     }
     let is_exposed = record.annotations.get(DELETION_PROTECTION) == Some("false") || is_under_way;
     if above.is_sheltered && !is_exposed && controls.rules.policy == Policy::Manage {
@@ -190,7 +204,8 @@ mod tests {
     const PAUSED: Oversight = Oversight { is_paused: true, ..FREE };
     const ELSEWHERE: Oversight = Oversight { is_managed_elsewhere: true, ..FREE };
     const SHELTERED: Oversight = Oversight { is_sheltered: true, ..FREE };
-    const FREE: Oversight = Oversight { is_paused: false, is_managed_elsewhere: false, is_sheltered: false };
+    const FREE: Oversight =
+        Oversight { is_paused: false, is_managed_elsewhere: false, is_sheltered: false, has_namesake: false };
 
     fn verdict(object: &Object, oversight: Oversight, is_crd_going: bool) -> String {
         let (record, world) = (object.record(), scene([object.clone()]).world());
@@ -233,6 +248,7 @@ mod tests {
             (part("AzureMachine").deleted(), SHELTERED, false, "wait: DeletionProtected"),
             (part("AzureMachine").detached().deleted(), SHELTERED, false, "release: Policy"),
             (part("AzureMachine").annotated(DELETION_PROTECTION, "false").deleted(), SHELTERED, false, "remove"),
+            (cluster().deleted(), Oversight { has_namesake: true, ..FREE }, false, "release: Namesake"),
             (own().skipped().deleted(), FREE, false, "release: Policy"),
             (cluster().detached().deleted(), FREE, false, "release: Policy"),
             (part("AzureASOManagedCluster").detached().deleted(), FREE, false, "remove"),

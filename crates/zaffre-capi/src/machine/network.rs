@@ -1,7 +1,7 @@
 //! The steps that connect a machine: its SSH rule, its public address and its interfaces.
 
 use serde_json::{Value, json};
-use zaffre_model::{ArmId, Desired, Pace, Problem, Query, Reason, Updates};
+use zaffre_model::{ArmId, Desired, FieldPath, Pace, Problem, Query, Reason, Updates};
 
 use super::recipe::{MachineRecipe, is_lasting};
 use super::round::{Round, Stop, all};
@@ -11,7 +11,7 @@ use super::{NETWORK_VERSION, interfaces, profile, ssh_rule};
 use crate::skus::Skus;
 
 impl MachineRecipe {
-    pub(super) fn network<'a>(&self, skus: Skus<'_>, round: &mut Round<'a>) -> Result<Network<'a>, Stop> {
+    pub(super) fn network<'a>(&self, skus: Skus<'_>, has_vm: bool, round: &mut Round<'a>) -> Result<Network<'a>, Stop> {
         let subject = &self.subject;
         let ids = subject.interface_ids()?;
         let size = skus.find("virtualMachines", &subject.spec.profile.vm_size);
@@ -38,12 +38,17 @@ impl MachineRecipe {
                 self.check_ours(INTERFACES, id, *live, round)?;
             }
             // An interface waits outside its pools for a VM that Azure refuses. Only for that is one ever rewritten.
-            if is_meant_for_pools && self.was_refused {
+            let stays_outside = self.was_refused && !has_vm;
+            if is_meant_for_pools && stays_outside {
                 interfaces::leave_pools(&mut bodies[0].body);
             }
-            if is_meant_for_pools && lives[0].is_some_and(|live| self.was_refused || !interfaces::is_pooled(live)) {
+            if is_meant_for_pools && lives[0].is_some_and(|live| stays_outside || !interfaces::is_pooled(live)) {
                 bodies[0].updates = Updates::Whole;
             }
+        }
+        for desired in bodies.iter_mut().filter(|_| subject.is_established()) {
+            // A failed interface is written whole, and must stay in the pools that the cloud provider has put it in.
+            desired.ignored.push(FieldPath::of_keys(["properties", "ipConfigurations"]));
         }
         let kept: Vec<_> = bodies.into_iter().map(|desired| round.keep(desired)).collect();
         round.judge(INTERFACES, &ids);
@@ -71,9 +76,12 @@ impl MachineRecipe {
     }
 
     /// Shows the addresses, or asks for a prompt pass if the primary interface must now leave or join its pools.
+    ///
+    /// With `has_machine` the VM works now; with `has_vm` it existed in some state when the pass began.
     pub(super) fn check_pools(
         &self,
         has_machine: bool,
+        has_vm: bool,
         network: Result<Network<'_>, Stop>,
         round: &mut Round<'_>,
     ) -> Result<(), Stop> {
@@ -81,7 +89,7 @@ impl MachineRecipe {
         let is_pooled = interfaces.first().is_some_and(|primary| interfaces::is_pooled(primary));
         let refusal = round.problem_of([&self.subject.id]).filter(is_lasting);
         match refusal {
-            Some(refusal) if is_meant_for_pools && is_pooled && !has_machine && !self.was_refused => {
+            Some(refusal) if is_meant_for_pools && is_pooled && !has_vm && !has_machine && !self.was_refused => {
                 return Err(Problem { pace: Pace::Fast, ..refusal }.into());
             }
             _ if is_meant_for_pools && !is_pooled && has_machine && self.was_refused => {

@@ -8,15 +8,15 @@
 
 use serde_json::{Value, json};
 use zaffre_catalog::quirks;
-use zaffre_model::{ArmId, Desired, Facts, Pace, Problem, Query, Reason, Recipe, Secrets, Severity, Wants};
+use zaffre_model::{Action, ArmId, Desired, Facts, Pace, Problem, Query, Reason, Recipe, Secrets, Severity, Wants};
 
 use super::profile::{self, ImageChoice};
 use super::round::{Round, Stop, all};
 use super::status::{self, AVAILABILITY_SET, RUNNING};
 use super::subject::Subject;
 use super::{COMPUTE_VERSION, Machine, extensions, role, text, virtual_machine};
-use crate::skus::{self, Skus};
-use crate::{Context, Contract, Memories, Report, check_machine};
+use crate::skus::{self, Sku, Skus};
+use crate::{Context, Contract, Memories, Report, check_machine, contract};
 
 /// The recipe of an AzureMachine.
 pub struct MachineRecipe {
@@ -26,6 +26,7 @@ pub struct MachineRecipe {
     creation: Option<Desired>,
     /// Azure's last word on making the VM was a refusal that will not pass within seconds.
     pub(super) was_refused: bool,
+    was_provisioned: bool,
 }
 
 impl MachineRecipe {
@@ -47,7 +48,8 @@ impl MachineRecipe {
         }
         let failure = memories.get(&subject.id).and_then(|memory| memory.outcome.failure.as_ref());
         let was_refused = failure.is_some_and(|failure| is_lasting(&failure.problem));
-        Ok(Self { subject, contract: context.contract, creation, was_refused })
+        let was_provisioned = contract::is_provisioned(machine.azure_machine);
+        Ok(Self { subject, contract: context.contract, creation, was_refused, was_provisioned })
     }
 
     /// The values that must be struck from whatever Azure says during its passes.
@@ -86,10 +88,7 @@ impl MachineRecipe {
         let skus = Skus::of(round.facts, subscription, location).ok_or(Stop::Pending)?;
         let size = skus.find("virtualMachines", &subject.spec.profile.vm_size);
         if has_failed && self.creation.is_none() {
-            let stop = round.fail(self.contract, "Failed", "Azure shows the VM as failed".to_owned());
-            // A failed extension fails its VM too, and tells more.
-            let extensions = if subject.is_established() { extensions::keep(subject, size, round) } else { Ok(()) };
-            return all([extensions, Err(stop)]);
+            return self.after_failure(size, round);
         }
         if live.is_none() {
             profile::check_size(&subject.spec.profile, skus, subject.zone.as_deref())
@@ -97,7 +96,7 @@ impl MachineRecipe {
         }
 
         let set = self.availability_set(live, skus, round);
-        let network = self.network(skus, round);
+        let network = self.network(skus, live.is_some(), round);
         let machine = match (live, &set, &network) {
             (Some(_), ..) if subject.is_established() => self.virtual_machine(None, round),
             (_, Ok(set), Ok(_)) => self.virtual_machine(set.as_ref(), round),
@@ -107,7 +106,7 @@ impl MachineRecipe {
                 Err(Stop::Pending)
             }
         };
-        let surroundings = self.check_pools(machine.is_ok(), network, round);
+        let surroundings = self.check_pools(machine.is_ok(), live.is_some(), network, round);
         let surroundings = all([set.map(drop), surroundings]);
         let machine = match machine {
             Ok(machine) if subject.is_established() || surroundings.is_ok() => machine,
@@ -116,6 +115,26 @@ impl MachineRecipe {
         status::publish(subject, self.contract, machine, round);
         let identities = status::check_identities(subject, machine, round);
         all([surroundings, identities, role::keep(subject, machine, round), extensions::keep(subject, size, round)])
+    }
+
+    /// `Failed` is the state of the last operation on a VM, such as attaching a volume, and the VM may well be running.
+    fn after_failure(&self, size: Option<Sku<'_>>, round: &mut Round<'_>) -> Result<(), Stop> {
+        let subject = &self.subject;
+        // A failed extension fails its VM too, and tells more.
+        let extensions = if subject.is_established() { extensions::keep(subject, size, round) } else { Ok(()) };
+        if !subject.is_established() || !self.was_provisioned && matches!(extensions, Err(Stop::Blocked(_))) {
+            let stop = round.fail(self.contract, "Failed", "Azure shows the VM as failed".to_owned());
+            return all([extensions, Err(stop)]);
+        }
+        extensions?;
+        let path = format!("{}{}", subject.id.url_path(), Action::REAPPLY);
+        round.wants.actions.push(Action { path, api_version: COMPUTE_VERSION.to_owned(), body: None });
+        round.wants.report.is_usable = true;
+        round.show("vmState", "Updating");
+        round.show("failureReason", Value::Null);
+        round.show("failureMessage", Value::Null);
+        let message = "The last operation on the VM has failed; it stays in service, and a reapply is due";
+        Err(round.block(RUNNING, Problem::warning(Reason::ProvisioningFailed, message, Pace::Normal)))
     }
 
     /// Keeps a new machine from taking over, and later deleting, a namesake that is someone else's.

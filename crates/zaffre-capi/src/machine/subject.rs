@@ -67,8 +67,9 @@ impl Subject {
     ///
     /// The cloud provider gives a node this spelling, and Cluster API compares the two as text.
     pub fn provider_id_of(&self, path: &str) -> String {
-        let (subscription, group) = (&self.layout.subscription, self.layout.group.name().to_lowercase());
-        format!("azure://{subscription}/resourceGroups/{group}/providers/Microsoft.Compute/{path}")
+        let group = &self.layout.group;
+        let [subscription, group] = [group.subscription().unwrap_or_default(), group.name()].map(str::to_lowercase);
+        format!("azure:///subscriptions/{subscription}/resourceGroups/{group}/providers/Microsoft.Compute/{path}")
     }
 
     pub fn owns(&self, live: &Value) -> bool {

@@ -25,6 +25,10 @@ impl Cloud {
         if let Some(outcome) = providers::of(id.kind()).act(&self.settings, resource, &action) {
             return outcome.map(|body| Answer::json(200, &body));
         }
+        if action == "reapply" && id.kind() == "microsoft.compute/virtualmachines" {
+            self.store.get_mut(id).into_iter().for_each(|machine| machine.set_state("Succeeded"));
+            return Ok(Answer::json(200, &Value::Null));
+        }
         if let Some(template) = habits::of(id.kind()).actions.get(&action) {
             return Ok(Answer::json(200, &resource.subject().expand(template)));
         }

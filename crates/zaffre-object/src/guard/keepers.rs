@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use zaffre_capi::contract::Part;
 use zaffre_model::names::setting::DELETE_RELEASED_CHILDREN;
 use zaffre_model::{ArmId, Facts, Policy, Query, Reason};
+use zaffre_plan::import::survey;
 
 use super::{Case, Kept, NAMED, Ruling, Step, hold_up, listed, read};
 use crate::released::Child;
@@ -51,9 +52,10 @@ fn keeper<'a>(case: &Case, claim: &'a Claim) -> Option<Keeper<'a>> {
     let is_instance = claim.record.part() == Some(Part::PoolMachine) && case.record.part() == Some(Part::Pool);
     let (is_departing, is_below) = (claim.is_departing || is_instance, claim.id != *case.id());
     let is_free = |controls: &Controls| controls.rules.policy == Policy::Manage && !controls.is_protected;
+    let is_a_guest = !is_departing && survey::is_group(case.id());
     let is_kept_machine = matches!(claim.record.part(), Some(Part::Machine | Part::Pool))
         && is_below
-        && (claim.is_left_alone || !claim.controls.as_ref().is_some_and(is_free));
+        && (is_a_guest || claim.is_left_alone || !claim.controls.as_ref().is_some_and(is_free));
     if case.is_of_cluster() && claim.record.part().is_some() && !is_instance && !is_kept_machine {
         return None;
     }

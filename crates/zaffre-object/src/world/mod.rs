@@ -5,6 +5,7 @@
 
 mod agreement;
 mod cascade;
+mod namesakes;
 #[cfg(test)]
 mod tests;
 mod vicinity;
@@ -364,6 +365,7 @@ impl World {
         Oversight {
             is_paused: told.is_paused || holder.is_some_and(|holder| holder.is_paused),
             is_managed_elsewhere: told.is_managed_elsewhere || holder.is_some_and(is_external),
+            has_namesake: self.has_staying_namesake(record),
             ..told
         }
     }

@@ -279,7 +279,7 @@ impl Rehearsal<'_> {
             Some((path, _)) => (path, "Its tags are changed.".to_owned()),
             None => (path, format!("The action {name} is run on it.")),
         };
-        if self.rules.policy != zaffre_model::Policy::Skip {
+        if action.is_allowed_by(self.rules) {
             done.changes.extend(path.parse().ok().map(|id| Change::new(Action::Update, &id).noting(note)));
         }
     }

@@ -99,9 +99,9 @@ fn machines_made_at_once_get_their_own_ports_and_leave_nothing_behind() {
 }
 
 #[test]
-fn a_vm_refused_for_quota_says_so_and_its_interface_waits_outside_the_pool() {
+fn a_vm_refused_for_quota_says_so_and_its_interface_waits_outside_the_pool_unless_the_vm_exists() {
     let quota = || Refusal::new(409, "OperationNotAllowed", "It would exceed the approved quota of cores.");
-    for effect in [Effect::Refuse(quota()), Effect::FailOperation(quota())] {
+    for (effect, joined) in [(Effect::Refuse(quota()), 0), (Effect::FailOperation(quota()), 1)] {
         on_paused_clock(async {
             let (rig, mut node) = (rig(Settings::default(), 0), control_plane("a", &json!({})));
             let pools =
@@ -109,10 +109,10 @@ fn a_vm_refused_for_quota_says_so_and_its_interface_waits_outside_the_pool() {
             rig.azure.cloud().inject(Fault::new("PUT", "/virtualMachines/a", effect));
             for _ in 0..3 {
                 assert_eq!(reason(&node.settle(&rig).await, "VMRunning"), "OperationNotAllowed");
-                assert_eq!((pools(), &node.azure_machine["spec"]["providerID"]), (0, &Value::Null));
+                assert_eq!((pools(), &node.azure_machine["spec"]["providerID"]), (joined, &Value::Null));
             }
             let writes = rig.azure.take_writes();
-            assert_eq!(writes.iter().filter(|write| write.id.name() == "a-nic").count(), 2);
+            assert_eq!(writes.iter().filter(|write| write.id.name() == "a-nic").count(), 2 - joined);
 
             rig.azure.cloud().clear_faults();
             node.finish(&rig).await;
@@ -125,24 +125,20 @@ fn a_vm_refused_for_quota_says_so_and_its_interface_waits_outside_the_pool() {
 }
 
 #[test]
-fn a_vm_that_vanishes_or_fails_is_reported_and_never_written_even_after_a_move() {
-    for (vanishes, contract) in [(true, Contract::V1Beta1), (true, Contract::V1Beta2), (false, Contract::V1Beta2)] {
+fn a_vm_that_vanishes_is_reported_and_never_written_even_after_a_move() {
+    for contract in [Contract::V1Beta1, Contract::V1Beta2] {
         on_paused_clock(async {
             let (rig, mut node) = (rig(Settings::default(), 0), control_plane("a", &with_everything()));
             let (before, vm) = (rig.azure.cloud().ids(), id("Compute/virtualMachines/a"));
             node.contract = contract;
             node.finish(&rig).await;
-            if vanishes {
-                rig.azure.cloud().delete(&vm).unwrap();
-            } else {
-                rig.azure.cloud().patch(&vm, json!({ "properties": { "provisioningState": "Failed" } })).unwrap();
-            }
+            rig.azure.cloud().delete(&vm).unwrap();
             rig.azure.take_writes();
             for _ in ["before the move", "after it"] {
                 let report = node.settle(&rig).await;
                 assert_eq!((report.is_done, reason(&report, "VMRunning")), (false, "VMProvisionFailed"));
                 assert_eq!(report.status.contains_key("failureReason"), contract == Contract::V1Beta1);
-                assert_eq!(report.status["vmState"], if vanishes { "Deleted" } else { "Failed" });
+                assert_eq!(report.status["vmState"], "Deleted");
                 node.move_away();
             }
             assert_eq!(rig.azure.take_writes().len(), 0);
@@ -151,6 +147,46 @@ fn a_vm_that_vanishes_or_fails_is_reported_and_never_written_even_after_a_move()
             assert_eq!(rig.azure.cloud().ids(), before);
         });
     }
+}
+
+#[test]
+fn a_vm_that_has_run_outlasts_a_failed_operation_even_after_a_move() {
+    on_paused_clock(async {
+        let (rig, mut node) = (rig(Settings::default(), 0), control_plane("a", &with_everything()));
+        node.contract = Contract::V1Beta1;
+        node.finish(&rig).await;
+        for _ in ["before the move", "after it"] {
+            let failed = json!({ "properties": { "provisioningState": "Failed" } });
+            rig.azure.cloud().patch(&id("Compute/virtualMachines/a"), failed).unwrap();
+            let report = node.settle(&rig).await;
+            assert!(report.is_usable && report.status["failureReason"].is_null(), "{report:#?}");
+            assert_eq!(reason(&report, "VMRunning"), "ProvisioningFailed");
+            node.finish(&rig).await;
+            assert_eq!(get(&rig, "Compute/virtualMachines/a")["properties"]["provisioningState"], "Succeeded");
+            node.move_away();
+        }
+    });
+}
+
+#[test]
+fn a_repair_leaves_an_interface_in_the_pools_that_others_have_put_it_in() {
+    on_paused_clock(async {
+        let (rig, mut node) = (rig(Settings::default(), 0), control_plane("a", &json!({})));
+        node.finish(&rig).await;
+        let services = id("Network/loadBalancers/services");
+        put(&rig, &services, &json!({ "backendAddressPools": [{ "name": "nodes" }] }));
+        let mut interface = get(&rig, "Network/networkInterfaces/a-nic");
+        let pools = interface.pointer_mut(POOLS).unwrap().as_array_mut().unwrap();
+        pools.push(json!({ "id": format!("{services}/backendAddressPools/nodes") }));
+        let joined = interface.pointer(POOLS).cloned();
+        interface["properties"]["provisioningState"] = "Failed".into();
+        rig.azure.cloud().patch(&id("Network/networkInterfaces/a-nic"), interface).unwrap();
+
+        node.finish(&rig).await;
+        let repaired = get(&rig, "Network/networkInterfaces/a-nic");
+        assert_eq!(repaired["properties"]["provisioningState"], "Succeeded");
+        assert_eq!(repaired.pointer(POOLS).cloned(), joined);
+    });
 }
 
 #[test]

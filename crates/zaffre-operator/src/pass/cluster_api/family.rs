@@ -78,7 +78,8 @@ pub(super) fn oversight_by(tracked: &Tracked<'_>, maker: &Value, cluster: &Value
     let deletes = tracked.record.part() != Some(Part::ManagedPool);
     let is_sheltered =
         deletes && Meta::of(cluster).is_deleting() && (oversight.is_sheltered || later.into_iter().any(is_protected));
-    Oversight { is_sheltered, ..oversight }
+    let has_namesake = store.world(|world| world.has_staying_namesake(&tracked.record));
+    Oversight { is_sheltered, has_namesake, ..oversight }
 }
 
 pub(super) async fn read_owner(tracked: &Tracked<'_>, kind: CoreKind, name: Option<&str>) -> Result<Value, Problem> {

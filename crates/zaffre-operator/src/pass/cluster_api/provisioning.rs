@@ -15,6 +15,7 @@ use super::identity::Access;
 use super::journal::{Errand, Journal};
 use super::{Verdict, cloud_config, pool};
 use crate::pass::upkeep::refuse_mistakes;
+use crate::store::Link;
 
 pub(super) async fn run(journal: &Journal<'_>, family: &Family, controls: &Controls) -> Result<Verdict, Problem> {
     let tracked = journal.tracked;
@@ -35,6 +36,10 @@ pub(super) async fn run(journal: &Journal<'_>, family: &Family, controls: &Contr
 
 async fn cluster(journal: &Journal<'_>, family: &Family, errand: Errand<'_>) -> Result<Verdict, Problem> {
     let (tracked, access) = (journal.tracked, errand.access);
+    if let Some((first, problem)) = tracked.shared.store.world(|world| world.earlier_namesake(&tracked.record)) {
+        tracked.shared.store.add_link(&tracked.record.key, Link::Edits(first));
+        return Err(problem);
+    }
     let context = family.context(tracked, access.session.subscription());
     let zone = access.for_zone(tracked, context).await?;
     let memories = journal.memories().clone();

@@ -33,6 +33,13 @@ pub(super) fn shows_work(object: &Value) -> bool {
     is_work && ready.is_current()
 }
 
+/// Cluster API copies a reason into conditions that take only a letter and then letters, digits and underscores.
+fn fitting(reason: Reason) -> Reason {
+    let Reason::Azure(code) = &reason else { return reason };
+    let start = if code.starts_with(|sign: char| sign.is_ascii_alphabetic()) { "" } else { "Code" };
+    Reason::Azure(format!("{start}{}", code.replace(|sign: char| !sign.is_ascii_alphanumeric(), "_")).into())
+}
+
 /// `old` with the news of a pass over `object`.
 pub(super) fn next(object: &Value, old: &Value, news: &News<'_>, memories: &Memories, now: Timestamp) -> Value {
     let mut status = old.as_object().cloned().unwrap_or_default();
@@ -68,6 +75,7 @@ pub(super) fn next(object: &Value, old: &Value, news: &News<'_>, memories: &Memo
         if state.reason == Reason::Reconciling && state.severity == Some(Severity::Info) {
             state.reason = if was_provisioned { Reason::Updating } else { Reason::Creating };
         }
+        state.reason = fitting(state.reason);
         let mut condition = state.to_json(&generation, stored(kind), now);
         condition["type"] = kind.into();
         conditions.retain(|known| known["type"] != kind);
@@ -102,6 +110,15 @@ mod tests {
     fn after(status: &Value, news: &News<'_>) -> Value {
         let object = json!({ "metadata": { "generation": 1 }, "status": status });
         next(&object, status, news, &Memories::new(), Timestamp::UNIX_EPOCH)
+    }
+
+    #[test]
+    fn any_code_of_azure_fits_the_conditions_of_kubernetes() {
+        for (code, expected) in
+            [("Conflict", "Conflict"), ("Microsoft.Net-Down", "Microsoft_Net_Down"), ("429", "Code429")]
+        {
+            assert_eq!(fitting(Reason::read(code)).as_str(), expected);
+        }
     }
 
     fn reasons(status: &Value) -> Vec<&str> {

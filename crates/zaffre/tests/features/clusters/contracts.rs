@@ -41,3 +41,12 @@ async fn cluster_api_may_come_after_the_operator_and_its_contract_may_change() {
     world.wait_for(&node, "its failure domain", |now| now["status"]["failureDomain"] == "2").await;
     assert_eq!(world.writes_since(mark), NOTHING);
 }
+
+#[tokio::test]
+async fn a_provider_id_is_spelt_as_the_cloud_provider_spells_it() {
+    let (world, subscription) = (World::setup().clusters().start().await, "ABCDEF01-2345-6789-ABCD-EF0123456789");
+    let node = azure_machine("node", "shop");
+    world.provision([&azure_cluster("shop").with("/spec/subscriptionID", subscription), &node]).await;
+    let expected = format!("azure:///subscriptions/{}/resourceGroups/shop/", subscription.to_lowercase());
+    assert!(world.get(&node).await["spec"]["providerID"].as_str().unwrap().starts_with(&expected));
+}

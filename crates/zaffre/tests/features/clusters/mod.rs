@@ -8,6 +8,7 @@ pub mod fleet;
 mod identities;
 mod lifecycle;
 mod moving;
+mod neighbours;
 mod pause;
 mod policies;
 pub mod pools;
