@@ -47,9 +47,10 @@ impl Objects {
                 claims.world.at(id).any(|other| other.part().is_none() && in_files.contains(&other.key))
             })
         };
+        let going: HashSet<_> = self.going.iter().filter_map(|name| Some(&self.all[name].live.as_ref()?.key)).collect();
         let is_heir = |live: &Arc<Record>| {
             let mut others = claims.world.id_of(&live.key).into_iter().flat_map(|id| claims.world.at(id));
-            others.any(|other| other.part().is_none() && other.key != live.key && claims.is_going(other))
+            others.any(|other| other.part().is_none() && other.key != live.key && going.contains(&other.key))
         };
         let is_changed = |name: &Name| self.all.get(name).is_some_and(|object| object.is_changed);
         let has_changed_cluster = |name: &Name, value: &Value| {
