@@ -1,5 +1,7 @@
 //! Deleting one resource.
 
+use std::time::Duration;
+
 use zaffre_arm::{ArmError, Bucket, Method, Permit, Priority};
 use zaffre_model::{Answer, Policy, Problem, Purpose, Query, QueryKind, Reason, Removal};
 use zaffre_plan::decide::{self, Absence, aftermath};
@@ -9,6 +11,8 @@ use crate::lanes::lane_of;
 use crate::resource::Resource;
 use crate::{End, Ledger, Permission, Setback, Sight};
 
+/// Each DELETE that asks whether an unseen create has ended costs a token.
+const BETWEEN_PROBES: Duration = Duration::from_secs(15);
 const LOCKS_API_VERSION: &str = "2020-05-01";
 
 impl<L: Ledger> Resource<'_, L> {
@@ -107,7 +111,7 @@ impl<L: Ledger> Resource<'_, L> {
                 if self.live().is_none() && error.status == Some(409) && !error.has_code("ScopeLocked") =>
             {
                 let message = "Azure does not show the resource yet, and is at work on it; waiting to delete it";
-                Err(Problem::info(Reason::Deleting, message).into())
+                Err(Setback::progress(Reason::Deleting, message, BETWEEN_PROBES))
             }
             Err(mut error) => {
                 if let ArmError::Azure(error) = &mut error
