@@ -20,7 +20,7 @@ fn a_create_that_does_not_show_yet_is_not_left_behind() {
         (&record, 0, &[Mishap::ShowsLate]),
         (&server, 50, &[Mishap::AnswerLost]),
         (&server, 88, &[Mishap::AnswerLost]),
-        (&server, 400, &[Mishap::AnswerLost]),
+        (&server, 120, &[Mishap::AnswerLost]),
         (&server, 50, &[Mishap::AnswerLost, Mishap::Refused(500)]),
         (&server, 110, &[Mishap::AnswerLost, Mishap::Refused(409), Mishap::Refused(409), Mishap::Refused(409)]),
     ];
