@@ -7,6 +7,7 @@ use crate::Gates;
 pub(super) const MOST_FRONTENDS: i64 = 16;
 /// The names of the rules that open the control plane's subnet.
 pub(super) const DEFAULT_RULES: [&str; 2] = ["allow_ssh", "allow_apiserver"];
+const DEFAULT_DESCRIPTIONS: [&str; 2] = ["Allow SSH", "Allow K8s API Server"];
 const INTERNAL_ADDRESS: &str = "10.0.0.100";
 
 /// What the defaults are made from, besides the spec.
@@ -146,10 +147,8 @@ pub(super) fn control_plane_position(subnets: &[Subnet]) -> Option<usize> {
 fn open_control_plane(subnets: &mut [Subnet], api_port: i64) {
     let Some(position) = control_plane_position(subnets) else { return };
     let rules = &mut subnets[position].security_group.security_rules;
-    let [ssh, api] = DEFAULT_RULES;
-    for (name, description, priority, port) in
-        [(ssh, "Allow SSH", 2200, 22), (api, "Allow K8s API Server", 2201, api_port)]
-    {
+    let ([ssh, api], [of_ssh, of_api]) = (DEFAULT_RULES, DEFAULT_DESCRIPTIONS);
+    for (name, description, priority, port) in [(ssh, of_ssh, 2200, 22), (api, of_api, 2201, api_port)] {
         if !rules.iter().any(|rule| rule.destination_ports == port.to_string() || rule.name == name) {
             rules.push(SecurityRule {
                 name: name.to_owned(),
@@ -166,6 +165,13 @@ fn open_control_plane(subnets: &mut [Subnet], api_port: i64) {
             });
         }
     }
+}
+
+/// Whether a rule opens its port to everyone only by default. CAPZ stores its defaults, so the spec may well hold one.
+pub(super) fn is_open_by_default(rule: &SecurityRule) -> bool {
+    let mut defaults = DEFAULT_RULES.into_iter().zip(DEFAULT_DESCRIPTIONS);
+    defaults.any(|(name, description)| rule.name == name && rule.description == description)
+        && (rule.action == "Allow" && rule.source == "*" && rule.sources.is_empty())
 }
 
 fn any_balancer(balancer: &mut Balancer) {

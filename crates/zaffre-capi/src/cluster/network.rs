@@ -1,12 +1,12 @@
 //! The bodies of a cluster's groups and network.
 
 use serde_json::{Map, Value, json};
-use zaffre_model::{ArmId, FieldPath, Problem, Updates};
+use zaffre_model::{ArmId, FieldPath, Problem, Step, Updates};
 
 use super::layout::network_id;
 use super::part::{Kind, Part};
 use super::spec::{Bastion, NatGateway, PrivateEndpoint, PublicIp, SecurityGroup, SecurityRule, Subnet};
-use super::{Layout, balancers};
+use super::{Layout, balancers, defaults};
 
 const VNET_SETTINGS_OF_OTHERS: [&str; 6] = [
     "bgpCommunities",
@@ -118,9 +118,23 @@ impl Plan<'_> {
             }
         }
         let body =
-            json!({ "properties": { "securityRules": rules.into_iter().map(security_rule).collect::<Value>() } });
+            json!({ "properties": { "securityRules": rules.iter().copied().map(security_rule).collect::<Value>() } });
         let id = network_id(&self.layout.vnet_group, "networkSecurityGroups", &group.name)?;
-        let part = self.located(Kind::SecurityGroup, id, None, body, Vec::new());
+        let mut part = self.located(Kind::SecurityGroup, id, None, body, Vec::new());
+        // A default is for creation, so a rule that someone has narrowed since is not opened again.
+        for rule in rules.into_iter().filter(|rule| defaults::is_open_by_default(rule)) {
+            let key = |name: &str| Step::Key(name.to_owned());
+            let place = |field| {
+                FieldPath(vec![
+                    key("properties"),
+                    key("securityRules"),
+                    Step::Named(rule.name.clone()),
+                    key("properties"),
+                    key(field),
+                ])
+            };
+            part.desired.ignored.extend(["access", "sourceAddressPrefix", "sourceAddressPrefixes"].map(place));
+        }
         Ok(Some(self.add(part.first_tagged(&group.tags))))
     }
 

@@ -106,3 +106,20 @@ async fn a_crash_during_the_creation_and_one_during_the_deletion_repeat_no_write
     world.wait_gone(&cluster("demo")).await;
     assert_eq!(world.cloud().ids(), NOTHING);
 }
+
+#[tokio::test]
+async fn a_default_rule_that_was_narrowed_in_azure_is_not_opened_again() {
+    let world = World::setup().clusters().start().await;
+    let network = azure_cluster("shop");
+    world.provision([&network]).await;
+    let id = network_id("shop", "networkSecurityGroups/shop-controlplane-nsg");
+    let (rule, narrow) = (format!("{id}/securityRules/allow_ssh"), json!(["192.0.2.0/24"]));
+    let narrowed = json!({"properties": {"sourceAddressPrefix": null, "sourceAddressPrefixes": narrow}});
+    world.cloud().patch(&rule, narrowed).unwrap();
+
+    // The edit has the whole security group written.
+    world.apply_ready([&network.with("/spec/additionalTags/team", "a")]).await;
+    assert_eq!(world.cloud().get(&id).unwrap()["tags"]["team"], "a");
+    let shown = world.cloud().get(&rule).unwrap()["properties"].take();
+    assert_eq!((&shown["sourceAddressPrefixes"], shown["sourceAddressPrefix"].as_str()), (&narrow, None));
+}
