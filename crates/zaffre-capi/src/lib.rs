@@ -26,4 +26,4 @@ pub use machine::{
     Bootstrap, COMPUTE_VERSION, Machine, MachineRecipe, MachineTeardown, check_machine, machine_defaults,
 };
 pub use report::{Condition, Event, Report};
-pub use tags::{is_owned_by, owners};
+pub use tags::owners;

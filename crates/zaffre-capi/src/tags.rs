@@ -37,6 +37,6 @@ pub fn owners(body: &Value) -> impl Iterator<Item = &str> {
 }
 
 /// Whether a resource carries this cluster's ownership tag.
-pub fn is_owned_by(body: &Value, cluster_name: &str) -> bool {
+pub(crate) fn is_owned_by(body: &Value, cluster_name: &str) -> bool {
     owners(body).any(|owner| owner.eq_ignore_ascii_case(cluster_name))
 }

@@ -122,6 +122,11 @@ impl Layers<'_> {
 }
 
 impl Controls {
+    /// Whether the object's own policies let its resources be deleted.
+    pub fn allow_deletion(&self) -> bool {
+        self.rules.policy == Policy::Manage && !self.is_protected
+    }
+
     /// Those of an object in a file. `namespace` is its Namespace, or null.
     pub fn of_manifest(subject: &Subject, namespace: &Value, defaults: &Defaults) -> Result<Self, Problem> {
         Self::of(Part::of(subject.kind), &Annotations::of(subject.object), &Annotations::of(namespace), defaults)

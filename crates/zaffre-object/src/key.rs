@@ -29,6 +29,11 @@ impl Key {
         Some(Self { kind, namespace: namespace.into(), name: object.name.as_str().into() })
     }
 
+    /// The object as a spec of its namespace names it.
+    pub fn reference(&self) -> ObjectRef {
+        ObjectRef { group: self.kind.group.into(), kind: self.kind.name.into(), name: self.name.to_string() }
+    }
+
     fn parts(&self) -> (&str, &str, &str, &str) {
         (&self.namespace, &self.name, self.kind.name, self.kind.group)
     }

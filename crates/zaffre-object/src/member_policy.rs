@@ -32,7 +32,7 @@ pub fn within(pool: &Controls, member: &Value) -> Result<Controls, Problem> {
 
 /// Whether its pool must pick another instance, as it must for any mistake in its annotations.
 pub fn is_kept(member: &Value) -> bool {
-    !own(member).is_ok_and(|own| !own.is_protected && own.rules.policy == Policy::Manage)
+    !own(member).is_ok_and(|own| own.allow_deletion())
 }
 
 #[cfg(test)]

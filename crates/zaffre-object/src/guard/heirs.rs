@@ -5,7 +5,7 @@ use std::sync::Arc;
 use zaffre_model::{Pace, Policy, Problem, Reason};
 
 use super::{Case, Kept, Ruling, Step};
-use crate::{Claim, Record, turn};
+use crate::{Claim, Controls, Record, turn};
 
 /// One that stays, or else the last of those that go later.
 fn heir(others: &[Claim]) -> Option<&Arc<Record>> {
@@ -30,8 +30,7 @@ pub(super) fn hand_over(case: &Case) -> Step {
 /// The last claim decides, so it waits for earlier ones that would find themselves alone and delete.
 pub fn heir_of_kept(others: &[Claim]) -> Result<Option<&Arc<Record>>, Problem> {
     let is_about_to_ask = |claim: &&Claim| {
-        let deletes =
-            claim.controls.as_ref().is_some_and(|own| own.rules.policy == Policy::Manage && !own.is_protected);
+        let deletes = claim.controls.as_ref().is_some_and(Controls::allow_deletion);
         let is_stuck = claim.is_left_alone || claim.record.shown_reason() == Some(&Reason::InvalidSpec);
         let is_under_way = claim.record.deletion.as_ref().is_some_and(|deletion| deletion.is_under_way);
         claim.leaves_first && !claim.is_use() && deletes && !is_stuck && !is_under_way

@@ -51,11 +51,10 @@ fn keeper<'a>(case: &Case, claim: &'a Claim) -> Option<Keeper<'a>> {
     // An instance goes with its scale set. What else clusters have to do with each other, their recipes weigh.
     let is_instance = claim.record.part() == Some(Part::PoolMachine) && case.record.part() == Some(Part::Pool);
     let (is_departing, is_below) = (claim.is_departing || is_instance, claim.id != *case.id());
-    let is_free = |controls: &Controls| controls.rules.policy == Policy::Manage && !controls.is_protected;
     let is_a_guest = !is_departing && survey::is_group(case.id());
     let is_kept_machine = matches!(claim.record.part(), Some(Part::Machine | Part::Pool))
         && is_below
-        && (is_a_guest || claim.is_left_alone || !claim.controls.as_ref().is_some_and(is_free));
+        && (is_a_guest || claim.is_left_alone || !claim.controls.as_ref().is_some_and(Controls::allow_deletion));
     if case.is_of_cluster() && claim.record.part().is_some() && !is_instance && !is_kept_machine {
         return None;
     }

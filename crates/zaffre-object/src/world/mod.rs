@@ -16,7 +16,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use zaffre_capi::contract::Part;
 use zaffre_catalog::quirks;
-use zaffre_model::{ArmId, Problem};
+use zaffre_model::{ArmId, Policy, Problem};
 use zaffre_plan::Above;
 
 pub use self::agreement::id_changed;
@@ -344,6 +344,11 @@ impl World {
             return member_policy::own(&record.object());
         }
         self.controls_by(record, &record.annotations)
+    }
+
+    /// The reconcile policy of an object; none if its annotations are in doubt.
+    pub fn policy(&self, record: &Record) -> Option<Policy> {
+        self.controls(record).ok().map(|controls| controls.rules.policy)
     }
 
     fn controls_by(&self, record: &Record, own: &Annotations) -> Result<Controls, Problem> {

@@ -28,16 +28,14 @@ impl World {
 
     /// Whether deleting the cluster's resources would take those of a namesake that still wants them.
     pub fn has_staying_namesake(&self, record: &Record) -> bool {
-        let lets_go = |other: &Record| {
-            self.controls(other).is_ok_and(|own| own.rules.policy == Policy::Manage && !own.is_protected)
-        };
+        let lets_go = |other: &Record| self.controls(other).is_ok_and(|own| own.allow_deletion());
         self.namesakes(record).any(|other| !self.is_leaving(other) || !lets_go(other))
     }
 
     /// The namesake that came first, and what the cluster shows because of it. One that only reads is in nobody's way.
     pub fn earlier_namesake(&self, record: &Record) -> Option<(Key, Problem)> {
         let rank = |one: &Record| (!one.has_finalizer, one.created, one.key.clone());
-        let writes = |one: &Record| self.controls(one).is_ok_and(|own| own.rules.policy != Policy::Skip);
+        let writes = |one: &Record| self.policy(one).is_some_and(|policy| policy != Policy::Skip);
         let first =
             self.namesakes(record).find(|other| rank(other) < rank(record) && writes(other) && writes(record))?;
         let message = format!(

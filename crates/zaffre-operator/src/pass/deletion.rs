@@ -37,7 +37,7 @@ pub(super) async fn run(draft: &Draft<'_>) -> Result<Verdict, Problem> {
         Gate::Keep(controls) | Gate::Remove(controls) => remove(draft, &controls, neighbours).await,
     };
     let Err(setback) = result else { return let_go(draft).await };
-    let deletes = store.world(|world| world.controls(record)).is_ok_and(|own| own.rules.policy == Policy::Manage);
+    let deletes = store.world(|world| world.policy(record)) == Some(Policy::Manage);
     if deletes && setback.problem.reason.holds_a_deletion() {
         draft.findings().memory.outcome.held_since.get_or_insert_with(Timestamp::now);
     }
@@ -100,10 +100,10 @@ async fn remove(draft: &Draft<'_>, controls: &Controls, mut neighbours: Neighbou
 async fn release(draft: &Draft<'_>, why: Why) -> Result<(), Setback> {
     let Some(id) = draft.record.held_id() else { return Ok(owned::cut_loose(draft).await?) };
     owned::rescue(draft, id).await?;
-    let policy = draft.shared.store.world(|world| world.controls(&draft.record)).map(|own| own.rules.policy);
+    let policy = draft.shared.store.world(|world| world.policy(&draft.record));
     let others = draft.claims_on(id).await?;
     let heir = match heir_of_kept(&others) {
-        Err(wait) if why == Why::Policy && policy == Ok(Policy::DetachOnDelete) => return Err(wait.into()),
+        Err(wait) if why == Why::Policy && policy == Some(Policy::DetachOnDelete) => return Err(wait.into()),
         heir => heir.ok().flatten(),
     };
     let kept = heir.map_or_else(|| Kept::Spared(why.words().to_owned()), |heir| Kept::HandedOver(heir.clone()));

@@ -66,7 +66,7 @@ pub(super) async fn cut_loose(draft: &Draft<'_>) -> Result<(), Problem> {
 pub(super) async fn rescue(draft: &Draft<'_>, id: &ArmId) -> Result<(), Problem> {
     let doomed: Vec<_> = draft.shared.store.world(|world| {
         let is_doomed = |other: &&Arc<Record>| {
-            let deletes = world.controls(other).is_ok_and(|controls| controls.rules.policy == Policy::Manage);
+            let deletes = world.policy(other) == Some(Policy::Manage);
             deletes
                 && other.key.namespace == draft.record.key.namespace
                 && other.part().is_none()

@@ -74,10 +74,6 @@ pub(super) async fn hand_over(tracked: &Tracked<'_>, id: &ArmId, heir: &Key) -> 
     amended.filter(|heir| !heir.has_left()).map(drop).ok_or_else(changed_meanwhile)
 }
 
-fn has_policy(world: &World, record: &Record, test: impl Fn(Policy) -> bool) -> bool {
-    world.controls(record).is_ok_and(|controls| test(controls.rules.policy))
-}
-
 /// Notes a resource that stays in Azure on every object whose deletion would take it, before its own object goes.
 pub(super) async fn note_on_ancestors(tracked: &Tracked<'_>, id: &ArmId) -> Result<(), Problem> {
     let Some(child) = Child::of(&tracked.record, id) else { return Ok(()) };
@@ -122,8 +118,7 @@ pub(super) async fn note_by_products(tracked: &Tracked<'_>, id: &ArmId, live: &V
 
 /// Those of the objects that may delete their resource one day.
 fn deleters<'a>(world: &World, objects: impl Iterator<Item = &'a Arc<Record>>) -> Vec<Key> {
-    let deletes =
-        |other: &&Arc<Record>| other.has_finalizer && !has_policy(world, other, |policy| policy == Policy::Skip);
+    let deletes = |other: &&Arc<Record>| other.has_finalizer && world.policy(other) != Some(Policy::Skip);
     objects.filter(deletes).map(|other| other.key.clone()).collect()
 }
 
@@ -135,7 +130,7 @@ fn note(released: &Released) -> Map<String, Value> {
 fn kept_under(world: &World, parent: &Key) -> Vec<Arc<Record>> {
     let under = world.id_of(parent).into_iter().flat_map(|id| world.under(id));
     let keeps = |other: &&Arc<Record>| {
-        other.version.verbs.delete && has_policy(world, other, |policy| policy != Policy::Manage)
+        other.version.verbs.delete && world.policy(other).is_some_and(|policy| policy != Policy::Manage)
     };
     under.filter(keeps).cloned().collect()
 }

@@ -8,7 +8,7 @@ use serde_json::Value;
 use zaffre_manifest::Manifest;
 use zaffre_model::{ArmId, Desired, Policy};
 use zaffre_object::gate::{Circumstances, Gate, Oversight, Why, gate};
-use zaffre_object::{Controls, Defaults, Record, turn};
+use zaffre_object::{Controls, Defaults, Key, Record, turn};
 use zaffre_operator::settings::Settings;
 use zaffre_plan::{Dependency, Input, ObjectRef, dependencies, export_targets};
 
@@ -77,7 +77,7 @@ impl Task {
     }
 
     pub fn key(&self) -> (String, ObjectRef) {
-        key_of(&self.resource)
+        name_of_key(&self.resource.record.key)
     }
 
     pub fn only_reads(&self) -> bool {
@@ -105,10 +105,9 @@ impl Task {
     }
 }
 
-fn key_of(resource: &Resource) -> (String, ObjectRef) {
-    let (group, kind, name) =
-        (resource.manifest.group().into(), resource.manifest.kind().into(), resource.name().into());
-    (resource.namespace().to_owned(), ObjectRef { group, kind, name })
+/// The namespace, and the object in it.
+pub(super) fn name_of_key(key: &Key) -> (String, ObjectRef) {
+    (key.namespace.to_string(), key.reference())
 }
 
 pub(super) fn is_located(id: &ArmId) -> bool {
@@ -152,8 +151,10 @@ impl Work {
             let namespace = by_name.get(resource.namespace()).copied().unwrap_or(&Value::Null);
             match Controls::of_manifest(&resource.subject(), namespace, defaults) {
                 Ok(controls) => {
-                    let (live, parts) =
-                        (live(&key_of(&resource)), parts.remove(&resource.position).unwrap_or_default());
+                    let (live, parts) = (
+                        live(&name_of_key(&resource.record.key)),
+                        parts.remove(&resource.position).unwrap_or_default(),
+                    );
                     tasks.push(Task::new(resource, shape, controls, live, parts));
                 }
                 Err(problem) => findings.errors.push(resource.say(problem)),

@@ -32,10 +32,7 @@ pub(super) struct Files<'a> {
 
 impl<'a> Files<'a> {
     pub(super) fn new(resources: &'a [Resource], elsewhere: &[Arc<Record>], inputs: Inputs, absent: Absent) -> Self {
-        let key = |resource: &'a Resource| {
-            let (group, kind) = (resource.manifest.group().into(), resource.manifest.kind().into());
-            (resource.namespace(), ObjectRef { group, kind, name: resource.name().into() })
-        };
+        let key = |resource: &'a Resource| (resource.namespace(), resource.record.key.reference());
         let mut world = World::default();
         for record in elsewhere.iter().chain(resources.iter().map(|resource| &resource.record)) {
             world.put(record.clone());

@@ -4,18 +4,13 @@ use std::collections::{BTreeSet, HashMap};
 
 use serde_json::json;
 use zaffre_model::Desired;
-use zaffre_object::{Defaults, Key, Meta, Record, Tie};
-use zaffre_plan::ObjectRef;
+use zaffre_object::{Defaults, Meta, Record, Tie};
 
 use super::involved::{cluster_of, infrastructure_of};
 use super::objects::{Name, Object, Objects, as_manifest, core_name, title};
-use crate::direct::work::Shape;
+use crate::direct::work::{Shape, name_of_key};
 use crate::direct::{Azure, Claims, Plan, Work};
 use crate::offline::{Absent, Batch, Findings, Resource, Source};
-
-fn name_of_key(Key { kind, namespace, name }: &Key) -> Name {
-    (namespace.to_string(), ObjectRef { group: kind.group.into(), kind: kind.name.into(), name: name.to_string() })
-}
 
 impl Objects {
     /// Finds what is pruned or being deleted, and all that Kubernetes and Cluster API delete after it.
