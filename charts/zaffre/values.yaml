@@ -70,8 +70,8 @@ readOnly: false
 useJSONLogging: false
 
 clusterApi:
-  # v1beta2, or v1beta1 for Cluster API before 1.11.
-  contract: v1beta2
+  # auto, v1beta1 or v1beta2. With auto, a new installation has CAPZ's v1beta1 while Cluster API serves that.
+  contract: auto
   # As in EdgeZone=true,APIServerILB=true.
   featureGates: ""
   watchFilter: ""

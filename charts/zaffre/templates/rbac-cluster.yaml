@@ -5,7 +5,7 @@ metadata:
   name: {{ include "zaffre.prefix" . }}:cluster
   labels: {{ include "zaffre.labels" . }}
 rules:
-  # To find the kinds to serve, and to delete nothing in Azure when a CRD is deleted.
+  # To find the kinds to serve, to choose a contract by the CRD of Cluster, and to delete nothing in Azure when a CRD is deleted.
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]
     verbs: [get, list]

@@ -10,6 +10,7 @@ pub mod contract;
 mod footprint;
 mod machine;
 mod report;
+mod restate;
 mod skus;
 mod tags;
 pub mod zone;
@@ -26,4 +27,5 @@ pub use machine::{
     Bootstrap, COMPUTE_VERSION, Machine, MachineRecipe, MachineTeardown, check_machine, machine_defaults,
 };
 pub use report::{Condition, Event, Report};
+pub use restate::restate;
 pub use tags::owners;

@@ -1,46 +1,9 @@
 //! What sets the kinds of Cluster API apart: each stands for many ARM resources, or for none.
 
-use std::str::FromStr;
-
 use crate::Kind;
 
 /// The group of all infrastructure providers, not only of this one.
 pub const CLUSTER_API_GROUP: &str = "infrastructure.cluster.x-k8s.io";
-
-/// The version of Cluster API's provider contract, which decides the shape of a status.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Contract {
-    /// What CAPZ declares, and Cluster API reads until v1.16.
-    V1Beta1,
-    /// The current one.
-    #[default]
-    V1Beta2,
-}
-
-impl Contract {
-    /// Every contract.
-    pub const ALL: [Self; 2] = [Self::V1Beta1, Self::V1Beta2];
-
-    /// The label by which a CRD declares the contract.
-    pub fn label(self) -> &'static str {
-        match self {
-            Self::V1Beta1 => "cluster.x-k8s.io/v1beta1",
-            Self::V1Beta2 => "cluster.x-k8s.io/v1beta2",
-        }
-    }
-}
-
-impl FromStr for Contract {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        match text {
-            "v1beta1" => Ok(Self::V1Beta1),
-            "v1beta2" => Ok(Self::V1Beta2),
-            _ => Err("expected v1beta2 or v1beta1"),
-        }
-    }
-}
 
 /// A column of `kubectl get`.
 #[derive(Debug)]

@@ -8,6 +8,7 @@
 pub mod arm;
 mod arm_resource;
 mod cluster_api;
+mod contract;
 pub mod crd;
 mod field;
 mod kind;
@@ -18,7 +19,8 @@ mod text;
 mod validate;
 
 pub use arm_resource::ARM_RESOURCE;
-pub use cluster_api::{CLUSTER_API_GROUP, Column, Contract};
+pub use cluster_api::{CLUSTER_API_GROUP, Column};
+pub use contract::{Contract, ContractChoice};
 pub use field::{Field, Limits, Markers, Object, Role, Shape, WhenUnset};
 pub use kind::{DefaultName, GroupKind, Kind, KindName, Output, Outputs, Owner, Scope, Verbs, Version, unsupported};
 pub use load::{kind, kind_names};

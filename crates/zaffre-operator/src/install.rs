@@ -1,6 +1,7 @@
 //! Installs and upgrades CRDs, and finds out which kinds to serve.
 
 mod admission;
+mod contract;
 mod in_force;
 mod present;
 mod rights;
@@ -15,7 +16,7 @@ use kube::core::Request;
 use kube::{Api, Client, Resource as _};
 use serde::de::IgnoredAny;
 use serde_json::Value;
-use zaffre_catalog::{CLUSTER_API_GROUP, Contract, Kind, KindName, Pattern, crd, kind_names};
+use zaffre_catalog::{Contract, ContractChoice, Kind, KindName, Pattern, crd, kind_names};
 use zaffre_model::names::FIELD_MANAGER;
 
 use self::present::Present;
@@ -37,6 +38,12 @@ pub struct CrdOptions {
     /// Labels to put on every CRD.
     pub labels: BTreeMap<String, String>,
     /// The provider contract that the CRDs of Cluster API's kinds declare.
+    pub contract: ContractChoice,
+}
+
+/// What the operator is to serve.
+pub(crate) struct Installed {
+    pub kinds: Vec<&'static Kind>,
     pub contract: Contract,
 }
 
@@ -53,8 +60,13 @@ pub enum InstallError {
          --crd-pattern"
     )]
     Foreign(String),
-    #[error("CRD {0} declares another contract than --provider-contract, and --crd-management is none; change either")]
-    OtherContract(String),
+    #[error(
+        "CRD {name} declares another contract than {contract}, and --crd-management is none; apply what \
+         `zaffre crds --provider-contract={contract}` prints, or change --provider-contract"
+    )]
+    OtherContract { name: String, contract: Contract },
+    #[error("cannot read CRD {} to choose a contract; allow that, or set --provider-contract", Contract::CORE_CRD)]
+    Core(#[source] Box<kube::Error>),
     #[error("cannot list CRDs")]
     List(#[source] Box<kube::Error>),
     #[error("cannot install CRD {name}")]
@@ -66,7 +78,7 @@ pub enum InstallError {
 }
 
 /// Brings the CRDs up to date, and returns the kinds to serve once the API server serves them.
-pub(crate) async fn install(client: &Client, options: &CrdOptions) -> Result<Vec<&'static Kind>, InstallError> {
+pub(crate) async fn install(client: &Client, options: &CrdOptions) -> Result<Installed, InstallError> {
     for glob in options.pattern.unmatched() {
         tracing::warn!("{glob:?} in --crd-pattern matches no kind");
     }
@@ -74,33 +86,29 @@ pub(crate) async fn install(client: &Client, options: &CrdOptions) -> Result<Vec
     let mut chosen = choose(options, present)?;
     rights::leave_out_forbidden(client, options, &mut chosen).await;
     let kinds: Vec<_> = chosen.iter().map(|(kind, _)| *kind).collect();
-    warn_of_newer(&chosen, options.contract);
+    warn_of_newer(&chosen);
+    let contract = contract::settle(client, options, &chosen).await?;
     let policies = crd::admission_policies(kinds.iter().copied());
     if !options.is_managed {
         admission::warn_of_missing(client, &policies).await;
-        return served::among(client, kinds).await;
+        return Ok(Installed { kinds: served::among(client, kinds).await?, contract });
     }
     // The policies come first, since an update takes from a CRD the rules that earlier releases put there.
     let installed = admission::install(client, &policies).await?;
     let writes = stream::iter(chosen).map(Ok);
-    writes.try_for_each_concurrent(WRITES_AT_ONCE, |(kind, present)| update(client, kind, present, options)).await?;
+    writes
+        .try_for_each_concurrent(WRITES_AT_ONCE, |(kind, present)| update(client, kind, present, options, contract))
+        .await?;
     let kinds = served::among(client, kinds).await?;
     in_force::wait(client, installed).await;
-    Ok(kinds)
+    Ok(Installed { kinds, contract })
 }
 
-fn warn_of_newer(chosen: &[(&Kind, Option<Present>)], contract: Contract) {
+fn warn_of_newer(chosen: &[(&Kind, Option<Present>)]) {
     let newer = || chosen.iter().filter_map(|(kind, found)| Some((kind, found.as_ref().filter(|it| it.is_newer())?)));
     if let Some((kind, Present { release, .. })) = newer().next() {
         let (count, example) = (newer().count(), crd_name(kind));
         tracing::warn!(count, example, release, "keeping CRDs that a newer zaffre installed");
-    }
-    if let Some((kind, _)) = newer().find(|(kind, found)| kind.is_cluster_api() && !found.declares(contract)) {
-        let example = crd_name(kind);
-        tracing::warn!(
-            example,
-            "they declare another contract, so a status may be refused; change --provider-contract"
-        );
     }
 }
 
@@ -119,7 +127,7 @@ async fn list(client: &Client) -> kube::Result<HashMap<String, Present>> {
     }
 }
 
-/// The kinds to serve. Every refusal comes here, before anything is written.
+/// The kinds to serve. It refuses before anything is written.
 fn choose(
     options: &CrdOptions,
     mut present: HashMap<String, Present>,
@@ -132,14 +140,6 @@ fn choose(
         match (present.remove(&name), asked_for.contains(&kind)) {
             (Some(Present { digest: None, .. }), true) => return Err(InstallError::Foreign(name)),
             (Some(Present { digest: None, .. }), false) => foreign.push(name),
-            (Some(present), _)
-                if kind.group == CLUSTER_API_GROUP
-                    && !options.is_managed
-                    && !present.is_newer()
-                    && !present.declares(options.contract) =>
-            {
-                return Err(InstallError::OtherContract(name));
-            }
             (None, true) if !options.is_managed => missing.push(name),
             (None, false) => {}
             (found, _) => chosen.push((kind.load(), found)),
@@ -167,12 +167,13 @@ async fn update(
     kind: &Kind,
     mut present: Option<Present>,
     options: &CrdOptions,
+    contract: Contract,
 ) -> Result<(), InstallError> {
     let name = crd_name(kind);
     let failed = |error: kube::Error| InstallError::Write { name: name.clone(), source: error.into() };
     let mut tries = 0;
     loop {
-        let mut wanted = crd::definition(kind, options.contract);
+        let mut wanted = crd::definition(kind, contract);
         for (key, value) in &options.labels {
             wanted["metadata"]["labels"][key] = value.as_str().into();
         }

@@ -53,7 +53,7 @@ pub struct Settings {
     pub allow_multi_env: bool,
     /// The service account that AzureClusterIdentities sign in as, if not the pod's: its namespace, if given, and name.
     pub cluster_account: Option<(Option<String>, String)>,
-    /// The provider contract of Cluster API. Set by a flag, as are the next two.
+    /// The provider contract of Cluster API, which is settled with the CRDs. Flags set the next two.
     pub contract: Contract,
     /// CAPZ's feature gates.
     pub gates: Gates,

@@ -12,7 +12,7 @@ use zaffre_arm::{Arm, Credential, Host, HttpTransport, Transport};
 use crate::credentials::{self, Credentials};
 use crate::election::{Candidate, Deposed, LeaseTimes};
 use crate::feature_gates::FeatureGates;
-use crate::install::{CrdOptions, InstallError, install};
+use crate::install::{CrdOptions, InstallError, Installed, install};
 use crate::metrics::Metrics;
 use crate::operate::{Operator, operate};
 use crate::serve::{Address, MetricsOptions, Servers};
@@ -81,7 +81,7 @@ pub async fn run(mut options: Options, shutdown: CancellationToken) -> Result<()
     {
         options.variables.insert("POD_NAMESPACE".to_owned(), namespace);
     }
-    let settings = settings(&options)?;
+    let mut settings = settings(&options)?;
     tracing::info!(
         release = env!("CARGO_PKG_VERSION"),
         namespace = settings.pod_namespace,
@@ -116,9 +116,9 @@ pub async fn run(mut options: Options, shutdown: CancellationToken) -> Result<()
         .await
         .map_err(|source| StartError::Serve { flag: "--metrics-addr", source })?;
 
-    let Some(kinds) = shutdown.run_until_cancelled(install(&client, &options.crds)).await.transpose()? else {
-        return Ok(());
-    };
+    let installed = shutdown.run_until_cancelled(install(&client, &options.crds)).await;
+    let Some(Installed { kinds, contract }) = installed.transpose()? else { return Ok(()) };
+    settings.contract = contract;
     if settings.mode == Mode::Webhooks {
         tracing::info!("AZURE_OPERATOR_MODE is webhooks, and zaffre has none, so this process only keeps the CRDs");
         is_ready.store(true, Ordering::Relaxed);
@@ -148,8 +148,8 @@ pub async fn run(mut options: Options, shutdown: CancellationToken) -> Result<()
         // CRDs may have come and gone while this replica stood by, and the list of one that is gone would never end.
         if is_ready.load(Ordering::Relaxed) {
             let installed = shutdown.run_until_cancelled(install(&operator.client, &options.crds)).await;
-            let Some(kinds) = installed.transpose()? else { return Ok(()) };
-            operator.kinds = kinds;
+            let Some(Installed { kinds, contract }) = installed.transpose()? else { return Ok(()) };
+            (operator.kinds, operator.settings.contract) = (kinds, contract);
         }
         work(operator).await;
         Ok(())
@@ -166,7 +166,6 @@ pub async fn run(mut options: Options, shutdown: CancellationToken) -> Result<()
 fn settings(options: &Options) -> Result<Settings, SettingError> {
     let mut settings = Settings {
         read_only: options.read_only,
-        contract: options.crds.contract,
         gates: options.feature_gates.gates,
         watch_filter: options.watch_filter.clone(),
         ..Settings::parse(&options.variables)?

@@ -1,4 +1,4 @@
-//! The CRDs of Cluster API's kinds, under either provider contract.
+//! The CRDs of Cluster API's kinds, which differ between the provider contracts only in a label.
 
 use serde_json::{Value, json};
 
@@ -14,7 +14,7 @@ pub(super) fn labels(kind: &Kind, contract: Contract) -> Value {
     })
 }
 
-pub(super) fn served(kind: &Kind, version: &Version, contract: Contract) -> Value {
+pub(super) fn served(kind: &Kind, version: &Version) -> Value {
     let is_stored = version.name == kind.storage.name;
     let mut spec = schema::of(Part::Spec, kind, version);
     immutability::limit_lists(kind, &mut spec);
@@ -51,7 +51,7 @@ pub(super) fn served(kind: &Kind, version: &Version, contract: Contract) -> Valu
     }
     if !version.status.fields.is_empty() {
         served["subresources"] = json!({"status": {}});
-        served["schema"]["openAPIV3Schema"]["properties"]["status"] = status(kind, contract);
+        served["schema"]["openAPIV3Schema"]["properties"]["status"] = status(kind);
     }
     served
 }
@@ -65,7 +65,7 @@ fn column(column: &Column) -> Value {
 }
 
 /// CAPZ's status, with what the newer contract and the operator add to it.
-fn status(kind: &Kind, contract: Contract) -> Value {
+fn status(kind: &Kind) -> Value {
     let mut status = schema::of(Part::Status, kind, kind.storage);
     let has = |name| kind.storage.status.field(name).is_some();
     let fields = &mut status["properties"];
@@ -85,11 +85,13 @@ fn status(kind: &Kind, contract: Contract) -> Value {
     if kind.storage.spec.field("failureDomain").is_some() {
         fields["failureDomain"] = json!({"type": "string"});
     }
-    if has("failureDomains") && contract == Contract::V1Beta2 {
-        let mut domain = fields["failureDomains"]["additionalProperties"].take();
-        domain["properties"]["name"] = json!({"type": "string"});
-        domain["required"] = json!(["name"]);
-        fields["failureDomains"] = json!({"type": "array", "items": domain});
+    // The schema takes both shapes, since statuses are stored in the old one when the contract changes. The API server
+    // empties a stored value that does not fit its type, and drops the object's managedFields at the next write.
+    if has("failureDomains") {
+        fields["failureDomains"] = json!({
+            "description": "A map by name under the provider contract v1beta1, and a list under v1beta2.",
+            "x-kubernetes-preserve-unknown-fields": true,
+        });
     }
     status
 }

@@ -31,7 +31,7 @@ const SEEN_BY_CLUSTERCTL: &str = "clusterctl.cluster.x-k8s.io";
 /// The CRD of a kind, with every served version. The contract bears only on the kinds of Cluster API.
 pub fn definition(kind: &Kind, contract: Contract) -> Value {
     let (labels, categories, versions) = if kind.is_cluster_api() {
-        let versions = kind.versions.iter().map(|version| cluster_api::served(kind, version, contract)).collect();
+        let versions = kind.versions.iter().map(|version| cluster_api::served(kind, version)).collect();
         (cluster_api::labels(kind, contract), json!(["cluster-api"]), versions)
     } else {
         let service = kind.group.trim_end_matches(".azure.com").trim_end_matches(".dev").replace('.', "");

@@ -45,10 +45,16 @@ fn assert_covers(ours: &Value, theirs: &Value, path: &str) {
         let keyword = if is_quantity { "x-kubernetes-preserve-unknown-fields" } else { "x-kubernetes-int-or-string" };
         return assert_eq!((&ours[keyword], &ours["default"]), (&json!(true), &theirs["default"]), "{path}");
     }
+    // Its shape depends on the contract, and the tests of the operator hold it to that.
+    if path == "AzureCluster.status.failureDomains" {
+        return assert_eq!(ours["x-kubernetes-preserve-unknown-fields"], true);
+    }
     assert_eq!(ours["type"], theirs["type"], "{path}");
     if theirs["x-kubernetes-preserve-unknown-fields"] == true {
         return assert_eq!(ours["additionalProperties"]["x-kubernetes-preserve-unknown-fields"], true, "{path}");
     }
+    // The API server then stores nothing in a status that CAPZ's Go types cannot decode.
+    assert!(path.contains(".spec") || ours["format"] == theirs["format"], "{path}");
     if path.contains(".spec") {
         assert_eq!(names(ours), names(theirs), "{path}");
         let is_own = |keyword: &str| {

@@ -41,13 +41,15 @@ impl Present {
     pub fn is_current(&self, wanted: &Value) -> bool {
         let metadata = &wanted["metadata"];
         let mut labels = metadata["labels"].as_object().into_iter().flatten();
+        let contract = Contract::declared(|label| metadata["labels"].get(label).is_some());
         self.release == RELEASE
             && self.digest.as_deref() == metadata["annotations"][crd::DIGEST].as_str()
+            && contract.is_none_or(|contract| self.contract() == Some(contract))
             && labels.all(|(key, value)| self.labels.get(key).is_some_and(|label| value == label))
     }
 
-    pub fn declares(&self, contract: Contract) -> bool {
-        self.labels.contains_key(contract.label())
+    pub fn contract(&self) -> Option<Contract> {
+        Contract::declared(|label| self.labels.contains_key(label))
     }
 }
 

@@ -157,7 +157,20 @@ impl<'a> Tracked<'a> {
 
     /// Sends the merge patch that `changes` makes of the object's latest state, unless it is empty.
     pub async fn patch(&self, changes: impl Fn(&Record) -> Map<String, Value>) -> Result<(), ApiError> {
-        let (api, path) = (&self.shared.api, path_of(&self.record.key));
+        self.patch_at(&path_of(&self.record.key), changes).await
+    }
+
+    /// Sends the merge patch that `changes` makes of the latest status, so that no other writer's fields are lost.
+    pub async fn patch_status(&self, changes: impl Fn(&Value) -> Map<String, Value>) -> Result<(), ApiError> {
+        let of_object = |_: &Record| {
+            let changes = changes(&self.latest_object()["status"]);
+            Map::from_iter((!changes.is_empty()).then(|| ("status".to_owned(), changes.into())))
+        };
+        self.patch_at(&format!("{}/status", path_of(&self.record.key)), of_object).await
+    }
+
+    async fn patch_at(&self, path: &str, changes: impl Fn(&Record) -> Map<String, Value>) -> Result<(), ApiError> {
+        let api = &self.shared.api;
         for _ in 0..TRIES_ON_CONFLICT {
             let latest = self.latest();
             if latest.uid != self.record.uid {
@@ -172,12 +185,12 @@ impl<'a> Tracked<'a> {
             if changes.is_empty() {
                 return Ok(());
             }
-            match api.patch(&path, &latest.resource_version.to_string(), changes.into()).await {
+            match api.patch(path, &latest.resource_version.to_string(), changes.into()).await {
                 Ok(object) => {
                     self.advance(object, Source::Write);
                     return Ok(());
                 }
-                Err(ApiError::Conflict) => self.advance(api.get(path.clone()).await?, Source::Correction),
+                Err(ApiError::Conflict) => self.advance(api.get(path_of(&latest.key)).await?, Source::Correction),
                 Err(error) => return Err(error),
             }
         }

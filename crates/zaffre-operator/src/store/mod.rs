@@ -182,6 +182,9 @@ impl Store {
                 &key,
                 if record.is_ready && !record.face.is_deleting { Priority::Recheck } else { Priority::Change },
             );
+        } else if source == Source::Watch && record.membership.as_ref().is_some_and(|own| own.is_externally_managed) {
+            // Someone else writes its status, perhaps for the other contract, and a status is no edit.
+            self.queue.add(&key, Priority::Change);
         }
         let mut changed = state.world.put(record.clone());
         if is_edited {

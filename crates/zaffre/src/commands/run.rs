@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use clap::ArgAction;
 use tokio_util::sync::CancellationToken;
-use zaffre_catalog::{Contract, Pattern};
+use zaffre_catalog::{ContractChoice, Pattern};
 use zaffre_object::parse_period;
 use zaffre_operator::settings::{parse_bool, parse_namespace};
 use zaffre_operator::{Address, CrdOptions, FeatureGates, LeaseTimes, MetricsOptions, Options, parse_crd_labels};
@@ -66,9 +66,9 @@ pub struct Args {
     /// Serve only this namespace [default: those in the environment, or all]
     #[arg(long)]
     namespace: Option<String>,
-    /// The Cluster API contract that the CRDs declare: v1beta2 or v1beta1
-    #[arg(long, value_name = "CONTRACT", default_value = "v1beta2", help_heading = CLUSTER_API)]
-    provider_contract: Contract,
+    /// The Cluster API contract that the CRDs declare: auto, v1beta1 or v1beta2
+    #[arg(long, value_name = "CONTRACT", default_value = "auto", help_heading = CLUSTER_API)]
+    provider_contract: ContractChoice,
     /// Serve only the Cluster API objects whose label cluster.x-k8s.io/watch-filter has this value
     #[arg(long, value_name = "VALUE", help_heading = CLUSTER_API)]
     watch_filter: Option<String>,

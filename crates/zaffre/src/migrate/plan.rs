@@ -69,8 +69,8 @@ impl Plan {
         let kept = converted.iter().filter(|(name, _)| !matches!(releases.get(name), Some(Release::Delete)));
         let relaxed = workload_identity::plan(api, &mut access, kept.map(|(_, one)| &one.object), report).await?;
 
-        let (contract, claims) = (contract::installed(api).await?, claims(survey));
-        let next_step = next_step(survey, contract, &claims);
+        let (contract, claims) = (contract::choose(api, survey).await?, claims(survey));
+        let next_step = next_step(&claims);
         let plan = Self { contract, memories, releases, drops_claims: claims.len() == 1, relaxed, next_step };
         plan.tell(survey, packed.len(), report);
         Ok(plan)
@@ -99,7 +99,7 @@ impl Plan {
         }
         changes.push(format!("Replace {}", counted(survey.to_take_over().count(), "CRD")));
         if survey.to_take_over().any(Crd::is_of_capz) {
-            changes.push(format!("Declare Cluster API's contract {}", contract::name(self.contract)));
+            changes.push(format!("Declare Cluster API's contract {}", self.contract));
         }
     }
 }
@@ -197,14 +197,10 @@ async fn compare_with_webhook(
     Ok(true)
 }
 
-fn next_step(survey: &Survey, contract: Contract, claims: &BTreeSet<&str>) -> String {
-    let mut step = match claims.iter().copied().collect::<Vec<_>>().as_slice() {
-        [] => "Install zaffre in ASO's namespace, with the same settings".to_owned(),
-        [namespace] => format!("Install zaffre in namespace {namespace}, with ASO's settings"),
-        several => format!("Install one zaffre in each of the namespaces {}, with ASO's settings", several.join(", ")),
-    };
-    if survey.crds.iter().any(Crd::is_of_capz) && contract != Contract::default() {
-        step = format!("{step} and --provider-contract={}", contract::name(contract));
+fn next_step(claims: &BTreeSet<&str>) -> String {
+    match claims.iter().copied().collect::<Vec<_>>().as_slice() {
+        [] => "Install zaffre in ASO's namespace, with the same settings.".to_owned(),
+        [namespace] => format!("Install zaffre in namespace {namespace}, with ASO's settings."),
+        several => format!("Install one zaffre in each of the namespaces {}, with ASO's settings.", several.join(", ")),
     }
-    step + "."
 }

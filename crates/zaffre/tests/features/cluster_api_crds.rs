@@ -218,14 +218,11 @@ async fn defaults_may_come_and_go_but_fixed_fields_do_not_change() {
 }
 
 #[tokio::test]
-async fn the_contract_decides_the_label_and_the_shape_of_failure_domains() {
+async fn the_contract_decides_the_label_and_only_the_first_start_writes_the_policies() {
     let world = World::setup().private_cluster().without_operator().crds(PATTERN).start().await;
     let crd = json!({"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition"})
         .with("/metadata/name", "azureclusters.infrastructure.cluster.x-k8s.io");
-    let domains = "/spec/versions/0/schema/openAPIV3Schema/properties/status/properties/failureDomains/type";
-    for (flags, contract, shape) in
-        [(&[][..], "v1beta2", "array"), (&["--provider-contract=v1beta1"], "v1beta1", "object")]
-    {
+    for (flags, contract) in [(&[][..], "v1beta1"), (&["--provider-contract=v1beta2"], "v1beta2")] {
         world.second_operator(&[], flags).await.process().kill();
         let installed = world.get(&crd).await;
         let labels = json!({
@@ -233,7 +230,7 @@ async fn the_contract_decides_the_label_and_the_shape_of_failure_domains() {
             "cluster.x-k8s.io/provider": "infrastructure-azure",
             "clusterctl.cluster.x-k8s.io": "",
         });
-        assert_eq!((&installed["metadata"]["labels"], installed.pointer(domains).unwrap()), (&labels, &json!(shape)));
+        assert_eq!(installed["metadata"]["labels"], labels);
     }
     let printed = world.zaffre(&["crds", "--crd-pattern=*/AzureMachineTemplate", "--admission-policies"]).await.ok();
     let [_, policy, binding] = &yaml(&printed)[..] else { panic!("{printed}") };
@@ -241,7 +238,7 @@ async fn the_contract_decides_the_label_and_the_shape_of_failure_domains() {
         assert_eq!(world.get(object).await["metadata"]["annotations"], object["metadata"]["annotations"]);
     }
     assert_eq!(world.log().matches("installed an admission policy").count(), 10, "only the first start writes them");
-    let operator = world.spawn_operator(&[], &["--crd-management=none"]);
+    let operator = world.spawn_operator(&[], &["--crd-management=none", "--provider-contract=v1beta1"]);
     world.eventually("the operator to exit", async || operator.process().status()).await;
     assert!(operator.process().log().contains("declares another contract"));
 }

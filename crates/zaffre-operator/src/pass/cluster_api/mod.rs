@@ -10,6 +10,7 @@ mod identity;
 mod journal;
 mod pool;
 mod provisioning;
+mod restating;
 mod status;
 mod teardown;
 mod template;
@@ -98,6 +99,10 @@ pub(super) async fn attend(tracked: &Tracked<'_>, history: &mut History) -> Endi
     let is_served = is_served(tracked, &tracked.object);
     if history.is_edited {
         shared.carryover.distrust_recent(&record.key);
+    }
+    if is_served && let Err(problem) = restating::run(tracked).await {
+        tracing::warn!(object = %record.key, "{problem}");
+        return (PassResult::Error, schedule::retry(&problem.into(), tracked, false, history));
     }
     match part {
         Some(part) if is_served && Part::HOLDERS.contains(&part) => aks::attend(tracked, part, history).await,

@@ -8,7 +8,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, bail};
 use serde_json::Value;
-use zaffre_catalog::{Contract, Kind, KindName, Pattern, crd, kind_names};
+use zaffre_catalog::{Contract, ContractChoice, Kind, KindName, Pattern, crd, kind_names};
 
 use crate::terminal;
 
@@ -24,9 +24,9 @@ pub struct Args {
     /// The kinds to print, as globs on <group>/<Kind> separated by `;` [default: all]
     #[arg(long, value_name = "PATTERN")]
     crd_pattern: Option<Pattern>,
-    /// The Cluster API contract that the CRDs declare: v1beta2 or v1beta1
-    #[arg(long, value_name = "CONTRACT", default_value = "v1beta2")]
-    provider_contract: Contract,
+    /// The Cluster API contract that the CRDs declare: v1beta1 or v1beta2. With no cluster to ask, auto is v1beta1
+    #[arg(long, value_name = "CONTRACT", default_value = "auto")]
+    provider_contract: ContractChoice,
     /// Also print the admission policies that keep owners, names and other fixed fields from changing
     #[arg(long)]
     admission_policies: bool,
@@ -68,7 +68,11 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
 
 fn print_yaml(kinds: &[&Kind], args: &Args) -> anyhow::Result<()> {
     let print = |object: &Value| terminal::print(format_args!("---\n{}", serde_saphyr::to_string(object)?));
-    kinds.iter().try_for_each(|kind| print(&crd::definition(kind, args.provider_contract)))?;
+    let contract = match args.provider_contract {
+        ContractChoice::Fixed(contract) => contract,
+        ContractChoice::Auto => Contract::automatic(None, []),
+    };
+    kinds.iter().try_for_each(|kind| print(&crd::definition(kind, contract)))?;
     let policies = crd::admission_policies(kinds.iter().copied());
     if args.admission_policies || policies.is_empty() {
         return policies.iter().flat_map(|policy| &policy.objects).try_for_each(print);

@@ -2,6 +2,7 @@
 
 use zaffre_capi::aks::ADOPT;
 use zaffre_capi::contract::{BLOCK_MOVE, REPLICAS_MANAGED_BY};
+use zaffre_catalog::Contract;
 use zaffre_emulator::{Effect, Fault, LoggedRequest};
 use zaffre_model::names::setting::{DELETION_PROTECTION, RECONCILE_POLICY};
 
@@ -51,8 +52,19 @@ async fn wait_nodes(world: &World, pool: &str, count: usize, version: &str) {
 
 #[tokio::test]
 #[ignore = "needs the reference data, and Go to build Cluster API"]
-async fn an_aks_cluster_is_provisioned_scaled_upgraded_and_deleted_with_one_write_for_each_change() {
-    let world = fleet::start(World::setup()).await;
+async fn the_real_core_runs_an_aks_cluster_under_v1beta1() {
+    life_of_a_cluster(Contract::V1Beta1).await;
+}
+
+#[tokio::test]
+#[ignore = "needs the reference data, and Go to build Cluster API"]
+async fn the_real_core_runs_an_aks_cluster_under_v1beta2() {
+    life_of_a_cluster(Contract::V1Beta2).await;
+}
+
+/// It is provisioned, scaled, upgraded and deleted, with one write for each change.
+async fn life_of_a_cluster(contract: Contract) {
+    let world = fleet::start(World::setup().contract(contract)).await;
     let before = world.cloud().ids();
     let manifests = fleet::fill(&fleet::templates()["-aks-aso-maintenance"], "elm");
     let tracked: Vec<_> =

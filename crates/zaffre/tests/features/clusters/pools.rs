@@ -1,6 +1,7 @@
 //! Machine pools. What their recipes decide is tested with the engine; here it meets Cluster API and the Nodes.
 
 use kube::api::{Patch, PatchParams};
+use zaffre_catalog::Contract;
 use zaffre_model::names::setting::{DELETION_PROTECTION, RECONCILE_POLICY};
 
 use super::fleet;
@@ -130,8 +131,19 @@ async fn set_node_ready(world: &World, name: &str, status: &str) {
 
 #[tokio::test]
 #[ignore = "needs Go to build Cluster API"]
-async fn a_pool_is_provisioned_scaled_rolled_and_deleted_under_the_real_core_and_is_quiet_in_between() {
-    let world = World::setup().real_core().start().await;
+async fn the_real_core_runs_a_pool_under_v1beta1() {
+    life_of_a_pool(Contract::V1Beta1).await;
+}
+
+#[tokio::test]
+#[ignore = "needs Go to build Cluster API"]
+async fn the_real_core_runs_a_pool_under_v1beta2() {
+    life_of_a_pool(Contract::V1Beta2).await;
+}
+
+/// A pool is provisioned, scaled, rolled and deleted, and is quiet in between.
+async fn life_of_a_pool(contract: Contract) {
+    let world = World::setup().real_core().contract(contract).start().await;
     let (network, pool, owner) = (azure_cluster("rolled"), azure_pool("roll"), machine_pool("roll", "rolled", 1));
     let kubeconfig = secret("rolled-kubeconfig", &[("value", &world.workload().kubeconfig())]);
     let kubeconfig = labelled(kubeconfig, CLUSTER_NAME, "rolled");

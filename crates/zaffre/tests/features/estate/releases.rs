@@ -44,6 +44,11 @@ async fn open(release: &Path) {
     let text = text.replace(KUBECONFIG, &BASE64_STANDARD.encode(kubeconfig(&world)));
     let mut objects: Vec<Value> = text.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
     put_in_etcd(&world, &objects).await;
+    let network = objects.iter().find(|object| object["kind"] == "AzureCluster").unwrap().clone();
+    // The CRDs of the release declared the contract that its statuses follow.
+    let contract = if network["status"]["failureDomains"].is_array() { "v1beta2" } else { "v1beta1" };
+    let crds = world.zaffre(&["crds", "--crd-pattern=*/AzureCluster", "--provider-contract", contract]).await.ok();
+    world.apply_yaml(&crds).await;
     world.start_operator().await;
     objects.retain(|object| kind_of(object).is_some());
     world.wait_passes(objects.len()).await;
@@ -58,6 +63,7 @@ async fn open(release: &Path) {
     world.assert_quiet(&objects, "2s").await;
     world.wait_all_ready(&objects).await;
     assert_eq!(world.writes_since(Mark::START), NOTHING);
+    assert_eq!(world.get(&network).await["status"]["failureDomains"], network["status"]["failureDomains"]);
 
     // Only the intent tells that the tag is ours, and only tags and marks in Azure tell what is the cluster's.
     world.patch(&group("shop"), json!({"spec": {"tags": {"stage": null}}})).await;

@@ -37,7 +37,7 @@
 //! and the requests to Azure.
 //!
 //! Tests share one API server, which has the CRDs of `resources` and `network`, and tests of clusters share another.
-//! Those under Cluster API's real core share a third, and one for their Nodes.
+//! Those under Cluster API's real core share one for each provider contract, and one for the Nodes of each.
 //! Ask for a private one only to remove CRDs, to install many, to watch all namespaces or to change something
 //! that has no namespace.
 

@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
 use tokio::sync::OnceCell;
+use zaffre_catalog::Contract;
 use zaffre_emulator::{Emulator, Options, Settings};
 use zaffre_sandbox::{Cluster, CoreStandIn, Programs};
 
@@ -17,8 +18,9 @@ const AKS_CRDS: &str = "containerservice.azure.com/ManagedCluster*;containerserv
 /// Never dropped: their watchdogs end them when the test binary exits.
 static SHARED: OnceCell<Arc<Cluster>> = OnceCell::const_new();
 static SHARED_FOR_CLUSTERS: OnceCell<Arc<Cluster>> = OnceCell::const_new();
-static SHARED_WITH_CORE: OnceCell<(Arc<Cluster>, Arc<RealCore>)> = OnceCell::const_new();
-static WORKLOAD: OnceCell<Arc<Cluster>> = OnceCell::const_new();
+/// CRDs declare one contract, so each contract has its own. So do the Nodes, since one test may run under both.
+static SHARED_WITH_CORE: [OnceCell<(Arc<Cluster>, Arc<RealCore>)>; 2] = [const { OnceCell::const_new() }; 2];
+static WORKLOAD: [OnceCell<Arc<Cluster>>; 2] = [const { OnceCell::const_new() }; 2];
 static CORE_IN_WORKLOAD: OnceCell<Arc<RealCore>> = OnceCell::const_new();
 static WORLDS: AtomicUsize = AtomicUsize::new(0);
 
@@ -34,6 +36,7 @@ pub struct Setup {
     private: bool,
     operator: bool,
     core: Core,
+    contract: Contract,
 }
 
 /// What does the work of Cluster API's core.
@@ -62,6 +65,7 @@ impl World {
             private: false,
             operator: true,
             core: Core::None,
+            contract: Contract::V1Beta1,
         }
     }
 
@@ -73,7 +77,7 @@ impl World {
         let mut target = Self::new(cluster, namespaces, self.emulator.clone(), settings, flags).await;
         let core = CORE_IN_WORKLOAD.get_or_init(async || Arc::new(target.start_real_core().await)).await.clone();
         target.start_operator().await;
-        target.join(core).await;
+        target.join(core, Contract::V1Beta1).await;
         target
     }
 
@@ -106,8 +110,8 @@ impl World {
     }
 
     /// Takes up the core that runs on its API server, and starts what stands in for the rest.
-    async fn join(&mut self, core: Arc<RealCore>) {
-        let cluster = WORKLOAD.get_or_init(new_cluster).await.clone();
+    async fn join(&mut self, core: Arc<RealCore>, contract: Contract) {
+        let cluster = WORKLOAD[contract as usize].get_or_init(new_cluster).await.clone();
         self.workload = Some(Workload { objects: cluster.objects().await.unwrap(), cluster });
         self.core = Some(core);
         self.start_kubeadm_stand_in().await;
@@ -154,6 +158,11 @@ impl Setup {
         Self { core: Core::Real, ..self.crds(CLUSTER_CRDS).more_crds(AKS_CRDS) }
     }
 
+    /// The contract that the real core finds declared, where the default is `v1beta1`.
+    pub fn contract(self, contract: Contract) -> Self {
+        Self { contract, ..self }
+    }
+
     /// How many namespaces the test gets.
     pub fn namespaces(self, count: usize) -> Self {
         Self { namespaces: count, ..self }
@@ -187,9 +196,11 @@ impl Setup {
     pub async fn start(self) -> World {
         if self.core == Core::Real {
             assert!(!self.private, "the real core is always shared");
-            let (cluster, core) = SHARED_WITH_CORE.get_or_init(shared_with_core).await.clone();
+            let contract = self.contract;
+            let shared = SHARED_WITH_CORE[contract as usize].get_or_init(|| shared_with_core(contract));
+            let (cluster, core) = shared.await.clone();
             let mut world = self.start_on(cluster).await;
-            world.join(core).await;
+            world.join(core, contract).await;
             return world;
         }
         let cluster = if self.private {
@@ -245,8 +256,10 @@ async fn shared_cluster(first: Setup) -> Arc<Cluster> {
 }
 
 /// The operator comes last, since the garbage collector starts with it and should find every CRD.
-async fn shared_with_core() -> (Arc<Cluster>, Arc<RealCore>) {
-    let first = World::setup().real_core().without_operator().start_on(new_cluster().await).await;
+/// Those of the tests keep the contract that it has declared.
+async fn shared_with_core(contract: Contract) -> (Arc<Cluster>, Arc<RealCore>) {
+    let first = World::setup().real_core().flag(&format!("--provider-contract={contract}"));
+    let first = first.without_operator().start_on(new_cluster().await).await;
     let core = first.start_real_core().await;
     first.start_operator().await;
     (first.cluster.clone(), Arc::new(core))

@@ -77,9 +77,8 @@ async fn an_installation_is_taken_over_with_no_write_and_given_back() {
     assert_eq!(world.find(&vnet("fleet-vnet", "fleet")).await, None);
     assert_eq!(world.get(&group("fleet")).await["metadata"]["annotations"][setting::RECONCILE_POLICY], "skip");
     let status = world.get(&old.cluster).await["status"].take();
-    assert_eq!(status["failureDomains"][1], json!({"name": "2", "controlPlane": true}));
-    assert_eq!(status["initialization"]["provisioned"], true);
-    assert!(world.get(&crd_of(&old.cluster)).await["metadata"]["labels"][Contract::V1Beta2.label()].is_string());
+    assert_eq!((&status["ready"], &status["failureDomains"]["2"]), (&json!(true), &json!({"controlPlane": true})));
+    assert!(world.get(&crd_of(&old.cluster)).await["metadata"]["labels"][Contract::V1Beta1.label()].is_string());
 
     world.start_operator().await;
     world.wait_all_ready([&old.cluster, &old.machine]).await;
