@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use anyhow::{Context as _, anyhow};
+use anyhow::{Context as _, anyhow, ensure};
 use futures::{StreamExt as _, TryStreamExt as _, stream};
 use http::{Method, header};
 use kube::Client;
@@ -124,6 +124,22 @@ impl Api {
                 }
                 ended => return ended.map(drop).map_err(plainly).with_context(|| format!("cannot write {to}")),
             }
+        }
+    }
+
+    /// Rewrites an object until it is stored as `edit` wants it, where the server may undo the edit without a word.
+    pub async fn insist(&self, path: &str, edit: impl Fn(&mut Value) -> anyhow::Result<()>) -> anyhow::Result<()> {
+        let deadline = Instant::now() + SETTLING;
+        loop {
+            self.rewrite([path; 2], &edit).await?;
+            let Some(stored) = self.find(path).await? else { return Ok(()) };
+            let mut wanted = stored.clone();
+            edit(&mut wanted)?;
+            if wanted == stored {
+                return Ok(());
+            }
+            ensure!(Instant::now() < deadline, "the API server does not keep what is written to {path}");
+            tokio::time::sleep(PAUSE).await;
         }
     }
 

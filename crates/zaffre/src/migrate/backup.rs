@@ -23,7 +23,7 @@ pub(super) struct Backup(PathBuf);
 
 impl Backup {
     /// Saves what is still the old operators'. What an interrupted run has saved and then changed stays as it is.
-    pub async fn save(api: &Api, survey: &Survey, folder: &Path) -> anyhow::Result<()> {
+    pub async fn save(api: &Api, survey: &Survey, folder: &Path) -> anyhow::Result<Self> {
         let (backup, cluster) = (Self(folder.to_owned()), identity(api).await?);
         for part in [CRDS, OBJECTS, WEBHOOKS] {
             let made = DirBuilder::new().recursive(true).mode(0o700).create(folder.join(part));
@@ -46,7 +46,7 @@ impl Backup {
             terminal::note("warning: an earlier run used another folder; the way back needs the files of both");
         }
         terminal::note(format_args!("Saved the backup in {}", folder.display()));
-        Ok(())
+        Ok(backup)
     }
 
     pub async fn open(api: &Api, folder: &Path) -> anyhow::Result<Self> {

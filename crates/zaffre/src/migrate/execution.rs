@@ -1,5 +1,7 @@
 //! The writes of a take-over, in an order that is safe to stop at any point.
 
+use std::collections::HashMap;
+
 use anyhow::{anyhow, ensure};
 use serde_json::Value;
 use zaffre_capi::contract::Part;
@@ -8,7 +10,9 @@ use zaffre_model::names::record;
 use zaffre_object::Meta;
 
 use super::api::{Api, each};
+use super::backup::Backup;
 use super::crds::{Crd, MARK, Stage};
+use super::managers::Passage;
 use super::object::{self, Converted, is_packed};
 use super::plan::Plan;
 use super::release::Release;
@@ -18,10 +22,16 @@ use super::{contract, owners, remove, remove_finalizers, workload_identity};
 use crate::direct::live::name_of;
 use crate::terminal;
 
-pub(super) async fn run(api: &Api, survey: &Survey, plan: &Plan) -> anyhow::Result<()> {
+pub(super) async fn run(api: &Api, survey: &Survey, plan: &Plan, backup: &Backup) -> anyhow::Result<()> {
     let crds: Vec<_> = survey.to_take_over().filter_map(|crd| Some((crd, crd.kind?))).collect();
     let (of_capz, of_aso): (Vec<_>, Vec<_>) = crds.iter().copied().partition(|(crd, _)| crd.is_of_capz());
     let objects = || of_aso.iter().flat_map(|&(crd, kind)| crd.objects.iter().map(move |object| (crd, kind, object)));
+    let mut passages = HashMap::new();
+    for (crd, kind) in crds.iter().filter(|(crd, _)| !crd.objects.is_empty()) {
+        // After an interrupted run, only the backup has the old schemas.
+        let old = backup.crd(&crd.name)?.unwrap_or_default();
+        passages.insert(&crd.name, Passage::between(&old, &crd::definition(kind, plan.contract)));
+    }
 
     // First, since the objects lose the claims that tell a later run which installation is theirs.
     each(&plan.relaxed, async |namespace| workload_identity::relax(api, namespace).await).await?;
@@ -32,7 +42,7 @@ pub(super) async fn run(api: &Api, survey: &Survey, plan: &Plan) -> anyhow::Resu
 
     terminal::note("Rewriting the objects");
     each(&of_aso, async |(crd, kind)| crd.open(api, kind, crd.versions(), kind.storage.name).await).await?;
-    each(objects(), async |(crd, kind, surveyed)| rewrite(api, crd, kind, surveyed, plan).await).await?;
+    each(objects(), async |(crd, kind, one)| rewrite(api, crd, kind, one, plan, &passages[&crd.name]).await).await?;
     owners::repoint_others(api, survey, &successor).await?;
     let identities = of_capz.iter().filter(|(_, kind)| Part::of(kind) == Some(Part::Identity));
     let identities = identities.flat_map(|(crd, _)| crd.each_object()).map(|(crd, one)| crd.path_of(one, &crd.storage));
@@ -51,9 +61,10 @@ pub(super) async fn run(api: &Api, survey: &Survey, plan: &Plan) -> anyhow::Resu
     each(&of_aso, async |(crd, kind)| ensure_rewritten(api, crd, kind).await).await?;
     let close = async |&(crd, kind): &(&Crd, &Kind)| {
         // Only now, so that Cluster API finds a status in the other contract's shape for as short a time as can be.
-        if kind.is_cluster_api() && !crd.objects.is_empty() && !kind.storage.status.fields.is_empty() {
+        if kind.is_cluster_api() && !crd.objects.is_empty() {
             crd.open(api, kind, crd.versions(), kind.storage.name).await?;
             contract::restate(api, crd, plan.contract).await?;
+            passages[&crd.name].carry_all(api, crd, kind.storage.name).await?;
         }
         crd.close(api, &crd::definition(kind, plan.contract)).await
     };
@@ -77,7 +88,14 @@ fn release_identity(identity: &mut Value) -> anyhow::Result<()> {
     Ok(())
 }
 
-async fn rewrite(api: &Api, crd: &Crd, kind: &'static Kind, surveyed: &Value, plan: &Plan) -> anyhow::Result<()> {
+async fn rewrite(
+    api: &Api,
+    crd: &Crd,
+    kind: &'static Kind,
+    surveyed: &Value,
+    plan: &Plan,
+    passage: &Passage,
+) -> anyhow::Result<()> {
     let (name, version) = (name_of(surveyed), kind.storage.name);
     // A server that has not yet seen the interim CRD prunes nothing at the version that the old one stored.
     let [from, to] = [&crd.storage, version].map(|version| crd.path_of(surveyed, version));
@@ -96,7 +114,7 @@ async fn rewrite(api: &Api, crd: &Crd, kind: &'static Kind, surveyed: &Value, pl
             remove(stored, "/metadata/annotations", record::OPERATOR_NAMESPACE);
         }
         owners::repoint(stored, &successor);
-        object::mark(stored, kind, version);
+        object::mark(stored, kind, version, passage);
         Ok(())
     };
     if is_packed(crd.stage, surveyed) || !is_finished(surveyed) || plan.releases.contains_key(&name) {

@@ -15,7 +15,9 @@ mod clusters;
 mod contract;
 mod crds;
 mod execution;
+mod field_sets;
 mod keepers;
+mod managers;
 mod memory;
 mod object;
 mod operators;
@@ -53,8 +55,8 @@ pub async fn take_over(client: Client, folder: &Path, is_confirmed: bool) -> any
     }
     let plan = Plan::of(api, survey, &mut report).await?;
     if report.print(is_confirmed)? && is_confirmed {
-        Backup::save(api, survey, folder).await?;
-        execution::run(api, survey, &plan).await.map_err(unfinished)?;
+        let backup = Backup::save(api, survey, folder).await?;
+        execution::run(api, survey, &plan, &backup).await.map_err(unfinished)?;
         terminal::print(terminal::escape(&format!("Done. {}\n", plan.next_step)))?;
     }
     Ok(report.blockers.is_empty())

@@ -9,6 +9,7 @@ use zaffre_object::{Meta, memory};
 use zaffre_plan::Subject;
 
 use super::crds::{Crd, MARK, Stage};
+use super::managers::{self, Passage};
 use super::{annotation, group_and_version, items, property_bags, remove};
 
 pub(super) const ORIGINAL_VERSION: &str = "originalVersion";
@@ -93,7 +94,7 @@ fn unpack(kind: &'static Kind, object: &mut Value) -> Result<&'static Version, S
     Ok(version)
 }
 
-/// Whether an entry of `managedFields` is to stay. One at a version that is gone would make every later apply fail.
+/// Whether an entry of `managedFields` can tell the version that the object was written for.
 fn is_of_user(kind: &Kind, entry: &Value) -> bool {
     entry["manager"] != FIELD_MANAGER && kind.version(group_and_version(entry).1).is_some()
 }
@@ -107,19 +108,17 @@ pub(super) fn remember(object: &mut Value, memory: &Memory) {
 /// Readies the object for a write that stores it at this version.
 ///
 /// That write takes the fields which it moves from those who applied them, so it also stores who they were.
-pub(super) fn mark(object: &mut Value, kind: &Kind, version: &str) {
+pub(super) fn mark(object: &mut Value, kind: &'static Kind, version: &str, passage: &Passage) {
     let managers = object[MARK].get("managedFields").unwrap_or(&object["metadata"]["managedFields"]);
-    let managers: Vec<_> = items(managers).iter().filter(|entry| is_of_user(kind, entry)).cloned().collect();
+    let managers = passage.carry(managers, &object["spec"], written_version(kind, object).name);
     object[MARK] = json!({ "storedAt": version, "managedFields": managers });
     address(object, kind, version);
 }
 
 /// Readies it for the write after that, which gives those fields back.
 pub(super) fn unmark(object: &mut Value, kind: &Kind, version: &str) {
-    let Some(mut mark) = remove(object, "", MARK) else { return };
-    let managers = mark["managedFields"].take();
-    // An empty list would leave them as they are.
-    object["metadata"]["managedFields"] = if items(&managers).is_empty() { json!([{}]) } else { managers };
+    let Some(mark) = remove(object, "", MARK) else { return };
+    managers::set(object, items(&mark["managedFields"]));
     address(object, kind, version);
 }
 

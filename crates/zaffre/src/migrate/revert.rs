@@ -14,6 +14,7 @@ use zaffre_model::{ArmId, names};
 use super::api::{Api, each};
 use super::backup::Backup;
 use super::crds::{Crd, Stage};
+use super::managers::Passage;
 use super::object::{self, Converted, ORIGINAL_VERSION};
 use super::operators::{self, ADMISSION, Product};
 use super::report::{Report, about, counted};
@@ -104,7 +105,7 @@ impl<'a> Revert<'a> {
         terminal::note("Rewriting the objects");
         // Every owner is served at its old version before a reference names that.
         each(&self.crds, async |one| one.open(api, &one.crd.storage).await).await?;
-        each(&self.crds, async |one| one.rewrite(api, &successor, drops_claims).await).await?;
+        each(&self.crds, async |one| one.rewrite(api, self.backup, &successor, drops_claims).await).await?;
         owners::repoint_others(api, self.survey, &successor).await?;
         let is_held = |(_, store): &&(String, Value)| {
             items(&store["metadata"]["finalizers"]).contains(&json!(CREDENTIAL_FINALIZER))
@@ -160,16 +161,33 @@ impl<'a> Returning<'a> {
         let Self { crd, kind, .. } = *self;
         if kind.is_cluster_api() {
             contract::restate(api, crd, Contract::V1Beta1).await?;
+            self.passage(backup)?.carry_all(api, crd, &self.old.storage).await?;
         }
-        crd.close(api, &backup.crd(&crd.name)?.context("the backup has changed")?).await
+        crd.close(api, &self.saved(backup)?).await
     }
 
-    async fn rewrite(&self, api: &Api, successor: owners::Successor<'_>, drops_claims: bool) -> anyhow::Result<()> {
+    /// The whole CRD of the backup.
+    fn saved(&self, backup: &Backup) -> anyhow::Result<Value> {
+        backup.crd(&self.crd.name)?.context("the backup has changed")
+    }
+
+    fn passage(&self, backup: &Backup) -> anyhow::Result<Passage> {
+        Ok(Passage::between(&crd::definition(self.kind, Contract::V1Beta1), &self.saved(backup)?))
+    }
+
+    async fn rewrite(
+        &self,
+        api: &Api,
+        backup: &Backup,
+        successor: owners::Successor<'_>,
+        drops_claims: bool,
+    ) -> anyhow::Result<()> {
         let Self { crd, kind, .. } = *self;
         if kind.is_cluster_api() {
             let paths = crd.objects.iter().map(|object| crd.path_of(object, &crd.storage));
             return each(paths, async |path| api.rewrite([&path; 2], forget).await).await.map(drop);
         }
+        let passage = self.passage(backup)?;
         for (&version, objects) in &self.by_version {
             self.open(api, version).await?;
             let store = |stored: &mut Value| {
@@ -179,7 +197,7 @@ impl<'a> Returning<'a> {
                     remove(stored, "/metadata/annotations", record::OPERATOR_NAMESPACE);
                 }
                 owners::repoint(stored, successor);
-                object::mark(stored, kind, version);
+                object::mark(stored, kind, version, &passage);
                 Ok(())
             };
             let finish = |stored: &mut Value| {

@@ -42,7 +42,7 @@ async fn apply_printed_crds(world: &World, flags: &[&str]) {
     world.apply_yaml(&printed).await;
 }
 
-async fn stop_serving_v1beta1(world: &World) {
+pub async fn stop_serving_v1beta1(world: &World) {
     let patch = r#"[{"op": "replace", "path": "/spec/versions/0/served", "value": false}]"#;
     world.kubectl(&["patch", "crd", Contract::CORE_CRD, "--type=json", "-p", patch]).await;
 }

@@ -2,7 +2,7 @@
 
 mod aks;
 mod cloud_config;
-mod contracts;
+pub mod contracts;
 mod embedding;
 pub mod fleet;
 mod identities;

@@ -1,5 +1,6 @@
 //! `zaffre migrate`, from what blocks it to the way back.
 
+mod applying;
 mod old;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
