@@ -51,3 +51,31 @@ fields:
   AzureCluster.spec.networkSpec.nodeOutboundLB.type: {default: Public}
   AzureMachine.spec.diagnostics: {default: {}}
   AzureMachine.spec.diagnostics.boot: {default: {storageAccountType: Managed}}
+
+added:
+  # CAPZ has neither of these.
+  '*.peerings.subscriptionID': {type: string}
+  '*.subnets.natGateway.disabled': {type: boolean}
+
+  # From CAPZ's pull request 6274. Giant Swarm's fork, where the field began, spells the addresses in the second way.
+  AzureCluster.spec.networkSpec.apiServerLB.privateLinks:
+    type: array
+    items:
+      type: object
+      required: [lbFrontendIPConfigNames, name]
+      properties:
+        name: {type: string}
+        lbFrontendIPConfigNames: &texts {type: array, items: {type: string}}
+        allowedSubscriptions: *texts
+        autoApprovedSubscriptions: *texts
+        enableProxyProtocol: {type: boolean}
+        natIPConfigurations: &addresses
+          type: array
+          items:
+            type: object
+            required: [allocationMethod, subnet]
+            properties:
+              allocationMethod: {type: string, enum: [Static, Dynamic]}
+              privateIPAddress: {type: string}
+              subnet: {type: string}
+        natIpConfigurations: *addresses

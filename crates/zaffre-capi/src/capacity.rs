@@ -64,17 +64,10 @@ mod tests {
     use zaffre_model::Answer;
 
     use super::*;
-    use crate::{Contract, Gates};
 
     fn status(machine_spec: &Value, capabilities: &Value) -> Result<Value, Problem> {
         let azure_cluster = json!({ "metadata": { "name": "oak" }, "spec": { "location": "westus2" } });
-        let context = Context {
-            cluster: &Value::Null,
-            azure_cluster: &azure_cluster,
-            subscription: "aaaaaaaa-0000-0000-0000-000000000000",
-            gates: Gates::default(),
-            contract: Contract::default(),
-        };
+        let context = Context::new(&Value::Null, &azure_cluster, "aaaaaaaa-0000-0000-0000-000000000000");
         let capacity = Capacity::new(context, machine_spec)?;
         let listed: Value = capabilities
             .as_object()

@@ -6,6 +6,8 @@ use serde_json::Value;
 pub use zaffre_catalog::Contract;
 use zaffre_model::{ArmId, Memory};
 
+use crate::Neighbours;
+
 /// What is remembered of each resource of one object.
 pub type Memories = BTreeMap<ArmId, Memory>;
 
@@ -42,9 +44,19 @@ pub struct Context<'a> {
     pub gates: Gates,
     /// The contract.
     pub contract: Contract,
+    /// What other objects have to do with the cluster's resources.
+    pub neighbours: &'a Neighbours,
+    /// The objects are those of a management cluster, which remembers what it finds. Those of files are not.
+    pub is_remembered: bool,
 }
 
 impl<'a> Context<'a> {
+    /// The context of a cluster that has no neighbours, under the default settings.
+    pub fn new(cluster: &'a Value, azure_cluster: &'a Value, subscription: &'a str) -> Self {
+        let (gates, contract, neighbours) = (Gates::default(), Contract::default(), Neighbours::NONE);
+        Self { cluster, azure_cluster, subscription, gates, contract, neighbours, is_remembered: true }
+    }
+
     /// The Cluster's name. Once the Cluster is gone, the AzureCluster's label or owner still tells it.
     pub fn cluster_name(&self) -> &'a str {
         let metadata = &self.azure_cluster["metadata"];

@@ -9,6 +9,7 @@ mod context;
 pub mod contract;
 mod footprint;
 mod machine;
+mod neighbours;
 mod report;
 mod restate;
 mod skus;
@@ -26,6 +27,9 @@ pub use machine::pool;
 pub use machine::{
     Bootstrap, COMPUTE_VERSION, Machine, MachineRecipe, MachineTeardown, check_machine, machine_defaults,
 };
+pub use neighbours::{Neighbour, Neighbours, Outlook, Stake};
 pub use report::{Condition, Event, Report};
 pub use restate::restate;
-pub use tags::owners;
+
+/// The annotations that the recipes of a cluster, a machine or a pool write and read back.
+pub const RECORDS: [&str; 5] = [zone::READY, zone::JOINING, zone::LEFT, cluster::IN_FORCE, pool::HELD_SIZE];

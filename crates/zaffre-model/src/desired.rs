@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde_json::{Value, json};
 
-use crate::{ArmId, FieldPath, Secrets};
+use crate::{ArmId, ClusterTags, FieldPath, Secrets};
 
 /// A resource that should exist.
 #[derive(Clone, PartialEq)]
@@ -20,6 +20,11 @@ pub struct Desired {
     pub secrets: Secrets,
     /// Set on create, and afterwards left as Azure has them.
     pub ignored: Vec<FieldPath>,
+    /// Values that no user wrote. They are treated as `ignored` ones, but count towards the fingerprint, so that a
+    /// recipe can begin to leave a value alone without that passing for an edit.
+    pub defaults: Vec<FieldPath>,
+    /// The operator before zaffre has kept the resource up, so whatever differs at the first sight stays as it is.
+    pub is_taken_over: bool,
     /// Lists of named items to which others add theirs, which are then no difference and survive a write.
     pub shared_lists: Vec<FieldPath>,
     /// The children that stay when the body no longer lists them, since others stand for them.
@@ -65,6 +70,8 @@ impl Desired {
             body,
             secrets: Secrets::default(),
             ignored: Vec::new(),
+            defaults: Vec::new(),
+            is_taken_over: false,
             shared_lists: Vec::new(),
             spared_children: Vec::new(),
             on_create: Preparation::default(),
@@ -83,7 +90,9 @@ impl Desired {
             (Updates::Tags | Updates::Nothing, _) => json!({}),
         };
         let whole = Self::new(self.id.clone(), &self.api_version, body);
-        Cow::Owned(Self { ignored: self.ignored.clone(), has_get: self.has_get, updates: self.updates, ..whole })
+        let (ignored, defaults) = (self.ignored.clone(), self.defaults.clone());
+        let Self { has_get, updates, is_taken_over, .. } = *self;
+        Cow::Owned(Self { ignored, defaults, is_taken_over, has_get, updates, ..whole })
     }
 }
 
@@ -159,8 +168,8 @@ pub struct Removal {
     pub query: Vec<(String, String)>,
     /// The DELETE's `If-Match`. Nothing is sent if Azure shows another ETag.
     pub if_match: Option<String>,
-    /// A tag and its value, without which the resource is not ours and stays.
-    pub only_if_tagged: Option<(String, String)>,
+    /// The cluster whose tags the resource must bear, or else it is not ours and stays.
+    pub only_if_tagged: Option<ClusterTags>,
     /// The recipe has seen from its own marks that the resource is its to delete, whatever is remembered of it.
     pub is_known_as_ours: bool,
 }

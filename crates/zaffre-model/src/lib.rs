@@ -10,6 +10,7 @@
 
 mod arm_id;
 mod azure_error;
+mod cluster_tags;
 mod desired;
 mod digest;
 mod field_path;
@@ -24,6 +25,7 @@ mod secrets;
 
 pub use arm_id::{ArmId, ArmIdError, Level};
 pub use azure_error::AzureError;
+pub use cluster_tags::{ClusterTags, tag};
 pub use desired::{Action, Desired, Expectation, Preparation, Removal, Updates};
 pub use digest::Digest;
 pub use field_path::{FieldPath, Step};

@@ -68,6 +68,16 @@ pub struct Intent {
     /// When zaffre last set out to create the resource; none if it was adopted.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub created: Option<Timestamp>,
+    /// What differed when the resource was taken over. Each stays, through any write, until either side changes.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub inherited: Vec<Difference>,
+}
+
+impl Intent {
+    /// The intent for a resource that zaffre did not create, and to which nothing is left to send.
+    pub fn new(fingerprint: Fingerprint) -> Self {
+        Self { fingerprint, unsent: BTreeSet::new(), created: None, inherited: Vec::new() }
+    }
 }
 
 /// What came of the intent.

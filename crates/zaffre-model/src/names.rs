@@ -10,6 +10,8 @@ pub const FINALIZER: &str = "serviceoperator.azure.com/finalizer";
 pub const CREDENTIAL_FINALIZER: &str = "zaffre.dev/credential-in-use";
 /// The Azure tag that names the installation which manages a resource.
 pub const OWNER_TAG: &str = "zaffre-installation";
+/// The Azure tag that names, as `namespace/name`, the cluster for which zaffre created a resource.
+pub const CLUSTER_TAG: &str = "zaffre-cluster";
 
 /// Annotations that users set.
 pub mod setting {
@@ -37,7 +39,7 @@ pub mod setting {
     pub const CHECK_NOW: &str = "zaffre.dev/check-now";
     /// `true` lets a deletion take skipped and detached children with it.
     pub const DELETE_RELEASED_CHILDREN: &str = "zaffre.dev/delete-released-children";
-    /// The installation to take a resource over from.
+    /// The installation to take a resource over from or, on an AzureCluster, its namesake as `namespace/name`.
     pub const TAKE_OVER_FROM: &str = "zaffre.dev/take-over-from";
     /// `true` says that the resource holds its secret inputs already.
     pub const IMPORTED: &str = "zaffre.dev/imported";
@@ -53,6 +55,8 @@ pub mod record {
     pub const LATEST_GENERATION: &str = "serviceoperator.azure.com/latest-reconciled-generation";
     /// The name that was read from a ConfigMap.
     pub const AZURE_NAME_FROM_CONFIG: &str = "serviceoperator.azure.com/azure-name-from-config";
+    /// The name of the link that a cluster had made to the object's VNet, and that the object stands for.
+    pub const LINK_NAME: &str = "zaffre.dev/link-name";
     /// The id under which the object's children lie, where that is not its own.
     pub const CHILD_ID_OVERRIDE: &str = "serviceoperator.azure.com/child-resource-id-override";
     /// The intent, as JSON.

@@ -152,6 +152,8 @@ reasons! {
     VMProvisionFailed,
     /// All SSH ports of the API load balancer are taken.
     NoFreeSSHPort,
+    /// A machine's bootstrap data maps another name to loopback than the cluster's endpoint.
+    EndpointNotMapped,
     /// A user-assigned identity is missing.
     UserAssignedIdentityMissing,
     /// The VM has no identity of its own.

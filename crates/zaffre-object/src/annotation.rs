@@ -1,7 +1,7 @@
 //! The operator's verdict on a single annotation or label, for checking manifests before they are applied.
 
 use zaffre_capi::contract::Part;
-use zaffre_capi::zone;
+use zaffre_capi::{pool, zone};
 use zaffre_model::Problem;
 
 use crate::annotations::{INHERITED, OBJECT_ONLY};
@@ -40,5 +40,5 @@ fn weigh(holder: Holder, given: &Annotations) -> Result<(), Problem> {
 
 /// The names of all annotations that users set.
 pub fn names() -> impl Iterator<Item = &'static str> {
-    INHERITED.into_iter().chain(OBJECT_ONLY).chain(zone::ANNOTATIONS)
+    INHERITED.into_iter().chain(OBJECT_ONLY).chain(zone::ANNOTATIONS).chain([pool::REPLACE_ON_EDIT])
 }

@@ -33,7 +33,7 @@ const ONE_RESOURCE_ONLY: [&str; 3] = [setting::CREDENTIAL_FROM, setting::USE_GLO
 /// For all else, an instance of a pool follows the pool.
 const OF_POOL_MACHINE: [&str; 3] = [setting::RECONCILE_POLICY, setting::DELETION_PROTECTION, setting::CHECK_NOW];
 const RECORDS: [&str; 6] =
-    [record::INTENT, record::VERSION, record::CREDENTIAL, record::RELEASED_CHILDREN, aks::MARK, pool::HELD_SIZE];
+    [record::INTENT, record::VERSION, record::CREDENTIAL, record::RELEASED_CHILDREN, record::LINK_NAME, aks::MARK];
 
 /// The settings, with whatever looks like one and is none.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -57,7 +57,7 @@ impl Annotations {
         annotations: impl IntoIterator<Item = (&'a str, &'a str)>,
         labels: impl IntoIterator<Item = &'a str>,
     ) -> Self {
-        let is_record = |name: &str| RECORDS.contains(&name) || zone::RECORDS.contains(&name);
+        let is_record = |name: &str| RECORDS.contains(&name) || zaffre_capi::RECORDS.contains(&name);
         let is_like_a_policy = |name: &str| near_miss::meant(name, &INHERITED).is_some();
         let is_setting = |name: &str| {
             is_known(name) || if name.starts_with("zaffre.dev/") { !is_record(name) } else { is_like_a_policy(name) }
@@ -91,6 +91,7 @@ impl Annotations {
         }
         let mut common = self.clone();
         common.settings.retain(|name, _| part != Part::Cluster || !zone::ANNOTATIONS.contains(&name.as_str()));
+        common.settings.retain(|name, _| part != Part::Pool || name != pool::REPLACE_ON_EDIT);
         Ok(common)
     }
 

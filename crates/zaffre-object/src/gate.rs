@@ -6,7 +6,7 @@ use zaffre_capi::contract::{self, DELETE_MACHINE, Part};
 use zaffre_model::names::setting::{DELETION_PROTECTION, RECONCILE_POLICY};
 use zaffre_model::{Policy, Problem, Reason};
 
-use crate::{Controls, Meta, Record, guard, memory};
+use crate::{Controls, Meta, Record, guard};
 
 /// What the objects over one say of it: its holder, its pool or its Cluster.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -147,8 +147,7 @@ pub fn gate(record: &Record, circumstances: Circumstances) -> Gate {
         return Gate::Wait(sheltered());
     }
     if matches!(record.part(), Some(Part::Cluster | Part::Machine | Part::Pool)) {
-        // Only zaffre leaves an empty list of intents.
-        if memory::intents_of(&record.object()).is_some_and(|intents| intents.is_empty()) {
+        if record.has_nothing_in_azure() {
             return Gate::Release(Why::NothingInAzure);
         }
         // Its replaceable parts wait too, or keeping it after all would leave it broken.

@@ -19,6 +19,8 @@ pub struct Membership {
     pub part: Part,
     /// The name of its Cluster.
     pub cluster: Option<Box<str>>,
+    /// The name of an AzureCluster's resource group.
+    pub group: Option<Box<str>>,
     /// The identities that an AzureCluster signs in with.
     pub identities: Vec<Named>,
     /// The Secret of an identity.
@@ -35,9 +37,11 @@ impl Membership {
         let (metadata, spec) = (&object["metadata"], &object["spec"]);
         let namespace = metadata["namespace"].as_str().unwrap_or_default();
         let of_zone = metadata["annotations"][zone::IDENTITY].as_str().and_then(|text| named_by(text, namespace));
+        let group = spec["resourceGroup"].as_str().filter(|name| !name.is_empty()).or(metadata["name"].as_str());
         Self {
             part,
             cluster: contract::cluster_of(object).map(Box::from),
+            group: group.filter(|_| part == Part::Cluster).map(Box::from),
             identities: named_in(&spec["identityRef"], namespace).into_iter().chain(of_zone).collect(),
             secret: named_in(&spec["clientSecret"], namespace),
             is_externally_managed: contract::is_externally_managed(object),

@@ -114,12 +114,13 @@ pub fn annotation_of_many(object: &Value, memories: &Memories) -> Value {
 }
 
 /// The annotations that go with the memory of an object of one resource.
-const OF_ONE_RESOURCE: [&str; 7] = [
+const OF_ONE_RESOURCE: [&str; 8] = [
     record::INTENT,
     record::RESOURCE_ID,
     record::RELEASED_CHILDREN,
     record::CREDENTIAL,
     record::AZURE_NAME_FROM_CONFIG,
+    record::LINK_NAME,
     record::CHILD_ID_OVERRIDE,
     record::LATEST_GENERATION,
 ];

@@ -1,6 +1,5 @@
 //! Objects and an Azure in memory, for the tables of this crate's rules.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
@@ -115,7 +114,7 @@ impl Object {
     /// The operator has seen its resource. With no origin, it has only read that.
     pub fn seen(self, origin: Option<Origin>) -> Self {
         let fingerprint = compare::fingerprint(&Desired::new(self.id.clone(), "2020-01-01", json!({})));
-        let intent = origin.map(|_| Intent { fingerprint, unsent: BTreeSet::new(), created: None });
+        let intent = origin.map(|_| Intent::new(fingerprint));
         let stored = memory::annotation(&self.value, Some(&self.id), &Memory { intent, origin, ..Memory::default() });
         let annotations = json!({ record::INTENT: stored, record::RESOURCE_ID: self.id });
         let labels = json!({ label::OWNER_NAME: self.value["spec"]["owner"]["name"] });

@@ -3,7 +3,10 @@
 use std::sync::Arc;
 
 use serde_json::json;
-use zaffre_model::{Digest, Lead, Pace, Problem, Reason};
+use zaffre_capi::zone::ZONE_TYPE;
+use zaffre_model::{ArmId, Digest, Lead, Pace, Policy, Problem, Reason};
+use zaffre_plan::LINK_TYPE;
+use zaffre_plan::import::survey;
 
 use crate::applying::merge;
 use crate::{Claim, Record, memory};
@@ -34,6 +37,28 @@ pub fn writer<'a>(own: &Record, others: &'a [Claim]) -> Option<&'a Arc<Record>> 
     };
     let holders = others.iter().filter(|claim| !claim.is_use()).map(|claim| &claim.record).filter(holds);
     holders.min_by_key(|other| rank(other)).filter(|other| rank(other) < rank(own))
+}
+
+/// The cluster, machine or pool that has the resource `id` of `own`, which then only reads it.
+///
+/// A cluster never writes a zone or a link that exists, and sets only its own tags on a group, so it leaves those to others.
+pub fn holder<'a>(own: &Record, id: &ArmId, others: &'a [Claim]) -> Option<&'a Claim> {
+    let is_open = survey::is_group(id) || [ZONE_TYPE, LINK_TYPE].iter().any(|arm_type| id.is_of_type(arm_type));
+    let holds = |claim: &&Claim| claim.record.holds(id) && claim.policy() != Some(Policy::Skip);
+    others.iter().find(holds).filter(|_| own.part().is_none() && !own.is_creator && !is_open)
+}
+
+/// What a `holder` leaves to an object of its resource: that is Ready for as long as it asks for nothing else.
+pub fn lead_of_holder(holder: &Record) -> Lead {
+    let message = format!(
+        "{} has the resource, and Azure shows it otherwise than this spec. Change it through that object, set this \
+         object's reconcile policy to skip, or delete this object, which leaves Azure alone",
+        holder.key
+    );
+    Lead {
+        leftovers: Some(Vec::new()),
+        pending: Problem { pace: Pace::Normal, ..Problem::error(Reason::DuplicateResource, message) },
+    }
 }
 
 fn has_equal_spec(one: &Record, other: &Record) -> bool {

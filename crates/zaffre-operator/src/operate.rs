@@ -95,6 +95,7 @@ async fn start(operator: Operator, tasks: &mut JoinSet<()>, shutdown: Cancellati
     let scope = Scope {
         operator: Some(settings.pod_namespace.clone()),
         allows_other_subscriptions: settings.allow_other_subscriptions,
+        subscription: credentials.default_subscription().map(str::to_owned),
     };
     let store = Arc::new(Store::new(World::new(settings.defaults.clone(), scope), queue.clone(), report_unused));
     let brake = {

@@ -29,6 +29,9 @@ pub struct Overlay {
     /// By `<Kind>.spec.<path>`, where a leading `*` matches any beginning.
     #[serde(default)]
     fields: BTreeMap<String, Correction>,
+    /// The schemas of fields that CAPZ's files lack, by their paths in the same form.
+    #[serde(default)]
+    added: BTreeMap<String, Value>,
 }
 
 #[derive(Default, Deserialize)]
@@ -57,7 +60,9 @@ pub fn generate(overlay: &Overlay, crd_files: &Path) -> Result<(String, Vec<Summ
             versions: served(&crd["spec"]).map(|version| word(&version["name"]).to_owned()).collect(),
         });
     }
-    if let Some(unused) = overlay.fields.keys().find(|key| !walk.used.contains(key.as_str())) {
+    if let Some(unused) =
+        overlay.fields.keys().chain(overlay.added.keys()).find(|key| !walk.used.contains(key.as_str()))
+    {
         bail!("the entry {unused} matches no field");
     }
     blocks.push(walk.objects.text());
@@ -105,7 +110,15 @@ impl<'a> Walk<'a> {
     /// Returns the id of the object.
     fn object(&mut self, name: &str, path: &str, schema: &Value) -> Result<String> {
         let mut fields = Vec::new();
-        for (name, property) in schema["properties"].as_object().into_iter().flatten() {
+        let mut properties: BTreeMap<_, _> =
+            schema["properties"].as_object().into_iter().flatten().map(|(name, it)| (name.as_str(), it)).collect();
+        for (key, property) in &self.overlay.added {
+            if let Some((_, name)) = key.rsplit_once('.').filter(|(parent, _)| matches(parent, path)) {
+                self.used.insert(key);
+                properties.insert(name, property);
+            }
+        }
+        for (name, property) in properties {
             let is_required = list(&schema["required"]).iter().any(|required| required == name);
             fields.push(self.field(name, &format!("{path}.{name}"), property, is_required)?);
         }
@@ -141,8 +154,7 @@ impl<'a> Walk<'a> {
     }
 
     fn correction(&mut self, path: &str) -> Option<&'a Correction> {
-        let matches = |key: &str| key.strip_prefix('*').map_or(key == path, |end| path.ends_with(end));
-        let (key, correction) = self.overlay.fields.iter().find(|(key, _)| matches(key))?;
+        let (key, correction) = self.overlay.fields.iter().find(|(key, _)| matches(key, path))?;
         self.used.insert(key);
         Some(correction)
     }
@@ -161,6 +173,11 @@ impl<'a> Walk<'a> {
             (scalar, _) => scalar.to_owned(),
         })
     }
+}
+
+/// Whether a key of the overlay stands for this path.
+fn matches(key: &str, path: &str) -> bool {
+    key.strip_prefix('*').map_or(key == path, |end| path.ends_with(end))
 }
 
 fn served(crd: &Value) -> impl Iterator<Item = &Value> {

@@ -21,11 +21,12 @@ pub(super) const HANDED_DOWN: [&str; 11] = [
     setting::IMPORTED,
 ];
 /// The operator keeps these on the object, and would have to fight a manifest that has them.
-const RECORDS: [&str; 15] = [
+const RECORDS: [&str; 16] = [
     record::RESOURCE_ID,
     record::OPERATOR_NAMESPACE,
     record::LATEST_GENERATION,
     record::AZURE_NAME_FROM_CONFIG,
+    record::LINK_NAME,
     record::CHILD_ID_OVERRIDE,
     record::INTENT,
     record::VERSION,

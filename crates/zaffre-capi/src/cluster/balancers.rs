@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 use zaffre_model::{ArmId, FieldPath, Problem, Step};
 
 use super::Layout;
+use super::defaults::IDLE_TIMEOUT;
 use super::network::Plan;
 use super::part::{Kind, Part};
 use super::spec::Balancer;
@@ -19,6 +20,8 @@ const SHARED_LISTS: [&str; 7] = [
     "probes",
 ];
 const PROBE: &str = "HTTPSProbe";
+const API_RULE: &str = "LBRuleHTTPS";
+const OUTBOUND_RULE: &str = "OutboundNATAllProtocols";
 
 pub(super) fn add(plan: &mut Plan<'_>) -> Result<(), Problem> {
     let (layout, network) = (plan.layout, plan.layout.network());
@@ -39,7 +42,7 @@ pub(super) fn add(plan: &mut Plan<'_>) -> Result<(), Problem> {
 
 fn part(plan: &mut Plan<'_>, balancer: &Balancer, role: &str, serves_api: bool) -> Result<Part, Problem> {
     let layout = plan.layout;
-    let id = layout.network_id("loadBalancers", &balancer.name)?;
+    let id = layout.balancer_id(balancer)?;
     let mut needs = vec![layout.group.clone()];
     let frontends = frontends(plan, balancer, &mut needs)?;
     let references: Vec<_> = (frontends.iter().filter_map(|frontend| frontend["name"].as_str()))
@@ -73,7 +76,7 @@ fn part(plan: &mut Plan<'_>, balancer: &Balancer, role: &str, serves_api: bool) 
     }
     if !balancer.is_internal() && !references.is_empty() {
         properties["outboundRules"] = json!([{
-            "name": "OutboundNATAllProtocols",
+            "name": OUTBOUND_RULE,
             "properties": {
                 "protocol": "All",
                 "idleTimeoutInMinutes": balancer.idle_timeout_in_minutes,
@@ -94,7 +97,21 @@ fn part(plan: &mut Plan<'_>, balancer: &Balancer, role: &str, serves_api: bool) 
     let mut members = FieldPath::of_keys(["properties", "backendAddressPools"]);
     members.0.extend([Step::Each, Step::Key("properties".to_owned())]);
     part.desired.ignored.push(members);
-    Ok(part)
+    Ok(with_defaults(part, layout, balancer))
+}
+
+/// Marks what the spec has no field for, so that what CAPZ or a person has set there stays.
+fn with_defaults(part: Part, layout: &Layout, balancer: &Balancer) -> Part {
+    let timeout: &[&str] =
+        if balancer.idle_timeout_in_minutes == Some(IDLE_TIMEOUT) { &["idleTimeoutInMinutes"] } else { &[] };
+    let of_probe = ["protocol", "requestPath", "intervalInSeconds", "probeThreshold", "numberOfProbes"];
+    let of_outbound_rule = [&["protocol", "allocatedOutboundPorts", "enableTcpReset"], timeout].concat();
+    let of_rules =
+        [&["disableOutboundSnat", "enableFloatingIP", "enableTcpReset", "loadDistribution", "probe"], timeout].concat();
+    let part = part.with_defaults_in("probes", PROBE, &of_probe);
+    let part = part.with_defaults_in("outboundRules", OUTBOUND_RULE, &of_outbound_rule);
+    let rules = layout.network().additional_ports.iter().map(|port| port.name.as_str()).chain([API_RULE]);
+    rules.fold(part, |part, rule| part.with_defaults_in("loadBalancingRules", rule, &of_rules))
 }
 
 fn frontends(plan: &mut Plan<'_>, balancer: &Balancer, needs: &mut Vec<ArmId>) -> Result<Vec<Value>, Problem> {
@@ -131,7 +148,7 @@ fn frontends(plan: &mut Plan<'_>, balancer: &Balancer, needs: &mut Vec<ArmId>) -
 
 fn api_rules(layout: &Layout, common: &Value) -> Value {
     let published = Some(layout.spec.control_plane_endpoint.port).filter(|port| *port != 0);
-    let api = ("LBRuleHTTPS", published.unwrap_or(layout.api_port), layout.api_port);
+    let api = (API_RULE, published.unwrap_or(layout.api_port), layout.api_port);
     let others = layout.network().additional_ports.iter().map(|port| (port.name.as_str(), port.port, port.port));
     let rule = |(name, frontend, backend): (&str, i64, i64)| {
         let mut properties = common.clone();

@@ -10,8 +10,10 @@ use zaffre_catalog::Mistake;
 use zaffre_model::ArmId;
 
 use super::defaults::{self, MOST_FRONTENDS, Seed};
+use super::in_force::InForce;
 use super::spec::{Balancer, Network, PrivateEndpoint, Spec, Subnet};
 use crate::Gates;
+use crate::zone::is_guid;
 
 const LONGEST_NAME: usize = 44;
 
@@ -27,7 +29,8 @@ pub fn check_cluster(object: &Value, gates: Gates) -> Vec<Mistake> {
         Ok(spec) => spec,
         Err(error) => return vec![Mistake { path: root.to_owned(), message: error.to_string() }],
     };
-    defaults::apply(&mut spec, Seed { name, cluster_name: name, subscription: "", api_port: 6443, gates });
+    let in_force = &InForce::of(object);
+    defaults::apply(&mut spec, Seed { name, cluster_name: name, subscription: "", api_port: 6443, gates, in_force });
     let mut check = Check { root, stored, gates, is_template, mistakes: Vec::new() };
     let is_label = name.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-');
     if !is_label || !(2..=LONGEST_NAME).contains(&name.len()) || name.starts_with('-') || name.ends_with('-') {
@@ -46,7 +49,7 @@ pub(super) fn lies_within(inner: &str, blocks: &[String]) -> bool {
     inner.is_ok_and(|inner| blocks.iter().any(|block| block.parse::<IpNet>().is_ok_and(|block| block.contains(&inner))))
 }
 
-struct Check<'a> {
+pub(super) struct Check<'a> {
     root: &'a str,
     stored: &'a Value,
     gates: Gates,
@@ -55,19 +58,19 @@ struct Check<'a> {
 }
 
 impl Check<'_> {
-    fn require(&mut self, holds: bool, path: &str, message: impl Into<String>) {
+    pub fn require(&mut self, holds: bool, path: &str, message: impl Into<String>) {
         if !holds {
             self.mistakes.push(Mistake { path: format!("{}.{path}", self.root), message: message.into() });
         }
     }
 
-    fn name(&mut self, name: &str, path: &str, signs: &str) {
+    pub fn name(&mut self, name: &str, path: &str, signs: &str) {
         let is_valid =
             !name.is_empty() && name.chars().all(|sign| sign.is_ascii_alphanumeric() || signs.contains(sign));
         self.require(is_valid, path, format!("must be a name of letters, digits and any of {signs}"));
     }
 
-    fn distinct(&mut self, names: impl IntoIterator<Item = impl AsRef<str>>, path: &str) {
+    pub fn distinct(&mut self, names: impl IntoIterator<Item = impl AsRef<str>>, path: &str) {
         let mut seen = HashSet::new();
         for name in names {
             let name = name.as_ref();
@@ -117,6 +120,11 @@ impl Check<'_> {
         let has_space = self.blocks(&vnet.cidr_blocks, "networkSpec.vnet.cidrBlocks");
         let peers = vnet.peerings.iter().map(|peer| format!("{}/{}", peer.resource_group, peer.remote_vnet_name));
         self.distinct(peers, "networkSpec.vnet.peerings");
+        for (index, peer) in vnet.peerings.iter().enumerate() {
+            let is_subscription = peer.subscription_id.is_empty() || is_guid(&peer.subscription_id);
+            let at = format!("networkSpec.vnet.peerings[{index}].subscriptionID");
+            self.require(is_subscription, &at, "must be a subscription id");
+        }
         self.distinct(network.subnets.iter().map(|subnet| &subnet.name), "networkSpec.subnets");
         for (index, subnet) in network.subnets.iter().enumerate() {
             // The subnets of a VNet that exists need not say where they lie.
@@ -196,7 +204,7 @@ impl Check<'_> {
         }
     }
 
-    fn address(&mut self, address: &str, subnet: Option<&Subnet>, path: &str) {
+    pub fn address(&mut self, address: &str, subnet: Option<&Subnet>, path: &str) {
         let blocks = subnet.map_or(&[][..], |subnet| &subnet.cidr_blocks);
         let message = format!("has {address:?}, which is no address in the subnet's {}", blocks.join(" or "));
         self.require(address.parse::<IpAddr>().is_ok() && lies_within(address, blocks), path, message);
@@ -223,6 +231,7 @@ impl Check<'_> {
         if let Some(balancer) = &network.api_server_lb {
             let subnet = defaults::control_plane_position(&network.subnets).map(|index| &network.subnets[index]);
             self.api_balancer(balancer, subnet);
+            self.private_links(balancer, &network.subnets);
         }
     }
 

@@ -1,6 +1,7 @@
 //! CAPZ's defaults. They are computed on every pass and name resources that exist, so they must never change.
 
-use super::spec::{Balancer, Frontend, Network, PublicIp, SecurityRule, Spec, Subnet, SubnetRole};
+use super::in_force::InForce;
+use super::spec::{Balancer, Frontend, NatGateway, Network, PublicIp, SecurityRule, Spec, Subnet, SubnetRole};
 use crate::Gates;
 
 /// The most addresses of an outbound load balancer.
@@ -8,7 +9,9 @@ pub(super) const MOST_FRONTENDS: i64 = 16;
 /// The names of the rules that open the control plane's subnet.
 pub(super) const DEFAULT_RULES: [&str; 2] = ["allow_ssh", "allow_apiserver"];
 const DEFAULT_DESCRIPTIONS: [&str; 2] = ["Allow SSH", "Allow K8s API Server"];
-const INTERNAL_ADDRESS: &str = "10.0.0.100";
+/// The address of every internal API load balancer whose spec names none.
+pub(crate) const INTERNAL_ADDRESS: &str = "10.0.0.100";
+pub(super) const IDLE_TIMEOUT: i64 = 4;
 
 /// What the defaults are made from, besides the spec.
 #[derive(Clone, Copy)]
@@ -19,6 +22,7 @@ pub(super) struct Seed<'a> {
     pub subscription: &'a str,
     pub api_port: i64,
     pub gates: Gates,
+    pub in_force: &'a InForce,
 }
 
 pub(super) fn apply(spec: &mut Spec, seed: Seed<'_>) {
@@ -42,14 +46,15 @@ pub(super) fn apply(spec: &mut Spec, seed: Seed<'_>) {
         fill_blocks(&mut bastion.subnet.cidr_blocks, "10.255.255.224/27");
         complete(&mut bastion.subnet);
     }
-    subnets(&mut network.subnets, name, has_control_plane);
+    network.kept_subnet = seed.in_force.kept_subnet(&network.subnets);
+    subnets(&mut network.subnets, seed, has_control_plane);
     if has_control_plane {
         open_control_plane(&mut network.subnets, seed.api_port);
         api_balancer(network.api_server_lb.get_or_insert_default(), seed);
     } else {
         network.api_server_lb = None;
     }
-    outbound_balancers(network, name);
+    outbound_balancers(network, seed);
 
     let public = network.api_server_lb.iter_mut().flat_map(|balancer| &mut balancer.frontends);
     for address in public.filter_map(|frontend| frontend.public_ip.as_mut()) {
@@ -77,7 +82,7 @@ pub(crate) fn fnv1a(text: &str) -> u32 {
     text.bytes().fold(0x811c_9dc5, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193))
 }
 
-fn fill(text: &mut String, default: impl Into<String>) {
+pub(super) fn fill(text: &mut String, default: impl Into<String>) {
     if text.is_empty() {
         *text = default.into();
     }
@@ -89,21 +94,31 @@ fn fill_blocks(blocks: &mut Vec<String>, default: impl Into<String>) {
     }
 }
 
-fn subnets(subnets: &mut Vec<Subnet>, name: &str, has_control_plane: bool) {
+fn subnets(subnets: &mut Vec<Subnet>, Seed { name, in_force, .. }: Seed<'_>, has_control_plane: bool) {
     let serves = |subnets: &[Subnet], role| subnets.iter().any(|own| [role, SubnetRole::Cluster].contains(&own.role));
     if has_control_plane && !serves(subnets, SubnetRole::ControlPlane) {
         subnets.push(Subnet { role: SubnetRole::ControlPlane, ..Subnet::default() });
     }
-    if !serves(subnets, SubnetRole::Node) {
-        let mut subnet = Subnet { role: SubnetRole::Node, name: format!("{name}-node-subnet"), ..Subnet::default() };
-        subnet.nat_gateway.name = format!("{name}-node-natgw");
-        subnets.push(subnet);
+    let is_node_subnet_implied = !serves(subnets, SubnetRole::Node);
+    if is_node_subnet_implied {
+        subnets.push(Subnet { role: SubnetRole::Node, name: implied_subnet(name), ..Subnet::default() });
     }
-    if let Some(subnet) = subnets.iter_mut().find(|subnet| subnet.role == SubnetRole::Cluster) {
-        node_subnet(subnet, name, "", "10.0.0.0/16");
+    let has_gateway_in_force: Vec<_> = subnets.iter_mut().map(|subnet| in_force.fill(subnet, name)).collect();
+    let mut all = subnets.iter_mut().zip(has_gateway_in_force.iter().copied());
+    if let Some((subnet, is_decided)) = all.find(|(subnet, _)| subnet.role == SubnetRole::Cluster) {
+        node_subnet(subnet, name, "", "10.0.0.0/16", is_decided);
     }
-    for (subnet, number) in subnets.iter_mut().filter(|subnet| subnet.role == SubnetRole::Node).zip(1..) {
-        node_subnet(subnet, &format!("{name}-node"), &format!("-{number}"), &format!("10.{number}.0.0/16"));
+    let nodes: Vec<_> = (0..subnets.len()).filter(|at| subnets[*at].role == SubnetRole::Node).collect();
+    let mut taken = in_force.numbers_taken(subnets, name);
+    for (at, position) in nodes.into_iter().zip(1..) {
+        let (subnet, is_decided) = (&mut subnets[at], has_gateway_in_force[at]);
+        // A new subnet must not get the name, the range or the gateway that an older one had at this position.
+        let number = (position..u32::MAX).find(|number| !taken.contains(number)).unwrap_or(position);
+        taken.extend((!in_force.knows(subnet)).then_some(number));
+        if is_node_subnet_implied && !is_decided {
+            fill(&mut subnet.nat_gateway.name, format!("{name}-node-natgw"));
+        }
+        node_subnet(subnet, &format!("{name}-node"), &format!("-{number}"), &node_range(number), is_decided);
     }
     let node_routes = subnets.iter().find(|subnet| subnet.serves_nodes()).map(|subnet| subnet.route_table.name.clone());
     if let Some(subnet) = subnets.iter_mut().find(|subnet| has_control_plane && subnet.role == SubnetRole::ControlPlane)
@@ -116,19 +131,41 @@ fn subnets(subnets: &mut Vec<Subnet>, name: &str, has_control_plane: bool) {
     subnets.iter_mut().for_each(complete);
 }
 
-fn node_subnet(subnet: &mut Subnet, prefix: &str, suffix: &str, block: &str) {
+/// The name of the subnet that the nodes get if the spec gives them none.
+pub(super) fn implied_subnet(name: &str) -> String {
+    format!("{name}-node-subnet")
+}
+
+/// The range of the node subnet with this number.
+pub(super) fn node_range(number: u32) -> String {
+    format!("10.{number}.0.0/16")
+}
+
+/// Whether a subnet, gateway, security group or route table has a name that the cluster `name` gives by default.
+pub(super) fn is_default_name(given: &str, name: &str) -> bool {
+    let Some(rest) = given.strip_prefix(name).and_then(|rest| rest.strip_prefix('-')) else { return false };
+    let rest = rest.trim_start_matches("node-").trim_start_matches("controlplane-");
+    let kind = rest.trim_end_matches(|sign: char| sign.is_ascii_digit()).trim_end_matches('-');
+    ["subnet", "natgw", "nsg", "routetable"].contains(&kind)
+}
+
+/// With `has_gateway_in_force`, the subnet exists, and keeps its gateway or its lack of one.
+fn node_subnet(subnet: &mut Subnet, prefix: &str, suffix: &str, block: &str, has_gateway_in_force: bool) {
     fill(&mut subnet.name, format!("{prefix}-subnet{suffix}"));
     fill_blocks(&mut subnet.cidr_blocks, block);
     fill(&mut subnet.security_group.name, format!("{prefix}-nsg"));
     fill(&mut subnet.route_table.name, format!("{prefix}-routetable"));
     // A NAT gateway carries no IPv6, and a subnet with an id has its way out already.
-    if !subnet.has_ipv6() && subnet.id.is_empty() {
+    if !subnet.has_ipv6() && subnet.id.is_empty() && !has_gateway_in_force {
         fill(&mut subnet.nat_gateway.name, format!("{prefix}-natgw{suffix}"));
     }
 }
 
 /// The defaults that do not depend on the role.
 fn complete(subnet: &mut Subnet) {
+    if subnet.nat_gateway.disabled {
+        subnet.nat_gateway = NatGateway { disabled: true, ..NatGateway::default() };
+    }
     if subnet.has_nat_gateway() {
         fill(&mut subnet.nat_gateway.ip.name, format!("pip-{}", subnet.nat_gateway.name));
     }
@@ -167,8 +204,8 @@ fn open_control_plane(subnets: &mut [Subnet], api_port: i64) {
     }
 }
 
-/// Whether a rule opens its port to everyone only by default. CAPZ stores its defaults, so the spec may well hold one.
-pub(super) fn is_open_by_default(rule: &SecurityRule) -> bool {
+/// Whether a rule is one of the defaults, which open their ports to everyone. The spec may well have stored it.
+pub(super) fn is_default_rule(rule: &SecurityRule) -> bool {
     let mut defaults = DEFAULT_RULES.into_iter().zip(DEFAULT_DESCRIPTIONS);
     defaults.any(|(name, description)| rule.name == name && rule.description == description)
         && (rule.action == "Allow" && rule.source == "*" && rule.sources.is_empty())
@@ -177,7 +214,7 @@ pub(super) fn is_open_by_default(rule: &SecurityRule) -> bool {
 fn any_balancer(balancer: &mut Balancer) {
     fill(&mut balancer.kind, "Public");
     fill(&mut balancer.sku, "Standard");
-    balancer.idle_timeout_in_minutes.get_or_insert(4);
+    balancer.idle_timeout_in_minutes.get_or_insert(IDLE_TIMEOUT);
 }
 
 fn public_frontend(name: String, address: String) -> Frontend {
@@ -205,7 +242,7 @@ fn api_balancer(balancer: &mut Balancer, Seed { name, gates, .. }: Seed<'_>) {
     }
 }
 
-fn outbound_balancers(network: &mut Network, name: &str) {
+fn outbound_balancers(network: &mut Network, Seed { name, in_force, .. }: Seed<'_>) {
     let is_public = network.api_server_lb.as_ref().is_some_and(|balancer| !balancer.is_internal());
     if is_public && network.subnets.iter().any(|subnet| subnet.serves_nodes() && subnet.has_ipv6()) {
         network.node_outbound_lb.get_or_insert_default();
@@ -213,23 +250,25 @@ fn outbound_balancers(network: &mut Network, name: &str) {
     if let Some(balancer) = &mut network.node_outbound_lb {
         fill(&mut balancer.name, name);
         fill(&mut balancer.backend_pool.name, format!("{}-outboundBackendPool", balancer.name));
-        outbound_balancer(balancer, &format!("pip-{name}-node-outbound"));
+        outbound_balancer(balancer, &format!("pip-{name}-node-outbound"), in_force);
     }
     if let Some(balancer) = &mut network.control_plane_outbound_lb {
         fill(&mut balancer.name, format!("{name}-outbound-lb"));
         fill(&mut balancer.backend_pool.name, format!("{name}-outbound-lb-outboundBackendPool"));
-        outbound_balancer(balancer, &format!("pip-{name}-controlplane-outbound"));
+        outbound_balancer(balancer, &format!("pip-{name}-controlplane-outbound"), in_force);
     }
 }
 
 /// Its type, SKU and frontends are not the user's to choose.
-fn outbound_balancer(balancer: &mut Balancer, address: &str) {
+fn outbound_balancer(balancer: &mut Balancer, address: &str, in_force: &InForce) {
     balancer.kind.clear();
     balancer.sku.clear();
     any_balancer(balancer);
     let count = *balancer.frontend_count.get_or_insert(1);
+    // CAPZ numbers the first address only if there are several, and a new name would be a new address.
+    let numbers_the_first = in_force.numbers_first_address(balancer).unwrap_or(count != 1);
     let frontend = |number| {
-        let suffix = if count == 1 { String::new() } else { format!("-{number}") };
+        let suffix = if number == 1 && !numbers_the_first { String::new() } else { format!("-{number}") };
         public_frontend(format!("{}-frontEnd{suffix}", balancer.name), format!("{address}{suffix}"))
     };
     balancer.frontends = (1..=count.min(MOST_FRONTENDS)).map(frontend).collect();

@@ -7,8 +7,8 @@ use zaffre_model::{ArmId, Problem, Reason};
 
 use super::part::Kind;
 use super::{Inventory, Layout};
+use crate::zone::ZONE_TYPE;
 
-const ZONE_TYPE: &str = "Microsoft.Network/privateDnsZones";
 const PLACE: &str = "spec.resourceGroup or spec.subscriptionID";
 
 pub(super) fn refuse(inventory: &Inventory<'_>) -> Result<(), Problem> {
@@ -21,9 +21,14 @@ pub(super) fn refuse(inventory: &Inventory<'_>) -> Result<(), Problem> {
             Kind::Balancer | Kind::Address | Kind::NatGateway if !id.lies_under(&layout.group) => {
                 return Err(changed(PLACE, &id));
             }
+            Kind::Vnet if layout.is_taken_over => return Err(changed("spec.networkSpec.vnet", &id)),
             // Only the balancers of the API server have rules of ours.
-            Kind::Balancer if layout.api_balancer().is_some() && has_set(&id, "loadBalancingRules") => {
-                return Err(changed("spec.networkSpec.apiServerLB", &id));
+            Kind::Balancer if has_set(&id, "loadBalancingRules") => {
+                let is_enabled = layout.api_balancer().is_some();
+                return Err(changed(
+                    if is_enabled { "spec.networkSpec.apiServerLB" } else { "spec.controlPlaneEnabled" },
+                    &id,
+                ));
             }
             _ => {}
         }
@@ -32,7 +37,13 @@ pub(super) fn refuse(inventory: &Inventory<'_>) -> Result<(), Problem> {
         return Err(changed("spec.networkSpec.privateDNSZoneName", &zone));
     }
     let Some(balancer) = layout.api_balancer() else { return Ok(()) };
-    let id = layout.network_id("loadBalancers", &balancer.name)?;
+    if let Some((made, given)) = layout.in_force.api_address.as_ref().zip(balancer.public_ip())
+        && !made.eq_ignore_ascii_case(&given.name)
+    {
+        let field = "The publicIP of spec.networkSpec.apiServerLB.frontendIPs";
+        return Err(changed(field, &layout.network_id("publicIPAddresses", made)?));
+    }
+    let id = layout.balancer_id(balancer)?;
     let of_other_type = if balancer.is_internal() { ".publicIPAddress" } else { ".privateIPAddress" };
     if has_set(&id, of_other_type) { Err(changed("spec.networkSpec.apiServerLB.type", &id)) } else { Ok(()) }
 }

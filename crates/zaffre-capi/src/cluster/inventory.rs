@@ -1,15 +1,15 @@
 //! What a cluster has, or has had: the ground that its recipe and its teardown share.
 
 use serde_json::{Value, json};
-use zaffre_model::{Answer, ArmId, Facts, Intent, Problem, Query};
+use zaffre_model::{Answer, ArmId, Facts, Intent, Problem, Query, Wants};
 
 use super::layout::internal_twin;
-use super::part::{Kind, Part};
-use super::{Layout, displacement, network};
+use super::part::{Kind, NETWORK_VERSION, Part};
+use super::{Layout, displacement, network, peerings};
 use crate::zone::{Member, Zone};
-use crate::{Context, Memories};
+use crate::{Context, Memories, Report};
 
-pub(super) struct Inventory<'a> {
+pub(crate) struct Inventory<'a> {
     pub layout: Layout,
     pub parts: Vec<Part>,
     pub zone: Option<Zone<'a>>,
@@ -17,18 +17,25 @@ pub(super) struct Inventory<'a> {
     /// a running cluster, nor leave it behind a deleted one.
     pub internal_twin: Option<ArmId>,
     pub memories: &'a Memories,
+    pub context: Context<'a>,
 }
 
 impl<'a> Inventory<'a> {
-    pub fn new(context: Context<'_>, memories: &'a Memories) -> Result<Self, Problem> {
-        let layout = Layout::new(context)?;
+    pub fn new(context: Context<'a>, memories: &'a Memories) -> Result<Self, Problem> {
+        let inventory = Self::of(Layout::new(context)?, context, memories)?;
+        displacement::refuse(&inventory)?;
+        Ok(inventory)
+    }
+
+    /// The inventory of a layout, whether or not the cluster may change to that.
+    pub fn of(layout: Layout, context: Context<'a>, memories: &'a Memories) -> Result<Self, Problem> {
         let (mut zone, mut twin) = (None, None);
         match layout.api_balancer() {
             Some(balancer) if balancer.is_internal() => {
                 let member = Member {
-                    name: layout.cluster_name.clone(),
+                    owner: layout.owner.clone(),
                     group: layout.group.clone(),
-                    balancer: layout.network_id("loadBalancers", &balancer.name)?,
+                    balancer: layout.balancer_id(balancer)?,
                     address: balancer.private_ip().unwrap_or_default().to_owned(),
                     vnet: layout.vnet.clone(),
                     peers: layout.peered_vnets()?,
@@ -37,13 +44,42 @@ impl<'a> Inventory<'a> {
                 zone = Zone::new(context, member, memories)?;
             }
             Some(balancer) if layout.internal_api_balancer.is_none() => {
-                twin = Some(layout.network_id("loadBalancers", &internal_twin(balancer).name)?);
+                twin = Some(layout.balancer_id(&internal_twin(balancer))?);
             }
             _ => {}
         }
-        let inventory = Self { parts: network::parts(&layout)?, layout, zone, internal_twin: twin, memories };
-        displacement::refuse(&inventory)?;
-        Ok(inventory)
+        Ok(Self { parts: network::parts(&layout)?, layout, zone, internal_twin: twin, memories, context })
+    }
+
+    /// Reads the VNet, and whatever else tells which names are in force where the AzureCluster has stored none.
+    ///
+    /// The outer option is none until Azure has answered. The inner one is none if Azure has nothing to add.
+    #[expect(clippy::option_option, reason = "the two options say different things")]
+    pub fn informed(&self, facts: &Facts, wants: &mut Wants<Report>) -> Option<Option<Self>> {
+        let layout = &self.layout;
+        let mut in_force = layout.in_force.clone();
+        let mut is_answered = true;
+        let mut own = |id: &ArmId| {
+            let answer = ask(Query::get(id, NETWORK_VERSION), facts, wants);
+            is_answered &= answer.is_some();
+            answer.flatten().filter(|live| layout.owner.own(live))
+        };
+        if let Some(vnet) = own(&layout.vnet) {
+            in_force.learn_subnets(layout, vnet);
+        }
+        for balancer in layout.outbound_balancers().filter(|it| layout.in_force.numbers_first_address(it).is_none()) {
+            if let Some(live) = layout.balancer_id(balancer).ok().and_then(|id| own(&id)) {
+                in_force.learn_balancer(balancer, live);
+            }
+        }
+        let anew = |in_force| Self::of(Layout::under(self.context, in_force).ok()?, self.context, self.memories).ok();
+        is_answered.then(|| Some(in_force).filter(|in_force| *in_force != layout.in_force).and_then(anew))
+    }
+
+    /// Whether the VNet, as Azure shows it, is the cluster's own and no other object manages it.
+    pub fn owns_vnet(&self, live: Option<&Value>) -> bool {
+        live.is_none_or(|live| self.layout.owner.own(live))
+            && self.context.neighbours.manager_of(&self.layout.vnet).is_none()
     }
 
     pub fn intent(&self, id: &ArmId) -> Option<&Intent> {
@@ -63,8 +99,9 @@ impl<'a> Inventory<'a> {
 
     /// The resources that an earlier spec named.
     pub fn former(&self) -> impl Iterator<Item = (Kind, ArmId)> {
+        let names = |part: &Part, id: &ArmId| part.id() == id || peerings::second_id(part).as_ref() == Some(id);
         let is_named =
-            |id: &ArmId| self.parts.iter().any(|part| part.id() == id) || self.internal_twin.as_ref() == Some(id);
+            move |id: &ArmId| self.parts.iter().any(|part| names(part, id)) || self.internal_twin.as_ref() == Some(id);
         let ids = self.memories.keys().filter(move |id| self.intent(id).is_some() && !is_named(id));
         ids.filter_map(|id| Some((Kind::of(id)?, id.clone())))
     }
@@ -76,4 +113,22 @@ pub(super) fn found<'f>(facts: &'f Facts, kind: Kind, id: &ArmId) -> Option<&'f 
         Answer::Found(body) => Some(body),
         Answer::NotFound => None,
     }
+}
+
+/// Asks a query. Gives none until Azure has answered, and then the body, which is none for a 404.
+#[expect(clippy::option_option, reason = "the two options say different things")]
+pub(super) fn ask<'f>(query: Query, facts: &'f Facts, wants: &mut Wants<Report>) -> Option<Option<&'f Value>> {
+    let answer = facts.answer(&query);
+    if answer.is_none() && !wants.queries.contains(&query) {
+        wants.queries.push(query);
+    }
+    answer.map(|answer| if let Answer::Found(body) = answer { Some(body) } else { None })
+}
+
+pub(super) fn items(list: &Value) -> &[Value] {
+    list.as_array().map_or(&[], Vec::as_slice)
+}
+
+pub(super) fn id_of(body: &Value) -> Option<ArmId> {
+    body["id"].as_str()?.parse().ok()
 }

@@ -1,19 +1,29 @@
 //! A cluster's network, with every default filled in.
 
 use serde::Deserialize;
-use zaffre_model::{ArmId, ArmIdError, Problem, Reason};
+use zaffre_model::{ArmId, ArmIdError, ClusterTags, Problem, Reason};
 
 use super::defaults::{self, Seed};
-use super::spec::{Balancer, Named, Network, Spec, Subnet};
-use crate::Context;
+use super::in_force::InForce;
+use super::spec::{Balancer, Named, Network, Peering, Spec, Subnet};
 use crate::tags::{self, Tags};
+use crate::{Context, contract};
 
 /// The defaulted spec of an AzureCluster, and the ids that follow from it.
 #[derive(Clone, Debug)]
 pub(crate) struct Layout {
-    /// The Cluster's name, which tags carry.
-    pub cluster_name: String,
+    /// The AzureCluster's name, with which default names begin.
+    pub name: String,
+    /// How the cluster's resources are known, by the Cluster's name.
+    pub owner: ClusterTags,
     pub spec: Spec,
+    /// The subnets as the spec gives them, with no default.
+    pub declared_subnets: Vec<Subnet>,
+    /// The spec gives the ranges of the VNet.
+    pub declares_space: bool,
+    pub in_force: InForce,
+    /// The cluster was provisioned before, so a resource of which nothing is remembered was another operator's.
+    pub is_taken_over: bool,
     /// The port on which API servers listen.
     pub api_port: i64,
     pub subscription: ArmId,
@@ -26,6 +36,11 @@ pub(crate) struct Layout {
 
 impl Layout {
     pub fn new(context: Context<'_>) -> Result<Self, Problem> {
+        Self::under(context, InForce::of(context.azure_cluster))
+    }
+
+    /// The layout with other names in force than those that the AzureCluster has stored.
+    pub fn under(context: Context<'_>, in_force: InForce) -> Result<Self, Problem> {
         let mut spec = Spec::deserialize(&context.azure_cluster["spec"]).map_err(|error| {
             Problem::error(Reason::InvalidSpec, format!("The AzureCluster's spec is invalid: {error}"))
         })?;
@@ -34,7 +49,9 @@ impl Layout {
         let Context { subscription, gates, .. } = context;
         let name = context.azure_cluster["metadata"]["name"].as_str().unwrap_or_default();
         let cluster_name = context.cluster_name();
-        defaults::apply(&mut spec, Seed { name, cluster_name, subscription, api_port, gates });
+        let declares_space = !spec.network_spec.vnet.cidr_blocks.is_empty();
+        let declared_subnets = spec.network_spec.subnets.clone();
+        defaults::apply(&mut spec, Seed { name, cluster_name, subscription, api_port, gates, in_force: &in_force });
 
         let subscription = ArmId::of_subscription(subscription).map_err(|error| bad_name(&error))?;
         let network = &spec.network_spec;
@@ -43,8 +60,25 @@ impl Layout {
         let vnet = network_id(&vnet_group, "virtualNetworks", &network.vnet.name)?;
         let public = network.api_server_lb.as_ref().filter(|balancer| !balancer.is_internal());
         let internal_api_balancer = public.filter(|_| gates.api_server_ilb).map(internal_twin);
-        let cluster_name = cluster_name.to_owned();
-        Ok(Self { cluster_name, spec, api_port, subscription, group, vnet_group, vnet, internal_api_balancer })
+        // A move loses the status, and keeps what the spec has stored of the provisioned cluster.
+        let has_stored_results = !spec.control_plane_endpoint.host.is_empty()
+            && context.azure_cluster["spec"]["networkSpec"]["vnet"]["id"].as_str().is_some_and(|id| !id.is_empty());
+        let was_provisioned = has_stored_results || contract::is_provisioned(context.azure_cluster);
+        Ok(Self {
+            name: name.to_owned(),
+            owner: tags::of(context, &in_force.namespaces),
+            spec,
+            declared_subnets,
+            declares_space,
+            in_force,
+            is_taken_over: was_provisioned && context.is_remembered,
+            api_port,
+            subscription,
+            group,
+            vnet_group,
+            vnet,
+            internal_api_balancer,
+        })
     }
 
     pub fn network(&self) -> &Network {
@@ -65,9 +99,27 @@ impl Layout {
         subnets.get(defaults::control_plane_position(subnets)?)
     }
 
-    /// The declared subnets, and the bastion's.
+    /// Whether it is the default subnet of the nodes, which no user has declared. zaffre stores it with its id.
+    pub fn implies(&self, subnet: &Subnet) -> bool {
+        let declares_it = |declared: &Subnet| {
+            declared.id.is_empty()
+                && (declared.name == subnet.name || declared.name.is_empty() && declared.serves_nodes())
+        };
+        subnet.name == defaults::implied_subnet(&self.name) && !self.declared_subnets.iter().any(declares_it)
+    }
+
+    pub fn outbound_balancers(&self) -> impl Iterator<Item = &Balancer> {
+        self.network().node_outbound_lb.iter().chain(&self.network().control_plane_outbound_lb)
+    }
+
+    pub fn balancer_id(&self, balancer: &Balancer) -> Result<ArmId, Problem> {
+        self.network_id("loadBalancers", &balancer.name)
+    }
+
+    /// The subnets of the spec, the one that is kept, and the bastion's.
     pub fn all_subnets(&self) -> impl Iterator<Item = &Subnet> {
-        self.network().subnets.iter().chain(self.spec.bastion_spec.azure_bastion.iter().map(|bastion| &bastion.subnet))
+        let of_bastion = self.spec.bastion_spec.azure_bastion.iter().map(|bastion| &bastion.subnet);
+        self.network().subnets.iter().chain(&self.network().kept_subnet).chain(of_bastion)
     }
 
     /// The id of a resource in the cluster's group, of a type such as `loadBalancers`.
@@ -79,21 +131,25 @@ impl Layout {
         network_id(&self.vnet, "virtualNetworks/subnets", name)
     }
 
-    /// The id of a group in the cluster's subscription.
-    pub fn group_id(&self, name: &str) -> Result<ArmId, Problem> {
-        id_under(&self.subscription, GROUP, name)
-    }
-
     /// The VNets that the cluster's is peered with, in the order of the spec.
     pub fn peered_vnets(&self) -> Result<Vec<ArmId>, Problem> {
-        (self.network().vnet.peerings.iter())
-            .map(|peer| network_id(&self.group_id(&peer.resource_group)?, "virtualNetworks", &peer.remote_vnet_name))
-            .collect()
+        let vnet = |peer: &Peering| {
+            let subscription = match peer.subscription_id.as_str() {
+                "" => self.subscription.clone(),
+                other => ArmId::of_subscription(other).map_err(|error| bad_name(&error))?,
+            };
+            network_id(
+                &id_under(&subscription, GROUP, &peer.resource_group)?,
+                "virtualNetworks",
+                &peer.remote_vnet_name,
+            )
+        };
+        self.network().vnet.peerings.iter().map(vnet).collect()
     }
 
     /// The tags of a resource that the cluster owns.
     pub fn tags(&self, name: Option<&str>, role: Option<&str>) -> Tags {
-        tags::owned(&self.cluster_name, name, role, &self.spec.additional_tags)
+        tags::owned(&self.owner, name, role, &self.spec.additional_tags)
     }
 }
 

@@ -1,12 +1,13 @@
 //! The bodies of a cluster's groups and network.
 
-use serde_json::{Map, Value, json};
-use zaffre_model::{ArmId, FieldPath, Problem, Step, Updates};
+use serde_json::{Value, json};
+use zaffre_model::{ArmId, Desired, FieldPath, Problem, Updates};
 
 use super::layout::network_id;
 use super::part::{Kind, Part};
-use super::spec::{Bastion, NatGateway, PrivateEndpoint, PublicIp, SecurityGroup, SecurityRule, Subnet};
-use super::{Layout, balancers, defaults};
+use super::spec::{Bastion, NatGateway, PrivateEndpoint, PublicIp, Subnet};
+use super::{Layout, balancers, peerings, private_links, security_groups};
+use crate::tags;
 
 const VNET_SETTINGS_OF_OTHERS: [&str; 6] = [
     "bgpCommunities",
@@ -16,11 +17,12 @@ const VNET_SETTINGS_OF_OTHERS: [&str; 6] = [
     "encryption",
     "flowTimeoutInMinutes",
 ];
+const LINK_POLICIES: &str = "privateLinkServiceNetworkPolicies";
 const SUBNET_SETTINGS_OF_OTHERS: [&str; 5] = [
     "defaultOutboundAccess",
     "delegations",
     "privateEndpointNetworkPolicies",
-    "privateLinkServiceNetworkPolicies",
+    LINK_POLICIES,
     "serviceEndpointPolicies",
 ];
 
@@ -33,8 +35,9 @@ pub(super) fn parts(layout: &Layout) -> Result<Vec<Part>, Problem> {
     for subnet in layout.all_subnets() {
         plan.subnet(subnet)?;
     }
-    plan.peerings()?;
+    peerings::add(&mut plan)?;
     balancers::add(&mut plan)?;
+    private_links::add(&mut plan)?;
     if let Some(bastion) = &layout.spec.bastion_spec.azure_bastion {
         plan.bastion(bastion)?;
     }
@@ -43,20 +46,21 @@ pub(super) fn parts(layout: &Layout) -> Result<Vec<Part>, Problem> {
 
 pub(super) struct Plan<'a> {
     pub layout: &'a Layout,
-    parts: Vec<Part>,
+    pub parts: Vec<Part>,
 }
 
 impl Plan<'_> {
     pub fn add(&mut self, part: Part) -> ArmId {
         let id = part.id().clone();
         if self.parts.iter().all(|other| *other.id() != id) {
-            self.parts.push(part);
+            let desired = Desired { is_taken_over: self.layout.is_taken_over, ..part.desired };
+            self.parts.push(Part { desired: tags::signed(&self.layout.owner, desired), ..part });
         }
         id
     }
 
     /// A resource that lies directly in a group, with the fields that all of them have.
-    fn located(&self, kind: Kind, id: ArmId, role: Option<&str>, mut body: Value, mut needs: Vec<ArmId>) -> Part {
+    pub fn located(&self, kind: Kind, id: ArmId, role: Option<&str>, mut body: Value, mut needs: Vec<ArmId>) -> Part {
         body["location"] = self.layout.spec.location.as_str().into();
         body["tags"] = json!(self.layout.tags(Some(id.name()), role));
         needs.extend(id.parent().filter(|_| kind != Kind::Group));
@@ -80,11 +84,12 @@ impl Plan<'_> {
             "properties": { "addressSpace": { "addressPrefixes": vnet.cidr_blocks } },
         });
         let part = self.located(Kind::Vnet, id.clone(), Some("common"), body, Vec::new());
+        let part = part.with_defaults(if self.layout.declares_space { &[] } else { &["addressSpace"] });
         self.add(part.leaving(&VNET_SETTINGS_OF_OTHERS).first_tagged(&vnet.tags));
     }
 
     fn subnet(&mut self, subnet: &Subnet) -> Result<(), Problem> {
-        let security_group = self.security_group(&subnet.security_group)?;
+        let security_group = security_groups::add(self, &subnet.security_group)?;
         let route_table = self.route_table(&subnet.route_table.name)?;
         let nat_gateway = self.nat_gateway(&subnet.nat_gateway)?;
         let mut properties = json!({
@@ -97,45 +102,16 @@ impl Plan<'_> {
             [block] => properties["addressPrefix"] = json!(block),
             blocks => properties["addressPrefixes"] = json!(blocks),
         }
+        let mut left_to_others = SUBNET_SETTINGS_OF_OTHERS.to_vec();
+        if private_links::lie_in(self.layout, subnet) {
+            properties[LINK_POLICIES] = "Disabled".into();
+            left_to_others.retain(|setting| *setting != LINK_POLICIES);
+        }
         let needs = [Some(self.layout.vnet.clone()), security_group, route_table, nat_gateway];
         let (id, body) = (self.layout.subnet_id(&subnet.name)?, json!({ "properties": properties }));
         let part = Part::new(Kind::Subnet, id, body, needs.into_iter().flatten().collect());
-        let id = self.add(part.leaving(&SUBNET_SETTINGS_OF_OTHERS));
+        let id = self.add(part.leaving(&left_to_others).with_defaults(&subnet.spent_defaults));
         subnet.private_endpoints.iter().try_for_each(|endpoint| self.private_endpoint(endpoint, &id))
-    }
-
-    /// Subnets that share a group each add their rules to it.
-    fn security_group(&mut self, group: &SecurityGroup) -> Result<Option<ArmId>, Problem> {
-        if group.name.is_empty() {
-            return Ok(None);
-        }
-        let sharers = self.layout.all_subnets().map(|subnet| &subnet.security_group);
-        let mut rules: Vec<&SecurityRule> = Vec::new();
-        for rule in sharers.filter(|own| own.name.eq_ignore_ascii_case(&group.name)).flat_map(|own| &own.security_rules)
-        {
-            if !rules.iter().any(|known| known.name.eq_ignore_ascii_case(&rule.name)) {
-                rules.push(rule);
-            }
-        }
-        let body =
-            json!({ "properties": { "securityRules": rules.iter().copied().map(security_rule).collect::<Value>() } });
-        let id = network_id(&self.layout.vnet_group, "networkSecurityGroups", &group.name)?;
-        let mut part = self.located(Kind::SecurityGroup, id, None, body, Vec::new());
-        // A default is for creation, so a rule that someone has narrowed since is not opened again.
-        for rule in rules.into_iter().filter(|rule| defaults::is_open_by_default(rule)) {
-            let key = |name: &str| Step::Key(name.to_owned());
-            let place = |field| {
-                FieldPath(vec![
-                    key("properties"),
-                    key("securityRules"),
-                    Step::Named(rule.name.clone()),
-                    key("properties"),
-                    key(field),
-                ])
-            };
-            part.desired.ignored.extend(["access", "sourceAddressPrefix", "sourceAddressPrefixes"].map(place));
-        }
-        Ok(Some(self.add(part.first_tagged(&group.tags))))
     }
 
     fn route_table(&mut self, name: &str) -> Result<Option<ArmId>, Problem> {
@@ -214,41 +190,12 @@ impl Plan<'_> {
         Ok(())
     }
 
-    fn peerings(&mut self) -> Result<(), Problem> {
-        let (local, remotes) = (&self.layout.vnet, self.layout.peered_vnets()?);
-        let pairs = self.layout.network().vnet.peerings.iter().zip(&remotes);
-        for (peering, remote) in pairs.clone() {
-            self.peering(local, remote, &peering.forward_peering_properties, vec![local.clone()])?;
-        }
-        // Azure refuses a peering while anything in the VNet that it leads to is being written.
-        let inside: Vec<_> = self.parts.iter().map(Part::id).filter(|id| id.lies_under(local)).cloned().collect();
-        for (peering, remote) in pairs {
-            self.peering(remote, local, &peering.reverse_peering_properties, inside.clone())?;
-        }
-        Ok(())
-    }
-
-    fn peering(
-        &mut self,
-        from: &ArmId,
-        to: &ArmId,
-        switches: &Map<String, Value>,
-        needs: Vec<ArmId>,
-    ) -> Result<(), Problem> {
-        let id =
-            network_id(from, "virtualNetworks/virtualNetworkPeerings", &format!("{}-To-{}", from.name(), to.name()))?;
-        let mut body = json!({ "properties": switches });
-        body["properties"]["remoteVirtualNetwork"] = json!({ "id": to });
-        self.add(Part::new(Kind::Peering, id, body, needs));
-        Ok(())
-    }
-
     fn bastion(&mut self, bastion: &Bastion) -> Result<(), Problem> {
         let (layout, name) = (self.layout, &bastion.name);
         let (subnet, address) = (layout.subnet_id(&bastion.subnet.name)?, self.address(&bastion.public_ip, json!({}))?);
         let body = json!({
             "location": layout.spec.location,
-            "tags": crate::tags::owned(&layout.cluster_name, Some(name), Some("Bastion"), &crate::tags::Tags::new()),
+            "tags": tags::owned(&layout.owner, Some(name), Some("Bastion"), &tags::Tags::new()),
             "sku": { "name": bastion.sku },
             "properties": {
                 "dnsName": format!("{}-bastion", name.to_lowercase()),
@@ -264,26 +211,10 @@ impl Plan<'_> {
             },
         });
         let part = Part::new(Kind::Bastion, layout.network_id("bastionHosts", name)?, body, vec![subnet, address]);
+        let mut part = part.with_defaults(if bastion.enable_tunneling { &[] } else { &["enableTunneling"] });
+        part.desired.defaults.extend((bastion.sku == "Basic").then(|| FieldPath::of_keys(["sku"])));
         // Azure replaces the DNS name with one of its own.
         self.add(part.leaving(&["dnsName"]).first_tagged(&layout.spec.additional_tags));
         Ok(())
     }
-}
-
-fn security_rule(rule: &SecurityRule) -> Value {
-    json!({
-        "name": rule.name,
-        "properties": {
-            "description": rule.description,
-            "access": rule.action,
-            "direction": rule.direction,
-            "protocol": rule.protocol,
-            "priority": rule.priority,
-            "sourceAddressPrefix": rule.source,
-            "sourceAddressPrefixes": rule.sources,
-            "sourcePortRange": rule.source_ports,
-            "destinationAddressPrefix": rule.destination,
-            "destinationPortRange": rule.destination_ports,
-        },
-    })
 }

@@ -1,13 +1,14 @@
 //! The resources of a cluster, and what each waits for.
 
 use serde_json::Value;
-use zaffre_model::{ArmId, Desired, FieldPath};
+use zaffre_model::names::CLUSTER_TAG;
+use zaffre_model::{ArmId, ClusterTags, Desired, FieldPath, Step};
 
-pub(super) const NETWORK_VERSION: &str = "2024-03-01";
+pub(crate) const NETWORK_VERSION: &str = "2024-03-01";
 const GROUP_VERSION: &str = "2020-06-01";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Kind {
+pub(crate) enum Kind {
     Group,
     Vnet,
     SecurityGroup,
@@ -17,13 +18,14 @@ pub(super) enum Kind {
     Subnet,
     Peering,
     Balancer,
+    PrivateLink,
     PrivateEndpoint,
     Bastion,
 }
 
 impl Kind {
     /// Each kind, its ARM type's last word, and its condition.
-    pub const ALL: [(Self, &str, &str); 11] = [
+    pub const ALL: [(Self, &str, &str); 12] = [
         (Self::Group, "resourceGroups", "ResourceGroupReady"),
         (Self::Vnet, "virtualNetworks", "VNetReady"),
         (Self::SecurityGroup, "networkSecurityGroups", "SecurityGroupsReady"),
@@ -33,6 +35,7 @@ impl Kind {
         (Self::Subnet, "subnets", "SubnetsReady"),
         (Self::Peering, "virtualNetworkPeerings", "VnetPeeringReady"),
         (Self::Balancer, "loadBalancers", "LoadBalancersReady"),
+        (Self::PrivateLink, "privateLinkServices", "PrivateLinksReady"),
         (Self::PrivateEndpoint, "privateEndpoints", "PrivateEndpointsReady"),
         (Self::Bastion, "bastionHosts", "BastionHostReady"),
     ];
@@ -58,7 +61,7 @@ impl Kind {
 
 /// One resource of a cluster.
 #[derive(Clone, Debug)]
-pub(super) struct Part {
+pub(crate) struct Part {
     pub kind: Kind,
     pub desired: Desired,
     /// The parts that must exist first.
@@ -82,10 +85,29 @@ impl Part {
         self
     }
 
+    /// Says that these properties hold defaults, which are set on create and never enforced.
+    pub fn with_defaults(mut self, properties: &[&str]) -> Self {
+        self.desired.defaults.extend(properties.iter().map(|name| FieldPath::of_keys(["properties", name])));
+        self
+    }
+
+    /// Says the same of some properties of the named item of a list or, with none, of the whole item.
+    pub fn with_defaults_in(mut self, list: &str, item: &str, properties: &[&str]) -> Self {
+        let key = |name: &str| Step::Key(name.to_owned());
+        let item = vec![key("properties"), key(list), Step::Named(item.to_owned())];
+        let within = |name: &&str| FieldPath([item.clone(), vec![key("properties"), key(name)]].concat());
+        self.desired.defaults.extend(properties.iter().map(within));
+        self.desired.defaults.extend(properties.is_empty().then_some(FieldPath(item)));
+        self
+    }
+
     /// Adds tags that CAPZ does not set. Only a create carries them, so that taking over from CAPZ needs no write.
     pub fn first_tagged<'a>(mut self, tags: impl IntoIterator<Item = (&'a String, &'a String)>) -> Self {
-        let is_free =
-            |name: &str| self.desired.body["tags"].get(name).is_none() && crate::tags::cluster_in(name).is_none();
+        let is_free = |name: &str| {
+            self.desired.body["tags"].get(name).is_none()
+                && ClusterTags::cluster_in(name).is_none()
+                && name != CLUSTER_TAG
+        };
         let tags = tags.into_iter().filter(|(name, _)| is_free(name));
         let overrides = tags.map(|(name, value)| (format!("/tags/{name}"), value.as_str().into())).collect();
         self.desired.on_create.overrides = overrides;

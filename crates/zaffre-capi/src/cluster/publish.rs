@@ -2,7 +2,7 @@
 //! added inside a list that is there, so applying the manifest again neither conflicts nor undoes anything.
 
 use serde_json::{Map, Value, json};
-use zaffre_model::names::{OWNER_TAG, record};
+use zaffre_model::names::{CLUSTER_TAG, OWNER_TAG, record};
 use zaffre_model::{Facts, Problem};
 
 use super::checks::lies_within;
@@ -36,7 +36,7 @@ pub(super) fn provisioned(context: Context<'_>, layout: &Layout, facts: &Facts, 
     let live =
         facts.settled.get(&layout.vnet).or_else(|| found(facts, Kind::Vnet, &layout.vnet)).unwrap_or(&Value::Null);
     let mut tags = live["tags"].as_object().cloned().unwrap_or_default();
-    tags.remove(OWNER_TAG);
+    tags.retain(|name, _| name != OWNER_TAG && name != CLUSTER_TAG);
     let mut blocks = texts(&live["properties"]["addressSpace"]["addressPrefixes"]);
     // Storing them must not turn a spec that passes the checks into one that does not.
     let declared = context.azure_cluster["spec"]["networkSpec"]["subnets"].as_array().into_iter().flatten();

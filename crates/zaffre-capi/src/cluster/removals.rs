@@ -1,13 +1,15 @@
 //! Deleting resources, each before those that it uses.
 
-use zaffre_model::{ArmId, Facts, Problem, Removal, Wants};
+use zaffre_model::{ArmId, Facts, Problem, Query, Removal, Wants};
 
-use super::part::Kind;
+use super::part::{Kind, NETWORK_VERSION};
 use super::recipe::named;
+use super::{Layout, ask, peerings};
 use crate::{Report, tags};
 
 /// The kinds of one stage are deleted side by side.
-const STAGES: [&[Kind]; 6] = [
+const STAGES: [&[Kind]; 7] = [
+    &[Kind::PrivateLink],
     &[Kind::Peering, Kind::Bastion, Kind::PrivateEndpoint, Kind::Balancer],
     &[Kind::Subnet],
     &[Kind::Vnet],
@@ -16,28 +18,46 @@ const STAGES: [&[Kind]; 6] = [
     &[Kind::Group],
 ];
 
-/// Resources to delete. One with tags goes only if they make it the cluster's; the caller vouches for the others.
+/// Resources to delete.
 pub(super) struct Removals<'a> {
-    pub cluster_name: &'a str,
+    pub layout: &'a Layout,
+    /// One with tags goes only if they make it the cluster's, and a peering only if it leads from or to its VNet.
     pub targets: Vec<(Kind, ArmId)>,
+    /// Those of the targets that go although they lack the cluster's tags, since the caller knows them otherwise.
+    pub vouched_for: Vec<ArmId>,
 }
 
 impl Removals<'_> {
     /// Wants the first stage that has work left, going no further than that of `last`. Returns whether all is gone.
     pub fn want(&self, last: Kind, facts: &Facts, wants: &mut Wants<Report>) -> bool {
-        let is_gone = |(_, id): &(Kind, ArmId)| facts.dealt_with.contains(id);
-        for stage in STAGES {
-            let mut targets = self.targets.iter().filter(|(kind, _)| stage.contains(kind));
-            wants.absent.extend(targets.clone().map(|(kind, id)| Removal {
-                only_if_tagged: kind.has_tags().then(|| tags::ownership(self.cluster_name)),
-                is_known_as_ours: !kind.has_tags(),
-                ..Removal::new(id.clone(), kind.api_version())
-            }));
-            if !targets.all(is_gone) || stage.contains(&last) {
-                break;
+        for (at, stage) in STAGES.iter().enumerate() {
+            let targets = self.targets.iter().filter(|(kind, _)| stage.contains(kind));
+            let left = targets.filter(|(kind, id)| !self.remove(*kind, id, facts, wants)).count();
+            if left > 0 {
+                return false;
+            }
+            if stage.contains(&last) {
+                return self.targets.iter().all(|(kind, _)| STAGES[..=at].concat().contains(kind));
             }
         }
-        self.targets.iter().all(is_gone)
+        true
+    }
+
+    /// Returns whether the resource needs no more work.
+    fn remove(&self, kind: Kind, id: &ArmId, facts: &Facts, wants: &mut Wants<Report>) -> bool {
+        let vnet = &self.layout.vnet;
+        if kind == Kind::Peering && !id.lies_under(vnet) {
+            let Some(live) = ask(Query::get(id, NETWORK_VERSION), facts, wants) else { return false };
+            if live.is_some_and(|live| peerings::remote_of(live).as_ref() != Some(vnet)) {
+                return true;
+            }
+        }
+        wants.absent.push(if kind.has_tags() && !self.vouched_for.contains(id) {
+            tags::removal(&self.layout.owner, id.clone(), kind.api_version())
+        } else {
+            Removal { is_known_as_ours: true, ..Removal::new(id.clone(), kind.api_version()) }
+        });
+        facts.dealt_with.contains(id)
     }
 }
 

@@ -67,6 +67,9 @@ pub(crate) struct Network {
     pub private_dns_zone_name: String,
     #[serde(rename = "privateDNSZoneResourceGroup")]
     pub private_dns_zone_resource_group: String,
+    /// The default subnet of the nodes, once the spec has got node subnets of its own. It stays, and gets no new machine.
+    #[serde(skip)]
+    pub kept_subnet: Option<Subnet>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
@@ -84,6 +87,9 @@ pub(crate) struct Vnet {
 pub(crate) struct Peering {
     pub remote_vnet_name: String,
     pub resource_group: String,
+    /// The remote VNet's subscription, where that is not the cluster's.
+    #[serde(rename = "subscriptionID")]
+    pub subscription_id: String,
     /// Switches with ARM's names.
     pub forward_peering_properties: Map<String, Value>,
     pub reverse_peering_properties: Map<String, Value>,
@@ -113,6 +119,9 @@ pub(crate) struct Subnet {
     pub nat_gateway: NatGateway,
     pub service_endpoints: Vec<ServiceEndpoint>,
     pub private_endpoints: Vec<PrivateEndpoint>,
+    /// The subnet's properties in ARM that hold only a default, with which the subnet has already been made.
+    #[serde(skip)]
+    pub spent_defaults: Vec<&'static str>,
 }
 
 impl Subnet {
@@ -166,6 +175,9 @@ pub(crate) struct NatGateway {
     pub name: String,
     pub ip: PublicIp,
     pub zones: Vec<String>,
+    /// The subnet gets no gateway, whatever else is given or stored here.
+    #[serde(skip_serializing)]
+    pub disabled: bool,
 }
 
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
@@ -230,6 +242,8 @@ pub(crate) struct Balancer {
     pub frontend_count: Option<i64>,
     pub backend_pool: Named,
     pub availability_zones: Vec<String>,
+    #[serde(skip_serializing)]
+    pub private_links: Vec<PrivateLink>,
 }
 
 impl Balancer {
@@ -254,6 +268,30 @@ pub(crate) struct Frontend {
     pub private_ip: String,
     #[serde(rename = "publicIP")]
     pub public_ip: Option<PublicIp>,
+}
+
+/// A private link service in front of the internal API load balancer.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct PrivateLink {
+    pub name: String,
+    /// Giant Swarm's manifests have the second spelling.
+    #[serde(rename = "natIPConfigurations", alias = "natIpConfigurations")]
+    pub nat_addresses: Vec<NatAddress>,
+    #[serde(rename = "lbFrontendIPConfigNames")]
+    pub frontends: Vec<String>,
+    pub allowed_subscriptions: Vec<String>,
+    pub auto_approved_subscriptions: Vec<String>,
+    pub enable_proxy_protocol: Option<bool>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct NatAddress {
+    pub allocation_method: String,
+    pub subnet: String,
+    #[serde(rename = "privateIPAddress")]
+    pub address: String,
 }
 
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]

@@ -1,30 +1,22 @@
 //! Deleting a cluster: its groups as a whole where that takes nothing of others, and else piece by piece.
 
 use serde_json::Value;
-use zaffre_model::{Answer, ArmId, Facts, Pace, Problem, Query, QueryKind, Reason, Recipe, Removal, Severity, Wants};
+use zaffre_model::names::setting::DELETE_RELEASED_CHILDREN;
+use zaffre_model::{ArmId, Facts, Pace, Problem, Query, Reason, Recipe, Severity, Wants};
+use zaffre_plan::decide::list_paths;
+use zaffre_plan::import::survey::contents_of;
 
-use super::part::{Kind, NETWORK_VERSION};
+use super::contents::Contents;
+use super::part::Kind;
 use super::recipe::worst;
 use super::removals::{self, Removals};
-use super::{Inventory, found};
-use crate::zone::{self, Doomed, Teardown, Zone};
-use crate::{Condition, Context, Event, Memories, Report, tags};
+use super::{IN_FORCE, Inventory, ask, found, id_of, items, peerings};
+use crate::zone::{Doomed, Teardown};
+use crate::{Condition, Context, Event, Memories, Report};
 
 /// Deletes what is an AzureCluster's own.
 pub struct ClusterTeardown<'a> {
     inventory: Inventory<'a>,
-}
-
-/// What Azure's tags say of the cluster's groups and VNet.
-struct Survey<'a> {
-    /// The groups that go as a whole. One that is missing is among them, since its create may still be on its way.
-    doomed_groups: Vec<ArmId>,
-    /// The load balancers in those groups, which the cloud provider may have made.
-    balancers: Vec<ArmId>,
-    /// What other clusters have in our groups.
-    foreign: Vec<ArmId>,
-    own_vnet: Option<&'a Value>,
-    borrows_vnet: bool,
 }
 
 impl<'a> ClusterTeardown<'a> {
@@ -32,108 +24,196 @@ impl<'a> ClusterTeardown<'a> {
     pub fn new(context: Context<'a>, memories: &'a Memories) -> Result<Self, Problem> {
         Ok(Self { inventory: Inventory::new(context, memories)? })
     }
+}
 
-    fn is_ours(&self, live: &Value) -> bool {
-        tags::is_owned_by(live, &self.inventory.layout.cluster_name)
+impl Recipe for ClusterTeardown<'_> {
+    type Report = Report;
+
+    fn wants(&self, facts: &Facts) -> Wants<Report> {
+        let mut wants = Wants::default();
+        let group = ask(Query::get(&self.inventory.layout.group, Kind::Group.api_version()), facts, &mut wants);
+        let Some(informed) = self.inventory.informed(facts, &mut wants).filter(|_| group.is_some()) else {
+            return wants;
+        };
+        // The subnets that tell the names in force go before the gateways that have those names.
+        let learnt = informed.as_ref().and_then(|inventory| inventory.layout.in_force.annotation());
+        wants.report.annotations.extend(learnt.map(|text| (IN_FORCE.to_owned(), Some(text))));
+        if let Some(survey) = Survey::of(informed.as_ref().unwrap_or(&self.inventory), facts, &mut wants) {
+            survey.tear_down(&mut wants);
+        }
+        wants
     }
+}
 
-    fn survey<'f>(&self, facts: &'f Facts, wants: &mut Wants<Report>) -> Option<Survey<'f>> {
-        let layout = &self.inventory.layout;
-        let reads = [(Kind::Vnet, &layout.vnet), (Kind::Group, &layout.group)];
-        ask(reads.map(|(kind, id)| Query::get(id, kind.api_version())), facts, wants)?;
+/// What Azure and the index of claims say of the cluster's groups and VNet.
+struct Survey<'a> {
+    inventory: &'a Inventory<'a>,
+    facts: &'a Facts,
+    /// The groups that go as a whole. One that is missing is among them, since its create may still be on its way.
+    doomed_groups: Vec<ArmId>,
+    /// What lies in each group that has the cluster's tag.
+    contents: Vec<(ArmId, Contents)>,
+    own_vnet: Option<&'a Value>,
+    /// The VNet, if it is borrowed or another object takes it over.
+    staying_vnet: Option<&'a Value>,
+}
+
+impl<'a> Survey<'a> {
+    fn of(inventory: &'a Inventory<'a>, facts: &'a Facts, wants: &mut Wants<Report>) -> Option<Self> {
+        let Inventory { layout, context, .. } = inventory;
         let vnet = found(facts, Kind::Vnet, &layout.vnet);
-        let own_vnet = vnet.filter(|live| self.is_ours(live));
-        let borrows_vnet = vnet.is_some() && own_vnet.is_none();
+        let own_vnet = vnet.filter(|live| layout.owner.own(live) && context.neighbours.heir_of(&layout.vnet).is_none());
+        let staying_vnet = vnet.filter(|_| own_vnet.is_none());
         let mut survey =
-            Survey { doomed_groups: Vec::new(), balancers: Vec::new(), foreign: Vec::new(), own_vnet, borrows_vnet };
-        self.survey_group(&layout.group, &mut survey, facts, wants)?;
-        if layout.vnet_group != layout.group && !borrows_vnet {
-            self.survey_group(&layout.vnet_group, &mut survey, facts, wants)?;
+            Self { inventory, facts, doomed_groups: Vec::new(), contents: Vec::new(), own_vnet, staying_vnet };
+        survey.look_into(&layout.group, wants)?;
+        if layout.vnet_group != layout.group && staying_vnet.is_none() {
+            survey.look_into(&layout.vnet_group, wants)?;
         }
         Some(survey)
     }
 
-    fn survey_group(
-        &self,
-        group: &ArmId,
-        survey: &mut Survey<'_>,
-        facts: &Facts,
-        wants: &mut Wants<Report>,
-    ) -> Option<()> {
-        let [answer] = ask([Query::get(group, Kind::Group.api_version())], facts, wants)?;
-        let Some(live) = answer else {
-            survey.doomed_groups.push(group.clone());
+    fn look_into(&mut self, group: &ArmId, wants: &mut Wants<Report>) -> Option<()> {
+        let live = ask(Query::get(group, Kind::Group.api_version()), self.facts, wants)?;
+        if live.is_some_and(|live| !self.inventory.layout.owner.own(live)) {
             return Some(());
+        }
+        // Once Azure is deleting a group, it is too late to keep it.
+        if live.is_none_or(|live| live["properties"]["provisioningState"] == "Deleting") {
+            self.doomed_groups.push(group.clone());
+            return Some(());
+        }
+        let Some(list) = ask(contents_of(group), self.facts, wants)? else {
+            let message = format!("Azure shows the resource group {}, and not yet what it holds", group.name());
+            wants.report.problem = Some(Problem::info(Reason::Deleting, message));
+            return None;
         };
-        if !self.is_ours(live) {
-            return Some(());
-        }
-        // Whichever other cluster lives here has a load balancer or a VNet.
-        let lists = ["loadBalancers", "virtualNetworks"].map(|collection| {
-            let path = format!("{}/providers/Microsoft.Network/{collection}", group.url_path());
-            Query::new(QueryKind::List, path, NETWORK_VERSION)
-        });
-        let (lists, zones) = (ask(lists, facts, wants), self.other_zones(group, facts, wants));
-        let [balancers, vnets] = lists?.map(|list| list.map_or(&[][..], items));
-        let of_others = balancers.iter().chain(zones?).filter(|live| tags::owners(live).next().is_some()).chain(vnets);
-        let foreign: Vec<_> = of_others.filter(|live| !self.is_ours(live)).filter_map(id_of).collect();
-        if let Some(kept) = foreign.first() {
-            let message =
-                format!("The resource group {} is kept, because {kept} is not this cluster's to delete", group.name());
+        let contents = Contents::of(self.inventory, group, list);
+        if contents.keepers.is_empty() && contents.departing.is_empty() {
+            self.doomed_groups.push(group.clone());
+        } else if !contents.keepers.is_empty() {
+            let volumes = contents.others.iter().filter(|id| !contents.departing.contains(id));
+            let mut staying = contents.keepers.clone();
+            staying.extend(
+                volumes
+                    .map(|id| format!("{}/{}", id.arm_type(), id.name()))
+                    .filter(|it| !contents.keepers.contains(it)),
+            );
+            let message = format!(
+                "The resource group {} is emptied of the cluster's network and kept, with {}. Delete the group once \
+                 these are not needed",
+                group.name(),
+                list_paths(&staying)
+            );
             wants.report.events.push(Event { reason: "ResourceGroupKept", message });
-        } else {
-            survey.doomed_groups.push(group.clone());
-            survey.balancers.extend(balancers.iter().filter(|live| !self.is_ours(live)).filter_map(id_of));
         }
-        survey.foreign.extend(foreign);
+        self.contents.push((group.clone(), contents));
         Some(())
     }
 
-    /// The group's private DNS zones but for the cluster's own. Clusters that live elsewhere may resolve through them.
-    fn other_zones<'f>(&self, group: &ArmId, facts: &'f Facts, wants: &mut Wants<Report>) -> Option<Vec<&'f Value>> {
-        let Inventory { layout, zone, .. } = &self.inventory;
-        if layout.network().private_dns_zone == "None" {
-            return Some(Vec::new());
+    fn tear_down(mut self, wants: &mut Wants<Report>) {
+        let (Inventory { layout, zone, .. }, facts) = (self.inventory, self.facts);
+        if let Some(problem) = self.other_user_of_vnet() {
+            wants.report.conditions.push(Condition { kind: "VNetReady", problem: Some(problem.clone()) });
+            wants.report.problem = Some(problem);
+            return;
         }
-        let [zones] = ask([zone::list_in(group)], facts, wants)?;
-        let own = zone.as_ref().map(Zone::id);
-        Some(zones.map_or(&[][..], items).iter().filter(|live| id_of(live).as_ref() != own).collect())
+        let mut state = Teardown::Done;
+        if let Some(zone) = zone {
+            let group = self.doomed_groups.contains(zone.group()) && found(facts, Kind::Group, zone.group()).is_some();
+            let vnet = self.own_vnet.is_some() && !facts.dealt_with.contains(&layout.vnet);
+            state = zone.tear_down(facts, Doomed { group, vnet }, wants);
+            if state == Teardown::KeepsGroup {
+                self.doomed_groups.retain(|group| group != zone.group());
+            }
+        }
+        // With the VNet in a second group, each group holds something that the other uses.
+        let is_short = self.doomed_groups.contains(&layout.group)
+            && (self.staying_vnet.is_some() || layout.vnet_group == layout.group)
+            && state != Teardown::AwaitsVnet;
+        let last = match state {
+            Teardown::Working => Kind::Peering,
+            Teardown::AwaitsVnet => Kind::Vnet,
+            Teardown::Done | Teardown::KeepsGroup => Kind::Group,
+        };
+        let removals = self.removals(is_short);
+        let is_gone = removals.want(last, facts, wants) && last == Kind::Group;
+        let wait = self.wait_for_neighbours().filter(|_| is_gone);
+        wants.report.is_done = is_gone && wait.is_none();
+        wants.report.problem = wants.report.problem.take().or(wait);
+        self.set_conditions(&removals, wants.report.is_done, facts, &mut wants.report);
+    }
+
+    /// A group in which only departing clusters have anything left can go once they have gone.
+    fn wait_for_neighbours(&self) -> Option<Problem> {
+        let mut groups = self.contents.iter().filter(|(_, contents)| contents.keepers.is_empty());
+        let (group, awaited) = groups.find_map(|(group, contents)| Some((group, contents.departing.first()?)))?;
+        let message = format!(
+            "Waiting for another cluster to delete {} from the resource group {}",
+            awaited.name(),
+            group.name()
+        );
+        Some(Problem::info(Reason::Deleting, message))
     }
 
     /// Azure would refuse to delete the VNet, but only after its peerings and its zone's link were gone.
-    fn other_user_of_vnet(&self, survey: &Survey<'_>) -> Option<Problem> {
-        let layout = &self.inventory.layout;
-        let subnets = items(&survey.own_vnet?["properties"]["subnets"]);
-        let is_ours = |user: &ArmId| {
-            (user.lies_under(&layout.group) || survey.doomed_groups.iter().any(|group| user.lies_under(group)))
-                && !survey.foreign.iter().any(|foreign| user.lies_under(foreign))
+    fn other_user_of_vnet(&self) -> Option<Problem> {
+        let Inventory { layout, context, .. } = self.inventory;
+        let subnets = items(&self.own_vnet?["properties"]["subnets"]);
+        let is_ours = |user: &ArmId| match self.contents.iter().find(|(group, _)| user.lies_under(group)) {
+            Some((group, _)) if self.doomed_groups.contains(group) => true,
+            Some((_, contents)) => !contents.others.iter().any(|other| user.lies_under(other)),
+            None => user.lies_under(&layout.group) || self.doomed_groups.iter().any(|group| user.lies_under(group)),
         };
         let users = subnets.iter().flat_map(|subnet| items(&subnet["properties"]["ipConfigurations"]));
-        let user = users.filter_map(id_of).find(|user| !is_ours(user))?;
+        let mut clusters = context.neighbours.on(&layout.vnet).filter(|claim| claim.stays() && claim.cluster.is_some());
+        let (user, way_on) = match users.filter_map(id_of).find(|user| !is_ours(user)) {
+            Some(user) => (user.to_string(), String::new()),
+            None => (
+                clusters.next()?.name.clone(),
+                format!(" or annotate this object with {DELETE_RELEASED_CHILDREN}=true,"),
+            ),
+        };
         let message = format!(
-            "The VNet {} is this cluster's, and {user} still uses it. Delete that first, or keep the VNet by removing \
-             its tag {}",
+            "The VNet {} is this cluster's, and {user} still uses it. Delete that first,{way_on} or keep the VNet by \
+             removing its tag {}",
             layout.vnet.name(),
-            tags::ownership(&layout.cluster_name).0
+            layout.owner.ownership_tag()
         );
         Some(Problem::warning(Reason::VNetInUse, message, Pace::Normal))
     }
 
     /// What to delete. On the short path that is only what lies outside the groups, or leads there.
-    fn targets(&self, survey: &Survey<'_>, is_short: bool) -> Vec<(Kind, ArmId)> {
-        let parts = &self.inventory.parts;
-        let named = parts.iter().map(|part| (part.kind, part.id().clone()));
-        let twin = self.inventory.internal_twin.iter().map(|id| (Kind::Balancer, id.clone()));
-        let mut targets: Vec<_> = named.chain(twin).chain(self.inventory.former()).collect();
+    fn removals(&self, is_short: bool) -> Removals<'a> {
+        let inventory = self.inventory;
+        let named = inventory.parts.iter().flat_map(|part| [Some(part.id().clone()), peerings::second_id(part)]);
+        let listed = self.contents.iter().flat_map(|(_, contents)| &contents.own);
+        let vouched_for: Vec<_> =
+            self.contents.iter().flat_map(|(_, contents)| contents.of_workloads.clone()).collect();
+        let mut ids: Vec<_> = named.flatten().chain(inventory.former().map(|(_, id)| id)).collect();
+        ids.extend(listed.chain(&vouched_for).chain(&inventory.internal_twin).cloned());
+        ids.sort();
+        ids.dedup();
+        let in_use = self.used_by_staying_vnet();
+        let mut targets: Vec<_> = ids.into_iter().filter_map(|id| Some((Kind::of(&id)?, id))).collect();
         targets.retain(|(kind, id)| match kind {
-            Kind::Group => survey.doomed_groups.contains(id),
-            Kind::Peering => survey.own_vnet.is_some() || self.inventory.has_created(id),
+            Kind::Group => self.doomed_groups.contains(id),
+            Kind::Peering => self.own_vnet.is_some() || inventory.has_created(id),
             // They go with their VNet.
             Kind::Subnet => false,
-            Kind::Vnet | Kind::SecurityGroup | Kind::RouteTable if survey.borrows_vnet => false,
-            _ => !is_short,
+            Kind::Vnet | Kind::SecurityGroup | Kind::RouteTable if self.staying_vnet.is_some() => false,
+            _ => !is_short && !in_use.contains(id),
         });
-        targets
+        Removals { layout: &inventory.layout, targets, vouched_for }
+    }
+
+    /// The cluster's gateways that are attached to a VNet which stays, with their addresses. Azure refuses to delete them.
+    fn used_by_staying_vnet(&self) -> Vec<ArmId> {
+        let subnets = self.staying_vnet.map_or(&[][..], |vnet| items(&vnet["properties"]["subnets"]));
+        let attached: Vec<_> = subnets.iter().filter_map(|subnet| id_of(&subnet["properties"]["natGateway"])).collect();
+        let gateways = self.inventory.parts.iter().filter(|part| attached.contains(part.id()));
+        let addresses = gateways.flat_map(|part| &part.needs).filter(|id| Kind::of(id) == Some(Kind::Address));
+        addresses.chain(&attached).cloned().collect()
     }
 
     fn set_conditions(&self, removals: &Removals<'_>, is_done: bool, facts: &Facts, report: &mut Report) {
@@ -154,79 +234,4 @@ impl<'a> ClusterTeardown<'a> {
             report.conditions.push(Condition { kind: condition, problem: Some(problem) });
         }
     }
-}
-
-impl Recipe for ClusterTeardown<'_> {
-    type Report = Report;
-
-    fn wants(&self, facts: &Facts) -> Wants<Report> {
-        let Inventory { layout, zone, .. } = &self.inventory;
-        let mut wants = Wants::default();
-        let Some(mut survey) = self.survey(facts, &mut wants) else { return wants };
-        if let Some(problem) = self.other_user_of_vnet(&survey) {
-            wants.report.conditions.push(Condition { kind: "VNetReady", problem: Some(problem.clone()) });
-            wants.report.problem = Some(problem);
-            return wants;
-        }
-        let mut state = Teardown::Done;
-        if let Some(zone) = zone {
-            let group =
-                survey.doomed_groups.contains(zone.group()) && found(facts, Kind::Group, zone.group()).is_some();
-            let vnet = survey.own_vnet.is_some() && !facts.dealt_with.contains(&layout.vnet);
-            state = zone.tear_down(facts, Doomed { group, vnet }, &mut wants);
-            if state == Teardown::KeepsGroup {
-                survey.doomed_groups.retain(|group| group != zone.group());
-                survey.balancers.retain(|balancer| !balancer.lies_under(zone.group()));
-            }
-        }
-        // With the VNet in a second group, each group holds something that the other uses.
-        let is_short = survey.doomed_groups.contains(&layout.group)
-            && (survey.borrows_vnet || layout.vnet_group == layout.group)
-            && state != Teardown::AwaitsVnet;
-        let removals = Removals { cluster_name: &layout.cluster_name, targets: self.targets(&survey, is_short) };
-        let last = match state {
-            Teardown::Working => Kind::Peering,
-            Teardown::AwaitsVnet => Kind::Vnet,
-            Teardown::Done | Teardown::KeepsGroup => Kind::Group,
-        };
-        if !is_short {
-            // They go with their group anyway, and would keep the VNet from going before it.
-            let doomed = |id: &ArmId| Removal::new(id.clone(), NETWORK_VERSION);
-            let is_named = |id: &&ArmId| removals.targets.iter().any(|(_, target)| target == *id);
-            let others = survey.balancers.iter().filter(|id| last != Kind::Peering && !is_named(id));
-            wants.absent.extend(others.map(|id| Removal { is_known_as_ours: true, ..doomed(id) }));
-        }
-        let is_clear = wants
-            .absent
-            .iter()
-            .all(|removal| Kind::of(&removal.id) != Some(Kind::Balancer) || facts.dealt_with.contains(&removal.id));
-        let is_gone = removals.want(if is_clear { last } else { Kind::Balancer }, facts, &mut wants);
-        wants.report.is_done = is_gone && last == Kind::Group;
-        self.set_conditions(&removals, wants.report.is_done, facts, &mut wants.report);
-        wants
-    }
-}
-
-/// The bodies, each none for a 404, once all are answered.
-fn ask<'f, const N: usize>(
-    queries: [Query; N],
-    facts: &'f Facts,
-    wants: &mut Wants<Report>,
-) -> Option<[Option<&'f Value>; N]> {
-    let answers = queries.each_ref().map(|query| facts.answer(query));
-    wants.queries.extend(queries.into_iter().filter(|query| !facts.answers.contains_key(query)));
-    answers.iter().all(Option::is_some).then(|| {
-        answers.map(|answer| match answer {
-            Some(Answer::Found(body)) => Some(body),
-            _ => None,
-        })
-    })
-}
-
-fn items(list: &Value) -> &[Value] {
-    list.as_array().map_or(&[], Vec::as_slice)
-}
-
-fn id_of(body: &Value) -> Option<ArmId> {
-    body["id"].as_str()?.parse().ok()
 }

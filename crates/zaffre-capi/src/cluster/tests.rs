@@ -2,7 +2,7 @@ use serde_json::{Value, json};
 
 use super::part::prune;
 use super::*;
-use crate::{Context, Contract, Gates};
+use crate::{Context, Gates};
 
 fn object(spec: Value) -> Value {
     let mut object = json!({ "metadata": { "name": "nn" } });
@@ -13,13 +13,7 @@ fn object(spec: Value) -> Value {
 }
 
 fn context(azure_cluster: &Value) -> Context<'_> {
-    Context {
-        cluster: &Value::Null,
-        azure_cluster,
-        subscription: "s",
-        gates: Gates::default(),
-        contract: Contract::V1Beta2,
-    }
+    Context::new(&Value::Null, azure_cluster, "s")
 }
 
 fn network(network: &Value) -> Value {

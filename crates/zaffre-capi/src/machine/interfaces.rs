@@ -22,7 +22,7 @@ pub(super) fn public_address(subject: &Subject, id: &ArmId, zones: &[&str]) -> D
         "tags": subject.layout.tags(Some(id.name()), None),
         "properties": { "publicIPAddressVersion": "IPv4", "publicIPAllocationMethod": "Static" },
     });
-    Desired { updates: Updates::Tags, ..Desired::new(id.clone(), NETWORK_VERSION, without_nulls(body)) }
+    Desired { updates: Updates::Tags, ..subject.desired(id, NETWORK_VERSION, without_nulls(body)) }
 }
 
 /// The interface at `index` of the spec's list.
@@ -62,7 +62,7 @@ pub(super) fn interface(subject: &Subject, index: usize, id: &ArmId, can_acceler
             "ipConfigurations": configurations,
         },
     });
-    Ok(Desired { updates: Updates::Tags, ..Desired::new(id.clone(), NETWORK_VERSION, without_nulls(body)) })
+    Ok(Desired { updates: Updates::Tags, ..subject.desired(id, NETWORK_VERSION, without_nulls(body)) })
 }
 
 pub(super) fn is_dual_stack(layout: &Layout, subnet_name: &str) -> bool {
@@ -89,7 +89,7 @@ fn connect(subject: &Subject, subnet: Option<&Subnet>, properties: &mut Value) -
         [layout.api_balancer(), layout.internal_api_balancer.as_ref()]
     };
     let pools = balancers.into_iter().flatten().map(|balancer| {
-        let id = layout.network_id("loadBalancers", &balancer.name)?;
+        let id = layout.balancer_id(balancer)?;
         Ok(json!({ "id": format!("{id}/backendAddressPools/{}", balancer.backend_pool.name) }))
     });
     properties[POOLS] = pools.collect::<Result<_, Problem>>()?;

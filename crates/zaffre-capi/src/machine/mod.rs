@@ -5,6 +5,7 @@ mod defaults;
 mod extensions;
 mod generated;
 mod interfaces;
+mod loopback;
 mod network;
 pub mod pool;
 mod profile;

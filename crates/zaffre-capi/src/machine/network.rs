@@ -113,5 +113,5 @@ pub(super) struct Network<'a> {
 
 fn tags_alone(subject: &Subject, interface: &ArmId) -> Desired {
     let body = json!({ "tags": subject.tags(interface, None) });
-    Desired { updates: Updates::Tags, ..Desired::new(interface.clone(), NETWORK_VERSION, body) }
+    Desired { updates: Updates::Tags, ..subject.desired(interface, NETWORK_VERSION, body) }
 }

@@ -14,7 +14,7 @@ use super::profile::{self, ImageChoice};
 use super::round::{Round, Stop, all};
 use super::status::{self, AVAILABILITY_SET, RUNNING};
 use super::subject::Subject;
-use super::{COMPUTE_VERSION, Machine, extensions, role, text, virtual_machine};
+use super::{COMPUTE_VERSION, Machine, extensions, loopback, role, text, virtual_machine};
 use crate::skus::{self, Sku, Skus};
 use crate::{Context, Contract, Memories, Report, check_machine, contract};
 
@@ -24,6 +24,8 @@ pub struct MachineRecipe {
     contract: Contract,
     /// What makes the VM; none once it has been made, or without bootstrap data.
     creation: Option<Desired>,
+    /// Why a VM made from the bootstrap data could not boot.
+    unbootable: Option<Problem>,
     /// Azure's last word on making the VM was a refusal that will not pass within seconds.
     pub(super) was_refused: bool,
     was_provisioned: bool,
@@ -49,7 +51,9 @@ impl MachineRecipe {
         let failure = memories.get(&subject.id).and_then(|memory| memory.outcome.failure.as_ref());
         let was_refused = failure.is_some_and(|failure| is_lasting(&failure.problem));
         let was_provisioned = contract::is_provisioned(machine.azure_machine);
-        Ok(Self { subject, contract: context.contract, creation, was_refused, was_provisioned })
+        let bootstrap = machine.bootstrap.filter(|_| creation.is_some());
+        let unbootable = bootstrap.and_then(|data| loopback::mismatch(context, &subject, data));
+        Ok(Self { subject, contract: context.contract, creation, unbootable, was_refused, was_provisioned })
     }
 
     /// The values that must be struck from whatever Azure says during its passes.
@@ -81,7 +85,8 @@ impl MachineRecipe {
                     Problem { severity: Severity::Info, ..Problem::waiting(Reason::WaitingForBootstrapData, message) };
                 return Err(round.block(RUNNING, problem));
             }
-            _ => self.check_ours(RUNNING, &subject.id, live, round)?,
+            None => self.unbootable.clone().map_or(Ok(()), |problem| Err(round.block(RUNNING, problem)))?,
+            Some(_) => self.check_ours(RUNNING, &subject.id, live, round)?,
         }
         let (subscription, location) = (&subject.layout.subscription, &subject.layout.spec.location);
         round.wants.queries.push(skus::query(subscription, location));
@@ -148,7 +153,8 @@ impl MachineRecipe {
         if self.subject.is_established() || live.is_none_or(|live| self.subject.owns(live)) {
             return Ok(());
         }
-        let message = format!("{id} exists and lacks the cluster's ownership tag. Remove it, or rename the machine");
+        let message =
+            format!("{id} exists, and its tags do not make it this cluster's. Remove it, or rename the machine");
         Err(round.block(kind, Problem::warning(Reason::NameInUse, message, Pace::Slow)))
     }
 

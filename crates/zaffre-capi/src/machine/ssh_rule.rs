@@ -1,7 +1,7 @@
 //! The NAT rule that leads SSH from the API load balancer to a control-plane machine.
 
 use serde_json::{Value, json};
-use zaffre_model::{ArmId, Desired, Pace, Problem, Query, Reason, Severity};
+use zaffre_model::{ArmId, Desired, FieldPath, Pace, Problem, Query, Reason, Severity};
 
 use super::round::{Round, Stop};
 use super::subject::Subject;
@@ -41,7 +41,9 @@ pub(super) fn keep(subject: &Subject, round: &mut Round<'_>) -> Result<(), Stop>
         "enableFloatingIP": false,
         "idleTimeoutInMinutes": 4,
     } });
-    let kept = round.keep(Desired::new(id.clone(), NETWORK_VERSION, body)).map(drop);
+    let defaults = ["enableFloatingIP", "idleTimeoutInMinutes"].map(|name| FieldPath::of_keys(["properties", name]));
+    let kept =
+        round.keep(Desired { defaults: defaults.into(), ..subject.desired(&id, NETWORK_VERSION, body) }).map(drop);
     round.judge(CONDITION, std::slice::from_ref(&id));
 
     // Another machine may have chosen the same port since the balancer was read.

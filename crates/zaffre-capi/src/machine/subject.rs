@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 use serde_json::Value;
-use zaffre_model::{ArmId, Problem, Reason};
+use zaffre_model::{ArmId, Desired, Problem, Reason};
 
 use super::spec::{Spec, arm_id_in};
 use super::{Machine, defaults, given, profile, text};
@@ -73,7 +73,13 @@ impl Subject {
     }
 
     pub fn owns(&self, live: &Value) -> bool {
-        tags::is_owned_by(live, &self.layout.cluster_name)
+        self.layout.owner.own(live)
+    }
+
+    /// One of the machine's resources, which a create signs and a take-over leaves as it is.
+    pub fn desired(&self, id: &ArmId, api_version: &str, body: Value) -> Desired {
+        let is_taken_over = self.is_established() && self.layout.is_taken_over;
+        tags::signed(&self.layout.owner, Desired { is_taken_over, ..Desired::new(id.clone(), api_version, body) })
     }
 
     /// The primary one comes first.
@@ -91,7 +97,7 @@ impl Subject {
 
     pub fn ssh_rule_id(&self) -> Result<Option<ArmId>, Problem> {
         let Some(balancer) = self.layout.api_balancer().filter(|_| self.is_control_plane) else { return Ok(None) };
-        let balancer = self.layout.network_id("loadBalancers", &balancer.name)?;
+        let balancer = self.layout.balancer_id(balancer)?;
         id_under(&balancer, "Microsoft.Network/loadBalancers/inboundNatRules", self.name()).map(Some)
     }
 
@@ -109,19 +115,19 @@ impl Subject {
             || self.layout.spec.extended_location.is_some()
             || !self.spec.scale_set_id.is_empty();
         let Some(peers) = self.peers.as_ref().filter(|_| !is_placed_otherwise) else { return Ok(None) };
-        id_under(&self.layout.group, AVAILABILITY_SET, &format!("{}_{peers}-as", self.layout.cluster_name)).map(Some)
+        id_under(&self.layout.group, AVAILABILITY_SET, &format!("{}_{peers}-as", self.layout.owner.name)).map(Some)
     }
 
     /// The cluster's additional tags, the machine's, and the one that the cloud provider looks for.
     pub fn additional_tags(&self) -> Tags {
         let mut tags = self.layout.spec.additional_tags.clone();
         tags.extend(self.spec.additional_tags.clone());
-        tags.insert(format!("kubernetes.io_cluster_{}", self.layout.cluster_name), "owned".to_owned());
+        tags.insert(format!("kubernetes.io_cluster_{}", self.layout.owner.name), "owned".to_owned());
         tags
     }
 
     pub fn tags(&self, id: &ArmId, role: Option<&str>) -> Tags {
-        tags::owned(&self.layout.cluster_name, Some(id.name()), role, &self.additional_tags())
+        tags::owned(&self.layout.owner, Some(id.name()), role, &self.additional_tags())
     }
 }
 

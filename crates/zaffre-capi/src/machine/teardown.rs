@@ -50,8 +50,7 @@ impl MachineTeardown {
     }
 
     fn tagged(&self, id: ArmId, api_version: &str) -> Removal {
-        let only_if_tagged = Some(tags::ownership(&self.subject.layout.cluster_name));
-        Removal { only_if_tagged, ..Removal::new(id, api_version) }
+        tags::removal(&self.subject.layout.owner, id, api_version)
     }
 
     // A name that is no name has never reached Azure, so what follows takes its error for "nothing there".

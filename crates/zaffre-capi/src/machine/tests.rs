@@ -14,7 +14,7 @@ fn azure_machine(mut spec: Value) -> Value {
 fn defaults(spec: Value) -> Value {
     let cluster = json!({ "metadata": { "name": "c" }, "spec": { "location": "westus2" } });
     let (gates, contract) = (Gates::default(), Contract::default());
-    let context = Context { cluster: &cluster, azure_cluster: &cluster, subscription: "s", gates, contract };
+    let context = Context { gates, contract, ..Context::new(&cluster, &cluster, "s") };
     let machine = Machine { machine: &Value::Null, azure_machine: &azure_machine(spec), bootstrap: None };
     machine_defaults(context, machine).unwrap().into()
 }

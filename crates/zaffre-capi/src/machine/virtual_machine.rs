@@ -16,7 +16,7 @@ const FEWEST_FAULT_DOMAINS: u32 = 2;
 pub(super) fn tags_alone(subject: &Subject) -> Desired {
     let role = if subject.is_control_plane { "control-plane" } else { "node" };
     let body = json!({ "tags": subject.tags(&subject.id, Some(role)) });
-    Desired { updates: Updates::Tags, ..Desired::new(subject.id.clone(), COMPUTE_VERSION, body) }
+    Desired { updates: Updates::Tags, ..subject.desired(&subject.id, COMPUTE_VERSION, body) }
 }
 
 /// The whole machine but for its availability set, which only the region can tell.
@@ -58,5 +58,5 @@ pub(super) fn availability_set(subject: &Subject, id: &ArmId, skus: Skus<'_>) ->
     });
     // The expectation has it read on every pass, since another machine's teardown deletes it while it is empty.
     let expects = Some(Expectation::Absent);
-    Desired { updates: Updates::Nothing, expects, ..Desired::new(id.clone(), COMPUTE_VERSION, body) }
+    Desired { updates: Updates::Nothing, expects, ..subject.desired(id, COMPUTE_VERSION, body) }
 }

@@ -1,15 +1,14 @@
 //! A teardown's order, and its second half: the zone goes if it is empty, and its group only if the zone does.
 
 use serde_json::{Value, json};
-use zaffre_model::{Action, Problem, Query, Reason};
-use zaffre_plan::decide::tag;
+use zaffre_model::{Action, Problem, Query, Reason, tag};
 
 use super::leave::{has_users, start_again};
 use super::marks::{self, CLOSING_TAG};
 use super::reads::Age;
 use super::settings::LEFT;
 use super::step::{API_VERSION, Halt, LINK_READY, RECORD_READY, Round, Step, ZONE_READY};
-use super::{Doomed, Teardown};
+use super::{Doomed, Teardown, external_dns};
 use crate::Event;
 
 const CONDITIONS: [&str; 3] = [ZONE_READY, RECORD_READY, LINK_READY];
@@ -122,7 +121,7 @@ impl<'a> Round<'a, '_> {
 
     fn judge(&mut self, doomed: Doomed, age: Age) -> Step<Fate> {
         let Some(zone) = self.find_zone(doomed, age)? else { return Ok(Fate::Goes) };
-        if self.zone.settings.vnets.is_none() || !marks::is_tagged(zone) {
+        if self.zone.settings.vnets.is_none() || !marks::is_tagged(zone) || self.zone.is_needed_by_another() {
             return Ok(Fate::Stays);
         }
         let links = self.list_links(age)?;
@@ -130,8 +129,12 @@ impl<'a> Round<'a, '_> {
             return Ok(Fate::AwaitsVnet);
         }
         let records = self.list_records_after_own(zone, age)?;
-        let goes_whole = self.zone.settings.is_default && self.zone.has_own_tag(zone);
-        if has_users(&records) || !goes_whole && !records.iter().all(|record| marks::is_of_type(record, &["SOA"])) {
+        let is_own = self.zone.member.owner.own(zone);
+        let goes_along = |record: &&Value| {
+            marks::is_of_type(record, &["SOA"])
+                || is_own && (self.zone.settings.is_default || doomed.group && external_dns::has_made(record, &records))
+        };
+        if has_users(&records) || !records.iter().all(goes_along) {
             return Ok(Fate::Stays);
         }
         let will_go =

@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 use zaffre_model::{ArmId, Memory, Problem, Purpose, Reason};
 
-use super::marks::{self, Claim};
+use super::claim::Claim;
+use super::marks;
 use super::reads::Age;
 use super::settings::{Settings, ZONE_TYPE};
 use super::step::{Halt, Round, Step, all};
@@ -33,20 +34,30 @@ impl<'a> Round<'a, '_> {
     /// Returns the records of others.
     pub(super) fn remove_own_records(&mut self, zone: &Value) -> Step<Vec<&'a Value>> {
         let records = self.list_records(Age::Fresh)?;
-        let (own, others): (Vec<_>, Vec<_>) =
-            records.into_iter().partition(|it| self.zone.claim(it, zone) == Claim::Own);
+        let own = self.leaving_records(&records, zone)?;
         if own.is_empty() {
-            return Ok(others);
+            return Ok(records);
         }
         self.remove_each(&own)?;
         // Of two clusters that leave at once, at least one must list after both have deleted.
         self.list_records_after_own(zone, Age::Again)
     }
 
+    /// The own records, but for one through which another cluster may resolve too.
+    fn leaving_records(&mut self, records: &[&'a Value], zone: &Value) -> Step<Vec<&'a Value>> {
+        let mut leaving = Vec::new();
+        for (record, claim) in self.claims(records, zone)? {
+            if claim == Claim::Own && !self.may_serve_another(record, records, zone)? {
+                leaving.push(record);
+            }
+        }
+        Ok(leaving)
+    }
+
     /// Lists the records, among which none of ours may be any more.
     pub(super) fn list_records_after_own(&mut self, zone: &Value, age: Age) -> Step<Vec<&'a Value>> {
         let records = self.list_records(age)?;
-        match records.iter().find(|record| self.zone.claim(record, zone) == Claim::Own && !self.is_released(record)) {
+        match self.leaving_records(&records, zone)?.iter().find(|record| !self.is_released(record)) {
             Some(own) => start_again(format!("Azure still lists the record {}", marks::name(own))),
             None => Ok(records),
         }

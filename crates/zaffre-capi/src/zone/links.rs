@@ -5,9 +5,11 @@ use zaffre_model::{ArmId, Desired, Pace, Problem, Purpose, Reason};
 
 use super::joining::Joining;
 use super::marks;
+use super::neighbours::await_manager;
 use super::provide::await_service;
 use super::reads::{Age, LINK_TYPE};
 use super::step::{Halt, Round, Step, all, if_missing, rewritten, wait};
+use crate::tags;
 
 const HASH_IN_NAME: usize = 8;
 
@@ -21,6 +23,11 @@ impl<'a> Round<'a, '_> {
                 return Err(Halt::Behind(Problem::info(Reason::Reconciling, "Waiting for the VNet")));
             }
             let listed = links.iter().copied().find(|link| marks::links_to(link, vnet));
+            if let Some(manager) = self.zone.manager_of_link(vnet).filter(|_| listed.is_none()) {
+                let link = self.get(&manager.id, Age::Fresh)?.filter(|link| marks::links_to(link, vnet));
+                let missing = || await_manager(manager, &format!("the link to {}", vnet.name()));
+                return link.map_or_else(missing, |link| await_service(link, "link"));
+            }
             let names = self.link_ids(vnet, listed)?;
             self.keep_link(vnet, listed, &names, joining.as_deref_mut())
                 .map_err(|halt| self.explain(halt, vnet, &names))
@@ -31,8 +38,11 @@ impl<'a> Round<'a, '_> {
     fn link_ids(&self, vnet: &ArmId, listed: Option<&Value>) -> Step<Vec<ArmId>> {
         let plain = format!("{}-link", vnet.name());
         let hashed = format!("{plain}-{}", &marks::hash(vnet)[..HASH_IN_NAME]);
-        let names = listed.map(marks::name).into_iter().chain([plain.as_str(), hashed.as_str()]);
-        names.map(|name| self.child(LINK_TYPE, name)).collect()
+        // Another object may have chosen the plain name for its link to another VNet of the same name.
+        let is_reserved = self.zone.neighbours.manager_of(&self.zone.child(LINK_TYPE, &plain)?).is_some();
+        let ours = [plain.as_str(), hashed.as_str()].into_iter().skip(is_reserved.into());
+        let names = listed.map(marks::name).into_iter().chain(ours);
+        names.map(|name| self.zone.child(LINK_TYPE, name)).collect()
     }
 
     fn keep_link(
@@ -99,7 +109,9 @@ impl<'a> Round<'a, '_> {
 
     fn desired_link(&self, id: &ArmId, vnet: &ArmId) -> Desired {
         let properties = json!({ "registrationEnabled": false, "virtualNetwork": { "id": vnet } });
-        if_missing(id, json!({ "location": "global", "tags": self.zone.member.tags, "properties": properties }))
+        let member = &self.zone.member;
+        let body = json!({ "location": "global", "tags": member.tags, "properties": properties });
+        tags::signed(&member.owner, if_missing(id, body))
     }
 
     /// Puts Azure's refusals of a link in the terms of the cluster.

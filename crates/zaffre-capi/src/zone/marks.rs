@@ -1,28 +1,17 @@
-//! Whose a record, link or zone is, by what Azure shows of it. Marks are stored in Azure, so they must never change.
+//! The marks on records, links and zones, and what else Azure shows of them. Marks are stored in Azure, so they must never change.
 
 use std::net::IpAddr;
 
 use serde_json::{Value, json};
-use zaffre_model::{ArmId, Digest};
-use zaffre_plan::decide::tag;
+use zaffre_model::{ArmId, ClusterTags, Digest};
 
 use super::Zone;
 use super::settings::USUAL_NAME;
 
 const OWNER: &str = "zaffreowner";
 const CLUSTER: &str = "zaffrecluster";
-const OWNERSHIP_TAG: &str = "sigs.k8s.io_cluster-api-provider-azure_cluster_";
 /// On a resource group that is about to be deleted, with its zone.
 pub(super) const CLOSING_TAG: &str = "zaffre-closing";
-
-/// What a record is to one cluster.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Claim {
-    Own,
-    /// Used, and never written or deleted.
-    Borrowed,
-    Foreign,
-}
 
 impl Zone<'_> {
     /// Unique in Azure, and unchanged by a move.
@@ -31,27 +20,7 @@ impl Zone<'_> {
     }
 
     pub(super) fn marks(&self) -> Value {
-        json!({ OWNER: self.owner_mark(), CLUSTER: self.member.name })
-    }
-
-    /// `zone` is the body of the zone that holds the record.
-    pub(super) fn claim(&self, record: &Value, zone: &Value) -> Claim {
-        if let Some(owner) = owner(record) {
-            return if owner == self.owner_mark() { Claim::Own } else { Claim::Foreign };
-        }
-        let address = self.member.address.parse().ok();
-        let holds_address = addresses(record).any(|held| Some(held) == address);
-        if is_from_capz(record) && (self.settings.is_default || holds_address && self.has_own_tag(zone)) {
-            Claim::Own
-        } else if holds_address {
-            Claim::Borrowed
-        } else {
-            Claim::Foreign
-        }
-    }
-
-    pub(super) fn has_own_tag(&self, resource: &Value) -> bool {
-        tag(resource, &format!("{OWNERSHIP_TAG}{}", self.member.name)) == Some("owned")
+        json!({ OWNER: self.owner_mark(), CLUSTER: self.member.owner.name })
     }
 }
 
@@ -67,10 +36,15 @@ pub(super) fn owner(record: &Value) -> Option<&str> {
     metadata(record, OWNER)
 }
 
+/// The name of the cluster that has marked the record.
+pub(super) fn cluster(record: &Value) -> Option<&str> {
+    metadata(record, CLUSTER)
+}
+
 /// Who has the record, for a message.
 pub(super) fn holder(record: &Value) -> String {
     let addresses: Vec<_> = addresses(record).map(|address| address.to_string()).collect();
-    let who = match (owner(record), metadata(record, CLUSTER)) {
+    let who = match (owner(record), cluster(record)) {
         (Some(owner), name) => format!("cluster {:?} ({OWNER} {owner:?})", name.unwrap_or_default()),
         (None, _) => "someone who left no mark, such as CAPZ or a person".to_owned(),
     };
@@ -93,9 +67,8 @@ pub(super) fn is_from_capz(record: &Value) -> bool {
 }
 
 /// Whether a zone or link has some cluster's ownership tag.
-pub(super) fn is_tagged(resource: &Value) -> bool {
-    let mut tags = resource["tags"].as_object().into_iter().flatten();
-    tags.any(|(name, value)| name.to_lowercase().starts_with(OWNERSHIP_TAG) && value == "owned")
+pub fn is_tagged(resource: &Value) -> bool {
+    ClusterTags::owners_of(resource).next().is_some()
 }
 
 pub(super) fn id(resource: &Value) -> Option<ArmId> {
@@ -124,6 +97,11 @@ pub(super) fn serves(resource: &Value) -> bool {
     !["Accepted", "Creating", "Deleting", "Failed", "Canceled"].iter().any(|state| is_in_state(resource, state))
 }
 
+/// The VNet that a link leads to.
+pub fn vnet_of(link: &Value) -> Option<ArmId> {
+    id(&link["properties"]["virtualNetwork"])
+}
+
 pub(super) fn links_to(link: &Value, vnet: &ArmId) -> bool {
-    link["properties"]["virtualNetwork"]["id"].as_str().is_some_and(|id| id.eq_ignore_ascii_case(vnet.as_str()))
+    vnet_of(link).as_ref() == Some(vnet)
 }

@@ -8,11 +8,14 @@
 //! teardown: leave (record, links) ─> the cluster's VNet ─> close (closing tag, zone) ─> the cluster's group
 //! ```
 
+mod claim;
 mod close;
+mod external_dns;
 mod joining;
 mod leave;
 mod links;
 mod marks;
+mod neighbours;
 mod provide;
 mod reads;
 mod record;
@@ -22,22 +25,24 @@ mod step;
 mod tests;
 
 use serde_json::Value;
-use zaffre_model::{ArmId, Facts, Problem, Wants};
+use zaffre_model::{ArmId, ClusterTags, Facts, Problem, Wants};
 
-use crate::{Context, Memories, Report};
-pub(crate) use reads::list_in;
+use crate::{Context, Memories, Neighbours, Report};
+pub use marks::{is_tagged, vnet_of};
+pub use neighbours::{Serving, may_resolve_through, serving_link};
+pub use reads::links_of;
 use settings::Settings;
-pub use settings::{
-    ANNOTATIONS, Delegation, IDENTITY, RECORDS, default_host, delegation, further_vnets, resolved_record,
-};
+pub use settings::ZONE_TYPE;
+pub use settings::{ANNOTATIONS, Delegation, IDENTITY, default_host, delegation, further_vnets, resolved_record};
+pub(crate) use settings::{JOINING, LEFT, READY, RECORD_NAME, is_guid};
 use step::Round;
 pub use step::{LINK_READY, RECORD_READY, ZONE_READY};
 
 /// What the rest of the cluster tells the zone. The zone reads its own fields and annotations from the [`Context`].
 #[derive(Clone, Debug)]
 pub struct Member {
-    /// The Cluster's name.
-    pub name: String,
+    /// How the cluster's resources are known, by the Cluster's name.
+    pub owner: ClusterTags,
     /// The cluster's resource group.
     pub group: ArmId,
     /// The internal API load balancer.
@@ -89,12 +94,14 @@ pub struct Zone<'a> {
     member: Member,
     settings: Settings,
     memories: &'a Memories,
+    neighbours: &'a Neighbours,
 }
 
 impl<'a> Zone<'a> {
     /// The zone of a cluster whose API load balancer is internal; none if its `privateDNSZone` is `None`.
-    pub fn new(context: Context<'_>, member: Member, memories: &'a Memories) -> Result<Option<Self>, Problem> {
-        Ok(Settings::read(context, &member)?.map(|settings| Self { member, settings, memories }))
+    pub fn new(context: Context<'a>, member: Member, memories: &'a Memories) -> Result<Option<Self>, Problem> {
+        let neighbours = context.neighbours;
+        Ok(Settings::read(context, &member)?.map(|settings| Self { member, settings, memories, neighbours }))
     }
 
     /// The zone.
@@ -105,6 +112,12 @@ impl<'a> Zone<'a> {
     /// The resource group that holds it.
     pub fn group(&self) -> &ArmId {
         &self.settings.group
+    }
+
+    /// The zone, the VNets that it is to be linked to, and the record if its name is fixed.
+    pub(crate) fn footprint(&self) -> Vec<ArmId> {
+        let record = self.settings.fixed_name.as_ref().and_then(|name| self.child(self.record_type(), name).ok());
+        self.settings.vnets.iter().flatten().cloned().chain(record).chain([self.id().clone()]).collect()
     }
 
     /// Adds the zone's wants, conditions, annotations, events and problem. Returns the endpoint's host once it

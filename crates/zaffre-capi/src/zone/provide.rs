@@ -1,17 +1,18 @@
 //! Making the endpoint resolve, and keeping it so.
 
 use serde_json::{Value, json};
-use zaffre_model::{Pace, Problem, Purpose, Reason};
-use zaffre_plan::decide::tag;
+use zaffre_model::{Pace, Problem, Purpose, Reason, tag};
 
 use super::Existing;
+use super::claim::Claim;
 use super::joining::Joining;
-use super::marks::{self, CLOSING_TAG, Claim};
+use super::marks::{self, CLOSING_TAG};
+use super::neighbours::await_manager;
 use super::reads::Age;
 use super::record::Record;
 use super::settings::{JOINING, LEFT, LINKS, READY, RECORD_NAME, USUAL_NAME};
 use super::step::{Halt, LINK_READY, RECORD_READY, Round, Step, ZONE_READY, if_missing, rewritten, wait};
-use crate::Event;
+use crate::{Event, tags};
 
 impl<'a> Round<'a, '_> {
     pub(super) fn provide(&mut self, existing: Existing) -> Option<String> {
@@ -32,8 +33,9 @@ impl<'a> Round<'a, '_> {
         self.set_condition(RECORD_READY, None);
 
         let is_newcomer = !settings.was_ready && marks::owner(record.body).is_some();
-        if is_newcomer {
-            let open = self.await_open_group();
+        if !settings.was_ready {
+            let open = self.await_departures(&record.id, !is_newcomer);
+            let open = open.and_then(|()| if is_newcomer { self.await_open_group() } else { Ok(()) });
             self.shown(&[ZONE_READY], open)?;
         }
         let mut joining = is_newcomer.then(|| Joining::resume(settings.joining.as_deref(), record.body));
@@ -80,6 +82,9 @@ impl<'a> Round<'a, '_> {
                 seen = self.get(id, Age::Fresh)?;
             }
         }
+        if let Some(manager) = self.zone.neighbours.manager_of(id).filter(|_| seen.is_none() && !is_writing) {
+            return await_manager(manager, "the zone");
+        }
         let may_write = self.zone.settings.vnets.is_some();
         let zone = match seen {
             Some(zone) if may_write && marks::is_in_state(zone, "Failed") && marks::is_tagged(zone) => {
@@ -87,7 +92,9 @@ impl<'a> Round<'a, '_> {
             }
             Some(zone) => zone,
             None if may_write || is_writing => {
-                self.keep(if_missing(id, json!({ "location": "global", "tags": self.zone.member.tags })))?
+                let member = &self.zone.member;
+                let desired = if_missing(id, json!({ "location": "global", "tags": member.tags }));
+                self.keep(tags::signed(&member.owner, desired))?
             }
             None => {
                 let message = format!("{id} does not exist, and zaffre creates no zone while {LINKS} is none");
@@ -115,9 +122,7 @@ impl<'a> Round<'a, '_> {
         };
         await_service(zone, "zone")?;
         match self.get(&record.id, Age::Again)? {
-            Some(now)
-                if marks::etag(now) == marks::etag(record.body) && self.zone.claim(now, zone) != Claim::Foreign =>
-            {
+            Some(now) if marks::etag(now) == marks::etag(record.body) && self.claim(now, zone)? != Claim::Foreign => {
                 Ok(())
             }
             _ => wait("The record was changed meanwhile; starting over"),

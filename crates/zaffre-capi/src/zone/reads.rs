@@ -5,6 +5,7 @@ use std::time::Duration;
 use serde_json::Value;
 use zaffre_model::{Answer, ArmId, Problem, Query, QueryKind, Reason};
 
+use super::Zone;
 use super::settings::ZONE_TYPE;
 use super::step::{API_VERSION, Halt, Round, Step};
 
@@ -30,17 +31,27 @@ pub(super) enum Age {
     AfterClosing,
 }
 
-/// The query for a group's zones. A cluster that has none needs no rights on them.
-pub(crate) fn list_in(group: &ArmId) -> Query {
-    let path = format!("{}/providers/{ZONE_TYPE}", group.url_path());
-    Query { may_be_forbidden: true, ..Query::new(QueryKind::List, path, API_VERSION) }
+/// The query for the links of a zone, whose answer all who ask at about one time share.
+pub fn links_of(zone: &ArmId) -> Query {
+    aged(list_query(zone, LINK_TYPE), Age::Recent)
+}
+
+fn list_query(zone: &ArmId, collection: &str) -> Query {
+    Query::new(QueryKind::List, format!("{}/{collection}", zone.url_path()), API_VERSION)
+}
+
+fn aged(query: Query, age: Age) -> Query {
+    Query {
+        occasion: age as u8,
+        shared_for: Some(if age == Age::Recent { SHARED_FOR } else { Duration::ZERO }),
+        ..query
+    }
 }
 
 impl<'a> Round<'a, '_> {
     /// The answer; none for a 404.
     pub(super) fn ask(&mut self, query: Query, age: Age) -> Step<Option<&'a Value>> {
-        let shared_for = Some(if age == Age::Recent { SHARED_FOR } else { Duration::ZERO });
-        let query = Query { occasion: age as u8, shared_for, ..query };
+        let query = aged(query, age);
         match self.facts.answer(&query) {
             Some(Answer::Found(body)) => Ok(Some(body)),
             Some(Answer::NotFound) => Ok(None),
@@ -76,13 +87,15 @@ impl<'a> Round<'a, '_> {
     }
 
     fn list(&mut self, collection: &str, age: Age) -> Step<Vec<&'a Value>> {
-        let query = Query::new(QueryKind::List, format!("{}/{collection}", self.zone.id().url_path()), API_VERSION);
+        let query = list_query(self.zone.id(), collection);
         Ok(self.ask(query, age)?.and_then(Value::as_array).into_iter().flatten().collect())
     }
+}
 
+impl Zone<'_> {
     /// The id of a record or link.
     pub(super) fn child(&self, collection: &str, name: &str) -> Step<ArmId> {
-        ArmId::build(Some(self.zone.id()), &format!("{ZONE_TYPE}/{collection}"), name)
+        ArmId::build(Some(self.id()), &format!("{ZONE_TYPE}/{collection}"), name)
             .map_err(|error| Halt::Own(Problem::error(Reason::InvalidSpec, error.to_string())))
     }
 }

@@ -3,12 +3,14 @@
 use std::net::IpAddr;
 
 use serde_json::{Value, json};
-use zaffre_model::{ArmId, Desired, Expectation, Pace, Problem, Reason};
+use zaffre_model::{ArmId, Desired, Expectation, Pace, Problem, Reason, Updates};
 
-use super::marks::{self, Claim};
+use super::claim::Claim;
+use super::neighbours::await_manager;
 use super::reads::Age;
 use super::settings::{LONGEST_LABEL, RECORD_NAME, USUAL_NAME};
 use super::step::{API_VERSION, Halt, Round, Step};
+use super::{Zone, marks};
 
 const TTL: u32 = 300;
 const HASH_IN_NAME: usize = 8;
@@ -25,13 +27,23 @@ struct Place<'a> {
     found: Option<(&'a Value, Claim)>,
 }
 
+impl Zone<'_> {
+    pub(super) fn address(&self) -> Option<IpAddr> {
+        self.member.address.parse().ok()
+    }
+
+    pub(super) fn record_type(&self) -> &'static str {
+        if self.address().is_some_and(|address| address.is_ipv6()) { "AAAA" } else { "A" }
+    }
+}
+
 impl<'a> Round<'a, '_> {
     pub(super) fn keep_record(&mut self, zone: &Value) -> Step<Record<'a>> {
         let mut place = self.find_place(zone, Age::Recent)?;
         if !place.found.is_some_and(|(record, claim)| self.is_usable(record, claim)) {
             place = self.find_place(zone, Age::Fresh)?;
         }
-        let id = self.child(self.record_type(), &place.name)?;
+        let id = self.zone.child(self.zone.record_type(), &place.name)?;
         let body = match place.found {
             Some((record, Claim::Foreign)) => {
                 let message = format!(
@@ -45,10 +57,22 @@ impl<'a> Round<'a, '_> {
                 // Only a record that stays wanted stays remembered, by which a fight over it is noticed.
                 if marks::owner(record).is_some() && self.zone.memories.contains_key(&id) {
                     self.wants.present.push(self.desired_record(&id, Some(record)));
+                } else if claim == Claim::Own {
+                    // To be remembered is also what makes it the cluster's in the index of claims.
+                    let desired = self.desired_record(&id, Some(record));
+                    self.wants.present.push(Desired { updates: Updates::Nothing, ..desired });
                 }
-                self.facts.settled.get(&id).filter(|now| self.zone.claim(now, zone) == claim).unwrap_or(record)
+                match self.facts.settled.get(&id) {
+                    Some(now) if self.claim(now, zone)? == claim => now,
+                    _ => record,
+                }
             }
-            found => self.keep(self.desired_record(&id, found.map(|(record, _)| record)))?,
+            found => {
+                if let Some(manager) = self.zone.neighbours.manager_of(&id).filter(|_| found.is_none()) {
+                    return await_manager(manager, &format!("the record {}", self.host(&place.name)));
+                }
+                self.keep(self.desired_record(&id, found.map(|(record, _)| record)))?
+            }
         };
         Ok(Record { id, body })
     }
@@ -56,19 +80,20 @@ impl<'a> Round<'a, '_> {
     fn find_place(&mut self, zone: &Value, age: Age) -> Step<Place<'a>> {
         let Some(name) = self.zone.settings.fixed_name.clone() else {
             let records = self.list_records(age)?;
-            return Ok(self.choose_place(&records, zone));
+            let records = self.claims(&records, zone)?;
+            return Ok(self.choose_place(&records));
         };
-        let record = self.get(&self.child(self.record_type(), &name)?, age)?;
-        Ok(Place { name, found: record.map(|record| (record, self.zone.claim(record, zone))) })
+        let record = self.get(&self.zone.child(self.zone.record_type(), &name)?, age)?;
+        Ok(Place { name, found: self.claims(record.as_slice(), zone)?.pop() })
     }
 
-    fn choose_place(&self, records: &[&'a Value], zone: &Value) -> Place<'a> {
-        let claimed = |record: &&'a Value| {
-            let is_of_our_type = marks::is_of_type(record, &[self.record_type()]);
-            (*record, if is_of_our_type { self.zone.claim(record, zone) } else { Claim::Foreign })
+    fn choose_place(&self, records: &[(&'a Value, Claim)]) -> Place<'a> {
+        let claimed = |(record, claim): &(&'a Value, Claim)| {
+            let is_of_our_type = marks::is_of_type(record, &[self.zone.record_type()]);
+            (*record, if is_of_our_type { *claim } else { Claim::Foreign })
         };
         // A client may try any of these types, so a record of one takes the name for all.
-        let records = records.iter().filter(|record| marks::is_of_type(record, &["A", "AAAA", "CNAME"]));
+        let records = records.iter().filter(|(record, _)| marks::is_of_type(record, &["A", "AAAA", "CNAME"]));
         let records: Vec<_> = records.map(claimed).collect();
         let own = records.iter().filter(|(_, claim)| *claim == Claim::Own);
         if let Some(own) = own.min_by_key(|(record, _)| marks::name(record)) {
@@ -78,26 +103,23 @@ impl<'a> Round<'a, '_> {
             let there = records.iter().filter(|(record, _)| marks::name(record).eq_ignore_ascii_case(&name));
             Place { found: there.min_by_key(|(_, claim)| *claim == Claim::Foreign).copied(), name }
         };
-        let [usual, plain, hashed] = names(&self.zone.member.name, &self.zone.owner_mark()).map(place);
-        let is_open = |place: &Place<'_>| place.found.is_none_or(|(_, claim)| claim == Claim::Borrowed);
+        let [usual, plain, hashed] = names(&self.zone.member.owner.name, &self.zone.owner_mark()).map(place);
+        let is_claimed = |name: &str| {
+            let mut ids = ["A", "AAAA", "CNAME"].into_iter().filter_map(|kind| self.zone.child(kind, name).ok());
+            ids.any(|id| self.zone.neighbours.on(&id).next().is_some())
+        };
+        let is_open =
+            |place: &Place<'_>| place.found.map_or(!is_claimed(&place.name), |(_, claim)| claim == Claim::Borrowed);
         [usual, plain].into_iter().find(is_open).unwrap_or(hashed)
     }
 
-    fn address(&self) -> Option<IpAddr> {
-        self.zone.member.address.parse().ok()
-    }
-
-    fn record_type(&self) -> &'static str {
-        if self.address().is_some_and(|address| address.is_ipv6()) { "AAAA" } else { "A" }
-    }
-
     fn is_usable(&self, record: &Value, claim: Claim) -> bool {
-        claim == Claim::Borrowed || claim == Claim::Own && marks::addresses(record).eq(self.address())
+        claim == Claim::Borrowed || claim == Claim::Own && marks::addresses(record).eq(self.zone.address())
     }
 
     fn desired_record(&self, id: &ArmId, seen: Option<&Value>) -> Desired {
         let (list, key) =
-            if self.record_type() == "A" { ("aRecords", "ipv4Address") } else { ("aaaaRecords", "ipv6Address") };
+            if self.zone.record_type() == "A" { ("aRecords", "ipv4Address") } else { ("aaaaRecords", "ipv6Address") };
         let properties =
             json!({ "ttl": TTL, list: [{ key: self.zone.member.address }], "metadata": self.zone.marks() });
         let expects = seen.map_or(Some(Expectation::Absent), |record| marks::etag(record).map(Expectation::ETag));

@@ -9,21 +9,20 @@ use crate::Context;
 const SUBSCRIPTION: &str = "zaffre.dev/private-dns-subscription";
 /// The annotation that names the AzureClusterIdentity for the zone.
 pub const IDENTITY: &str = "zaffre.dev/private-dns-identity";
-pub(super) const RECORD_NAME: &str = "zaffre.dev/private-dns-record";
+pub(crate) const RECORD_NAME: &str = "zaffre.dev/private-dns-record";
 pub(super) const LINKS: &str = "zaffre.dev/private-dns-links";
 /// The ARM id of the record, from the time that it first resolved.
-pub(super) const READY: &str = "zaffre.dev/private-dns-ready";
+pub(crate) const READY: &str = "zaffre.dev/private-dns-ready";
 /// What a newcomer has seen of the links.
-pub(super) const JOINING: &str = "zaffre.dev/private-dns-joining";
+pub(crate) const JOINING: &str = "zaffre.dev/private-dns-joining";
 /// The ARM id of the zone, once a teardown is done with it.
-pub(super) const LEFT: &str = "zaffre.dev/private-dns-left";
+pub(crate) const LEFT: &str = "zaffre.dev/private-dns-left";
 
 /// The annotations that users set.
 pub const ANNOTATIONS: [&str; 4] = [SUBSCRIPTION, IDENTITY, RECORD_NAME, LINKS];
-/// The annotations that zaffre writes.
-pub const RECORDS: [&str; 3] = [READY, JOINING, LEFT];
 
-pub(super) const ZONE_TYPE: &str = "Microsoft.Network/privateDnsZones";
+/// The type of a private DNS zone.
+pub const ZONE_TYPE: &str = "Microsoft.Network/privateDnsZones";
 /// CAPZ's only record name.
 pub(super) const USUAL_NAME: &str = "apiserver";
 pub(super) const LONGEST_LABEL: usize = 63;
@@ -259,7 +258,7 @@ fn distinct(member: &Member, further: Vec<ArmId>) -> Vec<ArmId> {
     vnets
 }
 
-fn is_guid(text: &str) -> bool {
+pub(crate) fn is_guid(text: &str) -> bool {
     text.split('-').map(str::len).eq([8, 4, 4, 4, 12]) && text.chars().all(|c| c == '-' || c.is_ascii_hexdigit())
 }
 

@@ -1,9 +1,9 @@
 use serde_json::{Value, json};
-use zaffre_model::{Answer, ArmId, Facts, Wants};
+use zaffre_model::{Answer, ArmId, ClusterTags, Facts, Wants};
 
-use super::marks::Claim;
+use super::claim::{Claim, Past};
 use super::{Existing, Member, Zone, delegation};
-use crate::{Context, Contract, Gates, Memories};
+use crate::{Context, Memories};
 
 const OWN: &str = "00000000-0000-0000-0000-000000000001";
 const OTHER: &str = "00000000-0000-0000-0000-00000000000f";
@@ -26,19 +26,17 @@ fn azure_cluster(annotations: &[(&str, &str)]) -> Value {
 }
 
 fn context(azure_cluster: &Value) -> Context<'_> {
-    Context {
-        cluster: &Value::Null,
-        azure_cluster,
-        subscription: OWN,
-        gates: Gates::default(),
-        contract: Contract::default(),
-    }
+    Context::new(&Value::Null, azure_cluster, OWN)
+}
+
+fn owner(name: &str) -> ClusterTags {
+    ClusterTags { name: name.into(), signatures: vec![format!("default/{name}")] }
 }
 
 fn member() -> Member {
     let own = |rest| id(OWN, rest).parse::<ArmId>().unwrap();
     Member {
-        name: "blue".into(),
+        owner: owner("blue"),
         group: own("blue"),
         balancer: own("blue/loadBalancers/Blue-internal-lb"),
         address: "10.0.0.100".into(),
@@ -48,7 +46,7 @@ fn member() -> Member {
     }
 }
 
-fn zone(azure_cluster: &Value, member: Member) -> Zone<'static> {
+fn zone(azure_cluster: &Value, member: Member) -> Zone<'_> {
     Zone::new(context(azure_cluster), member, &NO_MEMORIES).unwrap().unwrap()
 }
 
@@ -66,24 +64,33 @@ fn the_stored_marks_are_pinned() {
 
 #[test]
 fn a_record_is_own_borrowed_or_foreign() {
-    let shared = zone(&azure_cluster(&[]), member());
-    let default = zone(
-        &json!({"metadata": {"name": "blue"}, "spec": {"networkSpec": {"apiServerLB": {"type": "Internal"}}}}),
-        member(),
-    );
-    let (mark, ours, theirs) = (shared.owner_mark(), "10.0.0.100", "10.0.0.7");
-    let cases = [
-        (&shared, "red", record("A/any", theirs, Some(&mark)), Claim::Own),
-        (&default, "blue", record("A/apiserver", ours, Some("another")), Claim::Foreign),
-        (&default, "red", record("A/apiserver", theirs, None), Claim::Own),
-        (&default, "blue", record("A/other", ours, None), Claim::Borrowed),
-        (&shared, "blue", record("A/apiserver", ours, None), Claim::Own),
-        (&shared, "blue", record("A/apiserver", theirs, None), Claim::Foreign),
-        (&shared, "red", record("A/apiserver", ours, None), Claim::Borrowed),
+    let objects = [
+        azure_cluster(&[]),
+        azure_cluster(&[("record", "apiserver")]),
+        json!({"metadata": {"name": "blue"}, "spec": {"networkSpec": {"apiServerLB": {"type": "Internal"}}}}),
     ];
-    for (zone, creator, record, expected) in cases {
-        let body = json!({"tags": {format!("sigs.k8s.io_cluster-api-provider-azure_cluster_{creator}"): "owned"}});
-        assert_eq!(zone.claim(&record, &body), expected, "{record} in the zone of {creator}");
+    let [shared, named, default] = objects.each_ref().map(|object| zone(object, member()));
+    let (mark, usual, other) = (shared.owner_mark(), "10.0.0.100", "10.0.0.7");
+    let chosen = zone(&objects[0], Member { address: other.into(), ..member() });
+    let new = Past::default();
+    let (of_capz, twin) = (Past { ran_under_capz: true, ..new }, Past { has_namesake: true, ..new });
+    let cases = [
+        (&shared, new, "red", record("A/any", other, Some(&mark)), Claim::Own),
+        (&default, new, "blue", record("A/apiserver", usual, Some("another")), Claim::Foreign),
+        (&default, new, "red", record("A/apiserver", other, None), Claim::Own),
+        (&default, new, "blue", record("A/other", usual, None), Claim::Foreign),
+        (&shared, new, "blue", record("A/apiserver", usual, None), Claim::Own),
+        (&shared, twin, "blue", record("A/apiserver", usual, None), Claim::Foreign),
+        (&shared, of_capz, "blue", record("A/apiserver", other, None), Claim::Foreign),
+        (&shared, new, "red", record("A/apiserver", usual, None), Claim::Foreign),
+        (&shared, of_capz, "red", record("A/apiserver", usual, None), Claim::Own),
+        (&named, new, "red", record("A/apiserver", usual, None), Claim::Borrowed),
+        (&chosen, new, "red", record("A/apiserver", other, None), Claim::Foreign),
+        (&chosen, new, "red", record("A/apiserver.blue", other, None), Claim::Borrowed),
+    ];
+    for (row, (zone, past, creator, record, expected)) in cases.into_iter().enumerate() {
+        let body = json!({"tags": {owner(creator).ownership_tag(): "owned"}});
+        assert_eq!(zone.claim(&record, &body, past), expected, "row {row}");
     }
 }
 
@@ -99,7 +106,8 @@ fn the_first_free_name_is_taken_and_is_cut_to_fit_a_label() {
         (&long, "10.0.0.100", vec!["A/apiserver", &cut], format!("A/apiserver.{}-9ee639ac", &long[..53])),
     ];
     for (name, address, taken, expected) in cases {
-        let zone = zone(&azure_cluster(&[]), Member { name: name.into(), address: address.into(), ..member() });
+        let object = azure_cluster(&[]);
+        let zone = zone(&object, Member { owner: owner(name), address: address.into(), ..member() });
         let records: Value = taken.iter().map(|path| record(path, "10.0.0.7", None)).collect();
         let mut facts = Facts::default();
         let desired = loop {

@@ -3,6 +3,7 @@
 #![cfg(test)]
 
 mod clusters;
+mod edits;
 mod endless_operations;
 mod fleets;
 mod fresh_deletions;

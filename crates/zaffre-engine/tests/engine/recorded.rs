@@ -87,9 +87,10 @@ fn writable(value: &Value) -> Value {
 }
 
 /// The places where `ours` lacks something of `theirs`. Ids have no case, lists go by name, and empty, false and
-/// absent are alike.
+/// absent are alike. The tag with which zaffre signs what it creates is no shortfall.
 pub fn shortfalls(path: &str, theirs: &Value, ours: &Value) -> Vec<String> {
     let is_same = match (theirs, ours) {
+        _ if path.ends_with(zaffre_model::names::CLUSTER_TAG) => true,
         (Value::Object(fields), _) => {
             return fields
                 .iter()

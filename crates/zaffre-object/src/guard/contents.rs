@@ -5,12 +5,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::Value;
 use zaffre_catalog::quirks::{self, ByProduct};
 use zaffre_model::names::setting::DELETE_FOREIGN;
-use zaffre_model::{ArmId, Facts, Origin, Policy, Problem, Query, Reason, Removal};
+use zaffre_model::{ArmId, ClusterTags, Facts, Origin, Policy, Problem, Query, Reason, Removal};
 use zaffre_plan::import::survey;
 
 use super::title::{self, is_replaceable};
 use super::{Case, Ruling, Step, Toll, absent, answer, hold_up, listed, read};
 use crate::{Claim, Consent, memory};
+
+const ADOPTED: &str = "which existed before its object";
 
 /// What the objects that go with a group have to do with one resource in it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -29,7 +31,11 @@ pub(super) fn check(case: &Case, waived: &BTreeSet<&ArmId>, facts: &Facts) -> St
     let is_at_stake = |id: &&ArmId| id.parent().as_ref() == Some(group) && !is_replaceable(id);
     // A cluster's recipe tells by tags what its group may take along, and consent must not need the right to list.
     if case.is_of_cluster() || case.controls.consent == Consent::Given {
-        let claimed: BTreeSet<_> = below.iter().map(|claim| &claim.id).filter(is_at_stake).collect();
+        let claims = below.iter().filter(|claim| is_at_stake(&&claim.id));
+        let is_adopted = |claim: &&Claim| standing(case, claim, &Value::Null) == Standing::AdoptedWithoutConsent;
+        let adopted: Vec<_> = claims.clone().filter(is_adopted).map(|claim| named_as(&claim.id, ADOPTED)).collect();
+        await_consent(group, &adopted)?;
+        let claimed: BTreeSet<_> = claims.map(|claim| &claim.id).collect();
         return Ok(if claimed.is_empty() { vec![group.clone()] } else { claimed.into_iter().cloned().collect() });
     }
     let Some(list) = answer(facts, survey::contents_of(group))? else {
@@ -55,7 +61,7 @@ pub(super) fn check(case: &Case, waived: &BTreeSet<&ArmId>, facts: &Facts) -> St
     for (id, standing) in &standings {
         let whose = match standing {
             Standing::Ours => continue,
-            Standing::AdoptedWithoutConsent => "which existed before its object",
+            Standing::AdoptedWithoutConsent => ADOPTED,
             Standing::Foreign => match is_by_product(id, items[*id], facts, is_ours) {
                 Ok(true) => continue,
                 Ok(false) => "which zaffre did not make for an object that goes with it",
@@ -65,17 +71,26 @@ pub(super) fn check(case: &Case, waived: &BTreeSet<&ArmId>, facts: &Facts) -> St
                 }
             },
         };
-        named.push(format!("{}/{} ({whose})", id.arm_type(), id.name()));
+        named.push(named_as(id, whose));
     }
-    if !named.is_empty() {
-        let way_on = format!("To delete all the same, annotate this object with {DELETE_FOREIGN}=true");
-        let why = format!("Deleting {group} would take {}", listed(&named));
-        return Err(hold_up(Reason::DeletionNeedsConsent, &why, &way_on));
-    }
+    await_consent(group, &named)?;
     if !queries.is_empty() {
         return Err(Ruling::Ask(queries));
     }
     Ok(items.keys().filter(is_at_stake).cloned().collect())
+}
+
+fn named_as(id: &ArmId, whose: &str) -> String {
+    format!("{}/{} ({whose})", id.arm_type(), id.name())
+}
+
+/// Holds the deletion of a group up, unless no resource in it is `named` as needing consent.
+fn await_consent(group: &ArmId, named: &[String]) -> Step {
+    if named.is_empty() {
+        return Ok(());
+    }
+    let way_on = format!("To delete all the same, annotate this object with {DELETE_FOREIGN}=true");
+    Err(hold_up(Reason::DeletionNeedsConsent, &format!("Deleting {group} would take {}", listed(named)), &way_on))
 }
 
 /// With no memory, only a VM's spec tells that a disk was its own, once an earlier run has deleted the VM.
@@ -109,7 +124,7 @@ fn standing(case: &Case, claim: &Claim, item: &Value) -> Standing {
         // In a file, nothing need say which cluster an object is of.
         let is_its_cluster =
             |owner: &str| membership.cluster.as_ref().is_none_or(|own| own.eq_ignore_ascii_case(owner));
-        return if zaffre_capi::owners(item).any(is_its_cluster) { Standing::Ours } else { Standing::Foreign };
+        return if ClusterTags::owners_of(item).any(is_its_cluster) { Standing::Ours } else { Standing::Foreign };
     }
     let (removal, memory) = (Removal::new(claim.id.clone(), ""), memory::of(&record.object()));
     let has_consent = controls.consent.max(case.controls.consent) >= Consent::Adopted;

@@ -3,15 +3,14 @@
 use std::collections::BTreeSet;
 
 use zaffre_capi::contract::Part;
+use zaffre_capi::zone::ZONE_TYPE;
 use zaffre_model::names::setting::DELETE_RELEASED_CHILDREN;
 use zaffre_model::{ArmId, Facts, Policy, Query, Reason};
 use zaffre_plan::import::survey;
 
-use super::{Case, Kept, NAMED, Ruling, Step, hold_up, listed, read};
+use super::{Case, Kept, NAMED, Ruling, Step, clusters, hold_up, listed, read};
 use crate::released::Child;
 use crate::{Claim, Controls};
-
-const SHARED_ZONE: &str = "Microsoft.Network/privateDnsZones";
 
 /// What ends a keeper's objection, from the easiest to the hardest.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -47,15 +46,23 @@ fn short(id: &ArmId) -> &str {
     id.as_str().rsplit_once("/providers/").map_or(id.name(), |(_, rest)| rest)
 }
 
-fn keeper<'a>(case: &Case, claim: &'a Claim) -> Option<Keeper<'a>> {
+fn keeper<'a>(case: &Case<'a>, claim: &'a Claim) -> Option<Keeper<'a>> {
     // An instance goes with its scale set. What else clusters have to do with each other, their recipes weigh.
     let is_instance = claim.record.part() == Some(Part::PoolMachine) && case.record.part() == Some(Part::Pool);
-    let (is_departing, is_below) = (claim.is_departing || is_instance, claim.id != *case.id());
+    let (is_departing, is_below) =
+        (claim.is_departing || is_instance, claim.id.lies_under(case.id()) && claim.id != *case.id());
     let is_a_guest = !is_departing && survey::is_group(case.id());
     let is_kept_machine = matches!(claim.record.part(), Some(Part::Machine | Part::Pool))
         && is_below
         && (is_a_guest || claim.is_left_alone || !claim.controls.as_ref().is_some_and(Controls::allow_deletion));
-    if case.is_of_cluster() && claim.record.part().is_some() && !is_instance && !is_kept_machine {
+    let is_staying_cluster = [case.record, &claim.record].iter().all(|one| one.part() == Some(Part::Cluster))
+        && !is_departing
+        && !claim.record.has_nothing_in_azure();
+    let is_weighed_here = is_instance || is_kept_machine || is_staying_cluster;
+    // An object that only read a cluster's own resource leaves nothing behind that is not the cluster's.
+    let was_only_read = is_departing && claim.policy() == Some(Policy::Skip) && case.record.holds(&claim.id);
+    let is_among_clusters = case.is_of_cluster() && claim.record.part().is_some();
+    if is_among_clusters && !is_weighed_here || was_only_read || !clusters::relies_on(case, claim) {
         return None;
     }
     let (why, remedy) = match &claim.controls {
@@ -76,7 +83,13 @@ fn keeper<'a>(case: &Case, claim: &'a Claim) -> Option<Keeper<'a>> {
         },
     };
     let must_exist = is_departing && is_below && remedy == Remedy::Waiver;
-    Some(Keeper { id: &claim.id, claim: Some(claim), why, remedy, must_exist })
+    Some(Keeper {
+        id: if is_below { &claim.id } else { &case.removal.id },
+        claim: Some(claim),
+        why,
+        remedy,
+        must_exist,
+    })
 }
 
 fn has_delete(claim: &Claim) -> bool {
@@ -92,14 +105,17 @@ fn has_delete(claim: &Claim) -> bool {
 pub(super) fn check<'a>(case: &Case<'a>, facts: &Facts) -> Step<BTreeSet<&'a ArmId>> {
     let vicinity = case.vicinity;
     let claimed: BTreeSet<_> = vicinity.below.iter().map(|claim| &claim.id).collect();
-    let noted = vicinity
-        .released
-        .children
-        .iter()
-        .filter(|child| child.id.lies_under(case.id()) && !claimed.contains(&child.id));
+    let noted = vicinity.released.children.iter().filter(|child| {
+        child.id.lies_under(case.id()) && !claimed.contains(&child.id) && !case.record.holds(&child.id)
+    });
     let why = "left in Azure when its object was deleted";
     let noted = noted.map(|child| Keeper { id: &child.id, claim: None, why, remedy: Remedy::Waiver, must_exist: true });
-    let of_objects = vicinity.on.iter().chain(&vicinity.below).filter_map(|claim| keeper(case, claim));
+    let of_objects = vicinity
+        .on
+        .iter()
+        .chain(&vicinity.below)
+        .chain(clusters::served_by_link(case))
+        .filter_map(|claim| keeper(case, claim));
     let has_waiver = case.controls.deletes_released_children;
     let (waived, mut keepers): (Vec<_>, Vec<_>) =
         of_objects.chain(noted).partition(|keeper| has_waiver && keeper.remedy == Remedy::Waiver);
@@ -113,7 +129,7 @@ pub(super) fn check<'a>(case: &Case<'a>, facts: &Facts) -> Step<BTreeSet<&'a Arm
     };
     let mut named: Vec<_> = standing.iter().map(|keeper| keeper.words()).collect();
     named.extend(has_unlisted.then(|| "more released resources than could be noted".to_owned()));
-    if case.is_of_cluster() && case.id().is_of_type(SHARED_ZONE) {
+    if case.is_of_cluster() && case.id().is_of_type(ZONE_TYPE) {
         return Err(Ruling::Keep(Kept::NotOurs(format!("it would take {}", listed(&named)))));
     }
     let way_on = match remedy {

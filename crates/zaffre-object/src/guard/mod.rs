@@ -11,6 +11,7 @@
 //! deletion with a [`Ruling`], or lets it go on.
 
 mod asked;
+mod clusters;
 mod contents;
 mod delay;
 mod heirs;
@@ -125,12 +126,14 @@ fn weigh(case: &Case, facts: &Facts) -> Step<Toll> {
     title::refuse_unknown(case)?;
     asked::check_id(case)?;
     heirs::hand_over(case)?;
+    clusters::leave_to_holder(case)?;
     asked::await_owner(case)?;
     if matches!(case.sight, Sight::Unread) {
         return Err(Ruling::Look);
     }
     asked::check_owner(case, facts)?;
     let is_made = title::check(case, facts)?;
+    clusters::leave_what_is_shared(case)?;
     let waived = keepers::check(case, facts)?;
     title::await_consent(case, is_made)?;
     let toll = contents::check(case, &waived, facts)?;

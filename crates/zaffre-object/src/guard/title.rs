@@ -4,8 +4,8 @@ use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
 use zaffre_catalog::quirks;
 use zaffre_model::names::setting::DELETE_FOREIGN;
-use zaffre_model::{ArmId, Facts, Memory, Origin, Purpose, Query, Reason, Removal, Rules};
-use zaffre_plan::decide::{is_marked_as_ours, is_owner_tag, other_installation, tag};
+use zaffre_model::{ArmId, ClusterTags, Facts, Memory, Origin, Purpose, Query, Reason, Removal, Rules};
+use zaffre_plan::decide::{is_marked_as_ours, is_owner_tag, other_installation};
 use zaffre_plan::import::survey;
 
 use super::{Case, Kept, Ruling, Step, answer, hold_up};
@@ -51,9 +51,12 @@ pub fn of(
     if let Some(owner) = live.and_then(|live| other_installation(live, rules)).filter(|_| !is_set_by_spec) {
         return Err(Kept::Spared(format!("installation {owner:?} manages it")));
     }
-    if let Some(((name, value), live)) = removal.only_if_tagged.as_ref().zip(live) {
-        let lacks = || Kept::NotOurs(format!("it lacks the tag {name}={value}"));
-        return (tag(live, name) == Some(value)).then_some(Origin::Made).ok_or_else(lacks);
+    if let Some((cluster, live)) = removal.only_if_tagged.as_ref().zip(live) {
+        let why = match cluster.namesake_on(live) {
+            Some(namesake) => format!("it belongs to the cluster {namesake}"),
+            None => format!("it lacks the tag {}={}", cluster.ownership_tag(), ClusterTags::OWNED),
+        };
+        return cluster.own(live).then_some(Origin::Made).ok_or(Kept::NotOurs(why));
     }
     let is_unseen = memory.intent.is_none();
     // A refused create can leave a failed husk, but not a working resource.

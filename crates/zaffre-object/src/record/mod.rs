@@ -1,6 +1,7 @@
 //! One object as zaffre keeps it: compact text, and the few facts that other objects ask for.
 
 mod face;
+mod parts;
 mod placement;
 
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -15,6 +16,7 @@ use zaffre_model::{ArmId, Origin, Problem, Purpose, Reason};
 use zaffre_plan::Subject;
 
 pub use self::face::Face;
+pub(crate) use self::parts::Parts;
 pub(crate) use self::placement::Placement;
 pub use self::placement::Tie;
 use crate::applying::merge;
@@ -86,7 +88,7 @@ pub struct Record {
     /// Where the spec puts its one resource; none for a part of a cluster, or if the spec has a mistake there.
     pub(crate) placement: Option<Box<Placement>>,
     /// The resources that a part of a cluster has or relies on.
-    pub(crate) parts: Box<[ArmId]>,
+    pub(crate) parts: Option<Box<Parts>>,
     /// Set while Kubernetes is deleting it.
     pub deletion: Option<Box<Deletion>>,
     json: Box<str>,
@@ -203,7 +205,7 @@ impl Record {
             holder,
             summary: Summary::of(kind, &object),
             placement: Placement::of(&Subject { kind, version, object: &object }, &key, &signature).map(Box::new),
-            parts: membership.as_ref().map(|membership| parts_of(membership.part, &object)).unwrap_or_default(),
+            parts: membership.as_ref().map(|membership| Parts::of(membership.part, &object).into()),
             membership,
             deletion: deletion.map(Box::new),
             json: serde_json::to_string(&object).expect("a value is JSON").into(),
@@ -290,6 +292,17 @@ impl Record {
         self.face.id.as_ref().filter(|_| self.face.exists)
     }
 
+    /// Whether it is a part of a cluster that has made this resource or keeps it up, and does not only borrow it.
+    pub fn holds(&self, id: &ArmId) -> bool {
+        self.parts.as_ref().is_some_and(|parts| parts.held.binary_search(id).is_ok())
+    }
+
+    /// Whether it is a part of a cluster for which zaffre has neither made nor found anything.
+    pub(crate) fn has_nothing_in_azure(&self) -> bool {
+        // Only zaffre leaves an empty list of intents.
+        memory::intents_of(&self.object()).is_some_and(|intents| intents.is_empty())
+    }
+
     /// What is remembered of its resources.
     pub fn memories(&self) -> Memories {
         if self.key.kind.is_cluster_api() {
@@ -315,12 +328,4 @@ impl Record {
     pub fn has_lost_finalizer_since(&self, earlier: &Self) -> bool {
         self.uid == earlier.uid && earlier.has_finalizer && !self.has_finalizer && !self.face.is_deleting
     }
-}
-
-fn parts_of(part: Part, object: &Value) -> Box<[ArmId]> {
-    let mut parts = zaffre_capi::footprint(part, object);
-    parts.extend(memory::signatures_of(object).unwrap_or_default().into_keys());
-    parts.sort();
-    parts.dedup();
-    parts.into()
 }

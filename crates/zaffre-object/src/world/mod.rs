@@ -6,6 +6,7 @@
 mod agreement;
 mod cascade;
 mod namesakes;
+mod neighbours;
 #[cfg(test)]
 mod tests;
 mod vicinity;
@@ -46,12 +47,14 @@ pub struct Scope {
     pub operator: Option<String>,
     /// Whether a resource may lie outside its credential's subscription.
     pub allows_other_subscriptions: bool,
+    /// The subscription of the clusters whose specs name none.
+    pub subscription: Option<String>,
 }
 
 struct Entry {
     record: Arc<Record>,
-    /// The id that follows from the spec, while the object holds none.
-    worked_out: Option<Box<ArmId>>,
+    /// The id that follows from the spec, while the object holds none. For a part of a cluster, all its ids.
+    worked_out: Box<[ArmId]>,
     told: Option<Box<Told>>,
 }
 
@@ -73,14 +76,13 @@ impl Entry {
     /// The id of an object of one resource.
     fn id(&self) -> Option<&ArmId> {
         let record = &self.record;
-        let id =
-            record.held_id().or(self.told_ids().first()).or(self.worked_out.as_deref()).or(record.face.id.as_ref());
+        let id = record.held_id().or(self.told_ids().first()).or(self.worked_out.first()).or(record.face.id.as_ref());
         id.filter(|_| !record.key.kind.is_cluster_api())
     }
 
     fn ids(&self) -> impl Iterator<Item = &ArmId> {
         let is_many = self.record.key.kind.is_cluster_api();
-        let parts = self.record.parts.iter().chain(self.told_ids().iter().filter(move |_| is_many));
+        let parts = self.worked_out.iter().chain(self.told_ids()).filter(move |_| is_many);
         self.id().into_iter().chain(parts).filter(|_| !self.record.has_left())
     }
 
@@ -155,7 +157,7 @@ impl World {
         self.change(&key, |old| {
             let site = |record: &Record| record.placement.as_ref().map(|placement| placement.site.clone());
             let old = old.filter(|old| old.told.is_some() && site(&old.record) == site(&record));
-            Some(Entry { told: old.and_then(|old| old.told), worked_out: None, record })
+            Some(Entry { told: old.and_then(|old| old.told), worked_out: Box::default(), record })
         })
     }
 
@@ -226,7 +228,7 @@ impl World {
         };
         let old = self.entries.remove(key);
         let (old_ids, old_owner, old_scope) = facts(old.as_ref());
-        let new = replace(old).map(|entry| Entry { worked_out: self.work_out(&entry).map(Box::new), ..entry });
+        let new = replace(old).map(|entry| Entry { worked_out: self.work_out(&entry), ..entry });
         let (new_ids, new_owner, new_scope) = facts(new.as_ref());
 
         for id in old_ids.difference(&new_ids) {
@@ -263,7 +265,16 @@ impl World {
         self.entries.extend(new.map(|entry| (key.clone(), entry)));
     }
 
-    fn work_out(&self, entry: &Entry) -> Option<ArmId> {
+    fn work_out(&self, entry: &Entry) -> Box<[ArmId]> {
+        let Some(parts) = &entry.record.parts else { return self.id_by_spec(entry).into_iter().collect() };
+        let placed = |id: &ArmId| match id.subscription() {
+            Some(ANY_SUBSCRIPTION) => in_subscription(id, self.scope.subscription.as_ref()?),
+            _ => Some(id.clone()),
+        };
+        parts.all.iter().filter_map(placed).collect()
+    }
+
+    fn id_by_spec(&self, entry: &Entry) -> Option<ArmId> {
         let placement = entry.record.placement.as_ref().filter(|_| entry.record.held_id().is_none())?;
         let name = placement.site.name.as_ref().or_else(|| entry.told.as_ref()?.name.as_ref())?;
         ArmId::build(self.scope_of(&placement.site.above)?.as_ref(), &placement.arm_type, name).ok()

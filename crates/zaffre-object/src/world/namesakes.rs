@@ -1,12 +1,13 @@
-//! Clusters of one name in one resource group. CAPZ's tag holds only the name, so nothing in Azure tells them apart.
+//! Clusters of one name with one resource group or network. CAPZ's tag holds only the name, so nothing in Azure tells them apart.
 
 use std::sync::Arc;
 
 use zaffre_capi::contract::Part;
-use zaffre_model::{Policy, Problem, Reason};
+use zaffre_capi::zone::ZONE_TYPE;
+use zaffre_model::{ArmId, Policy, Problem, Reason};
 use zaffre_plan::import::survey;
 
-use super::World;
+use super::{Entry, World};
 use crate::{Key, Record};
 
 fn cluster_name(record: &Record) -> Option<&str> {
@@ -16,30 +17,43 @@ fn cluster_name(record: &Record) -> Option<&str> {
 }
 
 impl World {
+    /// Those that have the cluster's group, or hold another of its resources. To borrow the same ones is no conflict.
+    ///
     /// One gets its finalizer once it has signed in, so that no tenant without a credential can stand in another's way.
     fn namesakes<'a>(&'a self, record: &'a Record) -> impl Iterator<Item = &'a Arc<Record>> {
-        let is_namesake = |other: &&Arc<Record>| {
+        let own_group = cluster_name(record).and_then(|_| record.membership.as_ref()?.group.as_deref());
+        let ids = own_group.and(self.entries.get(&record.key)).into_iter().flat_map(Entry::ids);
+        let others = ids.flat_map(move |id| self.at(id).map(move |other| (id, other)));
+        let is_namesake = move |(id, other): &(&ArmId, &Arc<Record>)| {
             let has_same_name =
                 cluster_name(record).zip(cluster_name(other)).is_some_and(|(a, b)| a.eq_ignore_ascii_case(b));
-            has_same_name && other.key != record.key && other.has_finalizer
+            let is_group_of = |one: &Record| {
+                let group = one.membership.as_ref().and_then(|membership| membership.group.as_deref());
+                survey::is_group(id) && group.is_some_and(|group| group.eq_ignore_ascii_case(id.name()))
+            };
+            // Any number of clusters share a zone, where marks tell namesakes apart.
+            let is_held = (other.holds(id) || record.holds(id)) && !id.arm_type().starts_with(ZONE_TYPE);
+            let is_in_conflict = is_group_of(record) && is_group_of(other) || is_held;
+            has_same_name && other.key != record.key && other.has_finalizer && is_in_conflict
         };
-        record.parts.iter().filter(|id| survey::is_group(id)).flat_map(|group| self.at(group)).filter(is_namesake)
+        others.filter(is_namesake).map(|(_, other)| other)
     }
 
     /// Whether deleting the cluster's resources would take those of a namesake that still wants them.
     pub fn has_staying_namesake(&self, record: &Record) -> bool {
         let lets_go = |other: &Record| self.controls(other).is_ok_and(|own| own.allow_deletion());
-        self.namesakes(record).any(|other| !self.is_leaving(other) || !lets_go(other))
+        self.namesakes(record)
+            .any(|other| (!self.is_leaving(other) || !lets_go(other)) && !other.has_nothing_in_azure())
     }
 
     /// The namesake that came first, and what the cluster shows because of it. One that only reads is in nobody's way.
     pub fn earlier_namesake(&self, record: &Record) -> Option<(Key, Problem)> {
-        let rank = |one: &Record| (!one.has_finalizer, one.created, one.key.clone());
+        let rank = |one: &Record| (!one.has_finalizer, one.has_nothing_in_azure(), one.created, one.key.clone());
         let writes = |one: &Record| self.policy(one).is_some_and(|policy| policy != Policy::Skip);
         let first =
             self.namesakes(record).find(|other| rank(other) < rank(record) && writes(other) && writes(record))?;
         let message = format!(
-            "{} is a cluster of the same name in the same resource group, and Azure's tags cannot tell the two apart. Delete \
+            "{} is a cluster of the same name with the same resource group or network, and Azure's tags cannot tell the two apart. Delete \
              this cluster, which leaves Azure alone, and make it again with another name or group",
             first.key
         );

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use jiff::Timestamp;
+use zaffre_capi::zone::ZONE_TYPE;
 use zaffre_model::{ArmId, Policy, Problem, Reason};
 
 use super::{ANY_SUBSCRIPTION, Cascade, Entry, World, in_subscription};
@@ -29,6 +30,8 @@ pub struct Claim {
     pub is_left_alone: bool,
     /// It is on the same resource as the object in question, and goes before that.
     pub leaves_first: bool,
+    /// The VNets that it relies on, if it is a cluster and the resource is its zone. The links to those serve it.
+    pub vnets: Vec<ArmId>,
 }
 
 impl Claim {
@@ -61,7 +64,7 @@ pub struct Vicinity {
 }
 
 /// The subscription of an object's credential; none if it has no credential.
-type SubscriptionOf<'a> = &'a dyn Fn(&Record) -> Option<String>;
+pub(super) type SubscriptionOf<'a> = &'a dyn Fn(&Record) -> Option<String>;
 
 impl World {
     /// The claims on `id` but that of `own`.
@@ -92,7 +95,13 @@ impl World {
         }
     }
 
-    fn claims(&self, own: &Record, id: &ArmId, is_under: bool, subscription_of: SubscriptionOf) -> Vec<Claim> {
+    pub(super) fn claims(
+        &self,
+        own: &Record,
+        id: &ArmId,
+        is_under: bool,
+        subscription_of: SubscriptionOf,
+    ) -> Vec<Claim> {
         let others = self.candidates(id, is_under).filter(|(entry, _)| entry.record.key != own.key);
         let counted =
             others.filter_map(|(entry, claimed)| Some((entry, self.admitted(entry, claimed, subscription_of)?)));
@@ -127,7 +136,9 @@ impl World {
         let is_anothers = self.scope.operator.as_ref().is_some_and(|own| record.other_operator(own).is_some())
             || record.membership.as_ref().is_some_and(|membership| membership.is_externally_managed);
         let is_paused = record.is_paused || record.shown_reason() == Some(&Reason::Paused);
+        let is_linked = |own: &&ArmId| id.is_of_type(ZONE_TYPE) && own.is_of_type("Microsoft.Network/virtualNetworks");
         Claim {
+            vnets: entry.ids().filter(is_linked).cloned().collect(),
             id,
             controls: self.controls(record).ok(),
             deleted: entry.deleted().or_else(|| self.namespace(&record.key.namespace)?.deleted),

@@ -3,9 +3,10 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use zaffre_capi::Neighbours;
 use zaffre_model::names::setting::USE_GLOBAL_CREDENTIAL;
 use zaffre_model::{ArmId, Pace, Problem};
-use zaffre_object::{Claim, Key, Record, Vicinity, World};
+use zaffre_object::{Claim, Controls, Key, Record, Vicinity, World};
 
 use super::access::choice_of;
 use super::tracked::Tracked;
@@ -39,6 +40,17 @@ impl Tracked<'_> {
             claim.is_left_alone |= is_frozen(&claim.record);
         }
         Ok(vicinity)
+    }
+
+    /// What other objects have to do with the resources of this AzureCluster.
+    pub async fn neighbours(&self, controls: &Controls) -> Result<Neighbours, Problem> {
+        read_names(self.shared).await?;
+        let own = self.latest();
+        let found = self.subscriptions(|world| world.around(&own)).await?;
+        Ok(self
+            .shared
+            .store
+            .world(|world| world.neighbours(&own, controls, true, &|other| found.get(&other.key)?.clone())))
     }
 
     /// Asks until `near` names no new object, so that the caller finds the store as it was last seen here.

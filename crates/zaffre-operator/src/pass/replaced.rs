@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use serde_json::{Map, json};
-use zaffre_capi::{pool, zone};
 use zaffre_model::names::record;
 use zaffre_object::{Key, Meta, Record, memory, version};
 
@@ -19,9 +18,9 @@ const RECORDS: [&str; 8] = [
     record::CREDENTIAL,
     record::RELEASED_CHILDREN,
     record::AZURE_NAME_FROM_CONFIG,
+    record::LINK_NAME,
     record::CHILD_ID_OVERRIDE,
     record::OPERATOR_NAMESPACE,
-    pool::HELD_SIZE,
 ];
 
 /// Makes the object's annotations hold its own memory, and no other.
@@ -50,7 +49,7 @@ async fn restore(shared: &Shared, key: &Key) -> Result<(), ApiError> {
     let is_claimed = Meta::of(&old).annotation(record::OPERATOR_NAMESPACE) == Some(&shared.settings.pod_namespace);
     let is_ours = (is_claimed || key.kind.is_cluster_api()) && !now.has_moved;
     let mut lost: Map<_, _> =
-        (RECORDS.into_iter().chain(zone::RECORDS).filter(|name| Meta::of(&new).annotation(name).is_none()))
+        (RECORDS.into_iter().chain(zaffre_capi::RECORDS).filter(|name| Meta::of(&new).annotation(name).is_none()))
             .filter_map(|name| Some((name.to_owned(), Meta::of(&old).annotation(name)?.into())))
             .collect();
     if is_ours && before.uid == now.uid && !lost.is_empty() {

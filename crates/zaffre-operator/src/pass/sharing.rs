@@ -2,14 +2,18 @@
 
 use std::sync::Arc;
 
-use zaffre_arm::Priority;
+use serde_json::Value;
+use zaffre_arm::{Priority, Session};
+use zaffre_capi::zone::{self, Serving};
 use zaffre_engine::{End, Nature, Standing};
-use zaffre_model::{Origin, Policy, Problem, Rules};
+use zaffre_model::names::record;
+use zaffre_model::{Answer, ArmId, Origin, Pace, Policy, Problem, Reason, Rules};
 use zaffre_object::turn::{self, Wish};
 use zaffre_object::{Record, guard};
-use zaffre_plan::{ObjectRecipe, compare, decide};
+use zaffre_plan::{LINK_TYPE, ObjectRecipe, compare, decide};
 
 use super::draft::Draft;
+use crate::events::Level;
 use crate::store::Link;
 
 /// Any number of objects may read a resource, and one may write it. Gives that one if it is another, and sets its lead.
@@ -25,6 +29,12 @@ pub(super) async fn find_writer(
     }
     draft.take_turn(&desired.id).await;
     let others = draft.claims_on(&desired.id).await?;
+    if let Some(holder) = turn::holder(own, &desired.id, &others) {
+        store.add_link(&own.key, Link::Edits(holder.record.key.clone()));
+        store.set_wish(&own.key, None);
+        rules.lead = Some(turn::lead_of_holder(&holder.record).into());
+        return Ok(None);
+    }
     let Some(writer) = turn::writer(own, &others) else {
         let is_met = store.wish_of(&own.key).map_or(own.is_ready, |last| last.is_met && last.digest == *recipe.wish());
         store.set_wish(&own.key, Some(Wish { digest: recipe.wish().clone(), is_met }));
@@ -41,6 +51,36 @@ pub(super) async fn find_writer(
     }
     rules.lead = Some(lead.into());
     Ok(Some(writer.clone()))
+}
+
+/// Has the object of a zone's link stand for the link that a cluster has made to the same VNet, since Azure allows only one.
+///
+/// Fails once it has stored that link's name, so that the next pass starts from it.
+pub(super) async fn take_serving_link(
+    draft: &Draft<'_>,
+    recipe: &ObjectRecipe,
+    session: &Session,
+) -> Result<(), Problem> {
+    let desired = recipe.preview();
+    let is_new_link = desired.id.is_of_type(LINK_TYPE) && draft.record.held_id().is_none();
+    let has_clusters =
+        |zone: &ArmId| draft.shared.store.world(|world| world.at(zone).any(|user| user.part().is_some()));
+    let Some(zone) = desired.id.parent().filter(|zone| is_new_link && has_clusters(zone)) else { return Ok(()) };
+    let answers = draft.read(session, &[zone::links_of(&zone)]).await.map_err(|setback| setback.problem)?;
+    let [Answer::Found(Value::Array(links))] = answers.as_slice() else { return Ok(()) };
+    match zone::serving_link(&desired.id, &desired.body, links) {
+        Serving::Unaffected => Ok(()),
+        Serving::Under(name) => {
+            let message = format!("A cluster has linked the VNet as {name}, so this object stands for that link");
+            draft.emit(Level::Normal, "LinkShared", &message);
+            draft.annotate(record::LINK_NAME, Some(name));
+            Err(Problem::info(Reason::Reconciling, message))
+        }
+        Serving::Taken(vnet) => {
+            let message = format!("A cluster's link to {vnet} has this name. Give this object another azureName");
+            Err(Problem { pace: Pace::Slow, ..Problem::error(Reason::DuplicateResource, message) })
+        }
+    }
 }
 
 /// Tells the others of the resource what the pass has found.

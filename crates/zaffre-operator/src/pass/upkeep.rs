@@ -75,6 +75,9 @@ pub(super) async fn run(draft: &Draft<'_>) -> Result<Verdict, Problem> {
         secrets_read?;
     }
     let mut recipe = neighbours.look(|lookup| ObjectRecipe::new(&subject, id.clone(), lookup, mode))?;
+    if mode == Mode::Write {
+        sharing::take_serving_link(draft, &recipe, &session).await?;
+    }
     let writer = sharing::find_writer(draft, &recipe, &mut controls.rules).await?;
     let rules = &controls.rules;
     sharing::spare_children(draft, &mut recipe, rules).await?;

@@ -81,7 +81,7 @@ impl Store {
             for other in state.world.at(id).filter(|other| other.key != *by) {
                 if other.face.is_deleting {
                     self.wake_if_deleting(state, &other.key);
-                } else if is_of_one_resource && other.part().is_none() {
+                } else if other.part().is_none() && (is_of_one_resource || !other.is_ready) {
                     self.queue.add(&other.key, if other.is_ready { Priority::Recheck } else { Priority::Change });
                 }
             }

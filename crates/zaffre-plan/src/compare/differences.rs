@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 
 use serde_json::{Map, Value};
-use zaffre_model::{Desired, Difference, Digest};
+use zaffre_model::{Desired, Difference, Digest, FieldPath, Step};
 
 use super::pairing::Pairing;
 use super::path;
@@ -13,8 +13,27 @@ use super::spelling::means_the_same;
 
 /// Where `live` does not hold what `desired` sets, in order. Secret, write-only and ignored values are not compared.
 pub fn differences(desired: &Desired, live: &Value) -> Vec<Difference> {
+    find(&Body::new(desired), &desired.body, live)
+}
+
+/// The differences together with those from the body's defaults, which are never written.
+pub fn differences_with_defaults(desired: &Desired, live: &Value) -> Vec<Difference> {
+    find(&Body::as_rendered(desired), &desired.body, live)
+}
+
+/// The place in a body that a difference names.
+pub fn place_of(difference: &Difference) -> FieldPath {
+    let step = |step| match step {
+        // The text of a path does not tell the position of an item from its name.
+        Step::Named(name) => name.parse().map_or(Step::Named(name), Step::Index),
+        other => other,
+    };
+    FieldPath(path::read(&difference.path).0.into_iter().map(step).collect())
+}
+
+fn find(body: &Body, sent: &Value, live: &Value) -> Vec<Difference> {
     let mut found = Vec::new();
-    _ = compare(&Body::new(desired).root(), &desired.body, live, &mut |place, values| {
+    _ = compare(&body.root(), sent, live, &mut |place, values| {
         let (sent, returned) = values();
         found.push(Difference {
             path: path::write(&place.steps()),

@@ -26,7 +26,7 @@ const SHARED_BUDGET: usize = 96 * 1024;
 
 /// What to remember of the body.
 pub fn fingerprint(desired: &Desired) -> Fingerprint {
-    let body = Body::new(desired);
+    let body = Body::as_rendered(desired);
     let leaves = Leaves::of(&body, desired);
     let hidden: Vec<_> = leaves.by_path.values().filter(|leaf| !leaf.hidden.is_empty()).map(Leaf::entry).collect();
     Fingerprint {
@@ -43,7 +43,7 @@ pub fn unseen_changes(old: &Fingerprint, new: &Fingerprint, desired: &Desired) -
     if old.fields == new.fields {
         return changes;
     }
-    let body = Body::new(desired);
+    let body = Body::as_rendered(desired);
     let leaves = Leaves::of(&body, desired);
     let mut unconfirmed: BTreeSet<_> =
         leaves.by_path.iter().filter(|(_, leaf)| !leaf.hidden.is_empty()).map(|(path, _)| path).collect();

@@ -18,7 +18,7 @@ mod writable;
 
 pub use children::{children_in, is_spared_child, lists_children};
 pub use compose::{compose, takes_tags};
-pub use differences::differences;
+pub use differences::{differences, differences_with_defaults, place_of};
 pub use edits::{Edit, additions, conceal_former_secrets, edits, unverifiable};
 pub use fingerprint::{WRITE_ONLY_FIELDS, fingerprint, may_be_in_azure, unseen_changes};
 pub(crate) use spelling::is_arm_id;

@@ -56,11 +56,17 @@ impl Segment<'_> {
 pub(super) struct Body<'a> {
     desired: &'a Desired,
     autoscaled: Vec<FieldPath>,
+    defaults: &'a [FieldPath],
 }
 
 impl<'a> Body<'a> {
     pub(super) fn new(desired: &'a Desired) -> Self {
-        Self { desired, autoscaled: autoscaler::counts(desired) }
+        Self { defaults: &desired.defaults, ..Self::as_rendered(desired) }
+    }
+
+    /// The body with its defaults counted like any other value, as a fingerprint counts them.
+    pub(super) fn as_rendered(desired: &'a Desired) -> Self {
+        Self { desired, autoscaled: autoscaler::counts(desired), defaults: &[] }
     }
 
     pub(super) fn root(&self) -> Place<'_> {
@@ -69,7 +75,7 @@ impl<'a> Body<'a> {
         let traits = quirks.into_iter().flat_map(|quirks| &quirks.fields);
         let respellings = quirks.into_iter().flat_map(|quirks| &quirks.respellings);
         let marks = (desired.secrets.fields.iter().map(|(path, digest)| (path, Mark::Secret(digest))))
-            .chain(desired.ignored.iter().map(|path| (path, Mark::Ignored)))
+            .chain(desired.ignored.iter().chain(self.defaults).map(|path| (path, Mark::Ignored)))
             .chain(desired.shared_lists.iter().map(|path| (path, Mark::Trait(FieldTrait::Children))))
             .chain(self.autoscaled.iter().map(|path| (path, Mark::Autoscaled)))
             .chain(traits.map(|(path, field_trait)| (path, Mark::Trait(*field_trait))))
@@ -96,7 +102,7 @@ impl<'a> Body<'a> {
             Step::Named(name) => Segment::Item(None, Some(name)).matches(pattern),
             Step::Index(_) | Step::Each => *pattern == Step::Each,
         };
-        (self.desired.ignored.iter().chain(&self.autoscaled))
+        (self.desired.ignored.iter().chain(&self.desired.defaults).chain(&self.autoscaled))
             .any(|pattern| pattern.0.len() <= steps.len() && pattern.0.iter().zip(steps).all(matches))
     }
 }

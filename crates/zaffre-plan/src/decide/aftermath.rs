@@ -1,7 +1,5 @@
 //! What each answer to a write does to the memory.
 
-use std::collections::BTreeSet;
-
 use jiff::Timestamp;
 use serde_json::Value;
 use zaffre_catalog::quirks;
@@ -88,7 +86,7 @@ pub fn inherit(desired: &Desired, live: &Value) -> Option<Memory> {
     let mut leftovers = if desired.has_get { compare::differences(&desired, live) } else { Vec::new() };
     leftovers.truncate(MOST_REMEMBERED);
     let outcome = Outcome { confirmed: Some(fingerprint.digest.clone()), leftovers, ..Outcome::default() };
-    let intent = Intent { fingerprint, unsent: BTreeSet::new(), created: None };
+    let intent = Intent::new(fingerprint);
     (!quirks::has_failed(live)).then_some(Memory { intent: Some(intent), outcome, origin: Some(Origin::Made) })
 }
 

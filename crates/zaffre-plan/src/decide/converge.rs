@@ -11,7 +11,7 @@ use zaffre_model::{
     Repairs, Rules, Updates,
 };
 
-use super::{aftermath, busy, drift, following, held, list_paths, ownership, reconciling};
+use super::{aftermath, busy, drift, following, held, inheritance, list_paths, ownership, reconciling};
 use crate::compare;
 
 /// How long a resource may stay invisible after its write has succeeded, before it counts as deleted.
@@ -141,6 +141,8 @@ fn observe(situation: Situation<'_>) -> Step {
 
 fn manage(situation: Situation<'_>, memory: &mut Memory) -> Step {
     let Situation { desired, live, rules, now } = situation;
+    let inherited = live.map(|live| inheritance::inherited(desired, live, memory.intent.as_ref())).unwrap_or_default();
+    let desired = &*inheritance::sparing(desired, &inherited);
     let whole = ownership::marked(desired, live, rules);
     let was_updated = memory.outcome.in_flight.as_ref().is_some_and(|written| written.purpose == Purpose::Update);
     let is_rewrite_due = desired.is_rewritten && live.is_some() && !was_updated;
@@ -186,6 +188,7 @@ fn manage(situation: Situation<'_>, memory: &mut Memory) -> Step {
         }
     };
 
+    change.intent.inherited = inherited;
     let owner = live.and_then(|live| ownership::rival(desired, live, rules));
     if owner.is_some() {
         // What no read can show is the owner's to send.
@@ -226,7 +229,7 @@ fn missing(situation: Situation<'_>, memory: &Memory, fingerprint: Fingerprint) 
     // This create carries everything, but what appears may be the work of an earlier one.
     let unsent =
         memory.intent.as_ref().map(|old| unsent_since(old, &fingerprint, situation.desired)).unwrap_or_default();
-    Change { paths, intent: Intent { fingerprint, unsent, created: Some(situation.now) }, is_drift }
+    Change { paths, intent: Intent { unsent, created: Some(situation.now), ..Intent::new(fingerprint) }, is_drift }
 }
 
 fn unsent_since(old: &Intent, new: &Fingerprint, desired: &Desired) -> BTreeSet<String> {
@@ -279,7 +282,7 @@ fn existing(
     let created = memory.intent.as_ref().and_then(|intent| intent.created);
     Change {
         paths: paths.into_iter().collect(),
-        intent: Intent { fingerprint, unsent, created },
+        intent: Intent { unsent, created, ..Intent::new(fingerprint) },
         is_drift: is_drift && has_visible_change,
     }
 }

@@ -1,7 +1,5 @@
 //! The next step for a resource that another object writes.
 
-use std::collections::BTreeSet;
-
 use zaffre_catalog::quirks;
 use zaffre_model::{Intent, Lead, Memory};
 
@@ -22,7 +20,7 @@ pub(super) fn follow(situation: Situation<'_>, lead: &Lead, memory: &mut Memory)
         return Step::Leave(lead.pending.clone());
     }
     let created = memory.intent.as_ref().and_then(|intent| intent.created);
-    settle(memory, Intent { fingerprint: compare::fingerprint(desired), unsent: BTreeSet::new(), created });
+    settle(memory, Intent { created, ..Intent::new(compare::fingerprint(desired)) });
     memory.outcome.leftovers = differences;
     Step::Settled
 }

@@ -6,13 +6,15 @@ pub mod aftermath;
 mod converge;
 mod drift;
 mod following;
+mod inheritance;
 mod ownership;
 mod remove;
 #[cfg(test)]
 mod tests;
 
 pub use converge::{Decision, Situation, Step, Write, converge, expects_write};
-pub use ownership::{is_marked_as_ours, is_owner_tag, other_installation, tag};
+pub use inheritance::{inherited, sparing};
+pub use ownership::{is_marked_as_ours, is_owner_tag, other_installation};
 pub use remove::{Absence, hindrance, is_create_unanswered, weigh_absence};
 
 use zaffre_model::{Hold, Problem, Reason};

@@ -4,18 +4,13 @@ use std::borrow::Cow;
 
 use serde_json::Value;
 use zaffre_model::names::{OWNER_TAG, setting};
-use zaffre_model::{Desired, Memory, Origin, Pace, Problem, Reason, Rules, Updates};
+use zaffre_model::{Desired, Memory, Origin, Pace, Problem, Reason, Rules, Updates, tag};
 
 use super::list_paths;
 use crate::compare;
 
 /// Azure refuses a resource with more tags.
 const MOST_TAGS: usize = 50;
-
-/// The value of a resource's tag, whose name Azure matches in any case.
-pub fn tag<'a>(body: &'a Value, name: &str) -> Option<&'a str> {
-    body.get("tags")?.as_object()?.iter().find(|(own, _)| own.eq_ignore_ascii_case(name))?.1.as_str()
-}
 
 fn owner_tag(body: &Value) -> Option<&str> {
     tag(body, OWNER_TAG)

@@ -11,6 +11,8 @@ use super::{Dependency, Lookup, ObjectRef, Subject, invalid, met_at, text};
 
 const OWNER: &str = "spec.owner";
 const NAME: &str = "spec.azureName";
+/// The type of the links from a private DNS zone to VNets.
+pub const LINK_TYPE: &str = "Microsoft.Network/privateDnsZones/virtualNetworkLinks";
 const NAME_FROM_CONFIG: &str = "spec.azureNameFromConfig";
 const RESOURCE_GROUP: GroupKind = GroupKind { group: "resources.azure.com", kind: "ResourceGroup" };
 /// ASO's, so that a generated name stays the same when zaffre takes over.
@@ -186,6 +188,9 @@ fn only_scope(subject: &Subject) -> Option<Parent> {
 }
 
 fn name<'a>(subject: &Subject<'a>) -> Result<Name<'a>, Problem> {
+    if let Some(name) = subject.annotation(record::LINK_NAME).filter(|_| subject.arm_type() == LINK_TYPE) {
+        return Ok(Name::Given(name));
+    }
     let from_config = Some(&subject.spec()["azureNameFromConfig"]).filter(|given| !given.is_null());
     let given = subject.version.fixed_name.or(text(subject.spec(), "azureName"));
     match (given, subject.annotation(record::AZURE_NAME_FROM_CONFIG), from_config) {

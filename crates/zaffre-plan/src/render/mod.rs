@@ -19,7 +19,7 @@ use zaffre_model::{ArmId, Desired, Problem, Reason};
 use fill::Filled;
 pub use fill::pointer;
 pub(crate) use fill::{Gap, remove};
-pub use locate::{Above, Context, Located, Site, locate, site};
+pub use locate::{Above, Context, LINK_TYPE, Located, Site, locate, site};
 pub use lookup::{Dependency, Input, Lookup, ObjectRef};
 pub use subject::Subject;
 pub use survey::{Need, Survey};

@@ -11,6 +11,7 @@ use zaffre_object::{ANY_SUBSCRIPTION, Annotations, Defaults, Meta, Namespace, Re
 
 use super::azure::Azure;
 use super::work::{Task, Work};
+use crate::offline::Provision;
 
 pub struct Claims {
     pub(super) world: World,
@@ -25,7 +26,9 @@ pub struct Claims {
 impl Claims {
     pub(super) fn new(azure: &Azure, defaults: &Defaults) -> Self {
         // Each subscription was admitted when the files were read, or by the operator.
-        let world = World::new(defaults.clone(), Scope { operator: None, allows_other_subscriptions: true });
+        let subscription = Some(azure.subscription().to_owned());
+        let world =
+            World::new(defaults.clone(), Scope { operator: None, allows_other_subscriptions: true, subscription });
         Self {
             world,
             subscription: azure.subscription().to_owned(),
@@ -90,10 +93,19 @@ impl Claims {
     }
 
     pub(super) fn vicinity(&self, record: &Arc<Record>, id: &ArmId) -> Vicinity {
-        let subscription_of = |other: &Record| {
-            let named = self.world.id_of(&other.key).and_then(ArmId::subscription);
-            Some(named.filter(|named| *named != ANY_SUBSCRIPTION).unwrap_or(&self.subscription).to_owned())
-        };
-        self.world.vicinity(record, id, &subscription_of)
+        self.world.vicinity(record, id, &|other| Some(self.subscription_of(other)))
+    }
+
+    /// What the recipes of a task are made from, once the other objects are taken into account.
+    pub(super) fn place(&self, task: &Task, provision: &Provision) -> Provision {
+        let subscription_of = |other: &Record| Some(self.subscription_of(other));
+        let of_cluster = || self.world.neighbours(&task.record, &task.controls, task.is_live, &subscription_of);
+        let neighbours = provision.node.is_none().then(of_cluster).unwrap_or_default();
+        Provision { neighbours, is_remembered: task.is_live, ..provision.clone() }
+    }
+
+    fn subscription_of(&self, record: &Record) -> String {
+        let named = self.world.id_of(&record.key).and_then(ArmId::subscription);
+        named.filter(|named| *named != ANY_SUBSCRIPTION).unwrap_or(&self.subscription).to_owned()
     }
 }

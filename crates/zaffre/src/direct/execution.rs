@@ -44,7 +44,7 @@ impl Execution<'_> {
             let work = async {
                 match &task.shape {
                     Shape::Single(_) => run.single(index, self.has_keys_in_use(index), &known).await?,
-                    Shape::Many(provision) => run.many((**provision).clone(), false).await?,
+                    Shape::Many(provision) => run.many(self.claims.place(task, provision), false).await?,
                 }
                 Ok("ready".to_owned())
             };
@@ -63,7 +63,9 @@ impl Execution<'_> {
             let mut run = Run::new(self.hearing(task), controls.rules);
             match (&task.shape, doomed) {
                 (Shape::Many(provision), _) => {
-                    let work = async { run.many((**provision).clone(), true).await.map(|()| "deleted".to_owned()) };
+                    let work = async {
+                        run.many(self.claims.place(task, provision), true).await.map(|()| "deleted".to_owned())
+                    };
                     self.finish(task, work).await
                 }
                 (Shape::Single(_), Some(change)) => {

@@ -1,11 +1,11 @@
 //! The plan for objects that should exist.
 
 use std::cell::RefCell;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use zaffre_capi::{Memories, Report};
 use zaffre_model::{ArmId, Intent, Memory, Policy, Problem, Reason, Rules, Secrets, Severity};
-use zaffre_object::{guard, id_changed, memory};
+use zaffre_object::{guard, id_changed, memory, turn};
 use zaffre_plan::decide::list_paths;
 use zaffre_plan::{Input, compare};
 
@@ -22,7 +22,7 @@ use crate::offline::{KNOWN_LATER, Provision};
 pub(super) struct Planner<'a> {
     azure: &'a Azure,
     work: &'a Work,
-    claims: &'a Claims,
+    pub claims: &'a Claims,
     base: Option<&'a Work>,
     resends_secrets: bool,
     pub known: RefCell<Known<'a>>,
@@ -144,7 +144,7 @@ impl<'a> Planner<'a> {
             let message = format!("it stands for {} in the base, and cannot move; make a new object", earlier.id);
             return Err(Problem::error(Reason::ResourceIdChanged, message));
         }
-        let intent = Intent { fingerprint: compare::fingerprint(earlier), unsent: BTreeSet::new(), created: None };
+        let intent = Intent::new(compare::fingerprint(earlier));
         Ok(Memory { intent: Some(intent), ..Memory::default() })
     }
 
@@ -159,8 +159,13 @@ impl<'a> Planner<'a> {
         if compare::lists_children(&id) {
             recipe.spare(guard::spared_children(&id, &self.claims.vicinity(&task.record, &id)));
         }
-        let (rules, memories) =
+        let (mut rules, memories) =
             (task.rules(self.resends_secrets), Memories::from([(id.clone(), self.memory(task, &id)?)]));
+        if task.is_live && task.managed_id().is_some() {
+            let others = self.claims.vicinity(&task.record, &id).on;
+            rules.lead =
+                turn::holder(&task.record, &id, &others).map(|holder| turn::lead_of_holder(&holder.record).into());
+        }
         let rehearsal = self.rehearsal(task, &rules, recipe.secrets(), &memories);
         let (report, mut rehearsed) = if is_located(&recipe.preview().id) {
             rehearsal.run(&recipe).await?
@@ -193,7 +198,7 @@ impl<'a> Planner<'a> {
 
     async fn many(&self, task: &Task, provision: &Provision, plan: &mut Plan) -> Result<(), Problem> {
         const BOOTING: [&str; 2] = ["Microsoft.Compute/virtualMachines", "Microsoft.Compute/virtualMachineScaleSets"];
-        let mut provision = provision.clone();
+        let mut provision = self.claims.place(task, provision);
         let unbooted = provision.node.as_mut().filter(|node| node.bootstrap.is_none());
         let lacks_bootstrap = unbooted.is_some();
         if let Some(node) = unbooted {

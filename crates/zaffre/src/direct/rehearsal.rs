@@ -37,6 +37,8 @@ pub(super) struct Rehearsal<'a> {
 pub(super) struct Rehearsed {
     pub changes: Vec<Change>,
     pub warnings: Vec<String>,
+    /// What differs in a cluster's resources since before zaffre had them, and stays so.
+    pub leftovers: Vec<String>,
     /// A resource is busy, missing or left as it is.
     pub is_unsettled: bool,
     facts: Facts,
@@ -50,13 +52,14 @@ impl Rehearsed {
 }
 
 impl Azure {
-    /// The writes that an operator with no memory would send for a recipe, in words, and the recipe's report.
+    /// The writes that an operator with no memory would send for a recipe and the differences that it would leave, both
+    /// in words, and the recipe's report.
     pub async fn foresee<R>(
         &self,
         recipe: &dyn Recipe<Report = R>,
         rules: &Rules,
         secrets: &Secrets,
-    ) -> Result<(Vec<String>, R), Problem> {
+    ) -> Result<(Vec<String>, Vec<String>, R), Problem> {
         let (foreseen, memories) = (&RefCell::default(), &Memories::new());
         let rehearsal =
             Rehearsal { azure: self, foreseen, rules, secrets, memories, is_remembered: true, hearing: None };
@@ -71,7 +74,8 @@ impl Azure {
                 _ => format!("update {} ({})", label(&change.id), list_paths(&paths)),
             }
         };
-        Ok((rehearsed.changes.iter().filter(|change| change.is_write()).map(in_words).collect(), report))
+        let writes = rehearsed.changes.iter().filter(|change| change.is_write()).map(in_words).collect();
+        Ok((writes, rehearsed.leftovers, report))
     }
 }
 
@@ -154,6 +158,9 @@ impl Rehearsal<'_> {
         let id = &desired.id;
         let mut change = Change::new(Action::None, id);
         let mut after = live.cloned();
+        let inherited = live.map(|live| decide::inherited(desired, live, self.memory(id).intent.as_ref()));
+        let inherited = inherited.unwrap_or_default();
+        done.leftovers.extend(inherited.iter().map(|difference| format!("{}: {}", label(id), difference.path)));
         match (self.decide(desired, live.cloned(), done), live) {
             (Step::Settled, _) => {
                 let hidden = compare::unverifiable(&desired.maintained());
@@ -172,7 +179,9 @@ impl Rehearsal<'_> {
                     && !self.is_remembered
                     && !quirks::has_failed(live)
                     && !done.changes.iter().any(Change::is_write) => {}
-            (Step::Write(write), Some(live)) => change = self.update(desired, &write, live),
+            (Step::Write(write), Some(live)) => {
+                change = self.update(&decide::sparing(desired, &inherited), &write, live);
+            }
             (Step::Write(write), None) => {
                 change = self.create(&Desired { body: write.body.clone(), ..desired.clone() });
                 after = Some(self.foreseen.borrow_mut().create(id, write.body));

@@ -64,7 +64,8 @@ impl Plan {
         let id = task.preview().map(|_| planner.known.borrow().id(index).clone());
         let (report, mut rehearsed) = match (&task.shape, id.filter(is_located)) {
             (Shape::Many(provision), _) => {
-                let (report, rehearsed) = rehearsal.run(&*provision.teardown(memories)?).await?;
+                let (report, rehearsed) =
+                    rehearsal.run(&*planner.claims.place(task, provision).teardown(memories)?).await?;
                 (Some(report), rehearsed)
             }
             (Shape::Single(_), Some(id)) => {

@@ -6,7 +6,7 @@ use serde_json::Value;
 use zaffre_capi::aks::{Embedded, Entry};
 use zaffre_capi::contract::{self, CORE_GROUP, Part};
 use zaffre_capi::pool::check_pool;
-use zaffre_capi::{Gates, Memories, check_cluster, check_machine};
+use zaffre_capi::{Gates, Memories, Neighbours, check_cluster, check_machine};
 use zaffre_catalog::{Kind, Mistake};
 use zaffre_model::Problem;
 use zaffre_object::{Controls, Defaults, Meta};
@@ -73,7 +73,10 @@ pub(super) async fn check(
     for ((provision, _), foreseen) in jobs.iter().zip(foreseen) {
         let object = &provision.resource.manifest.object;
         match foreseen {
-            Ok(news) => report.notes.extend(news.into_iter().map(|news| about(object, news))),
+            Ok((news, leftovers)) => {
+                report.notes.extend(news.into_iter().map(|news| about(object, news)));
+                report.leftovers.extend(leftovers.into_iter().map(|leftover| about(object, leftover)));
+            }
             Err(problem) => report.blockers.push(about(object, problem.message)),
         }
     }
@@ -98,14 +101,16 @@ fn mistakes(kind: &Kind, object: &Value, gates: Gates) -> Vec<Mistake> {
     mistakes
 }
 
-async fn foresee(survey: &Survey, provision: &Provision, azure: &Azure) -> Result<Vec<String>, Problem> {
+/// What zaffre will write or report, and the differences that it will leave.
+async fn foresee(survey: &Survey, provision: &Provision, azure: &Azure) -> Result<(Vec<String>, Vec<String>), Problem> {
     let subject = provision.resource.subject();
     let controls = Controls::of_manifest(&subject, survey.namespace_of(subject.object), &Defaults::default())?;
     let memories = Memories::new();
-    let (writes, report) = azure.foresee(&*provision.recipe(&memories)?, &controls.rules, &provision.secrets()).await?;
+    let (writes, leftovers, report) =
+        azure.foresee(&*provision.recipe(&memories)?, &controls.rules, &provision.secrets()).await?;
     let writes = writes.into_iter().map(|write| format!("zaffre will {write}"));
     let trouble = report.problem.filter(|problem| problem.severity != zaffre_model::Severity::Info);
-    Ok(writes.chain(trouble.map(|problem| format!("zaffre will report {problem}"))).collect())
+    Ok((writes.chain(trouble.map(|problem| format!("zaffre will report {problem}"))).collect(), leftovers))
 }
 
 impl Owners {
@@ -152,6 +157,8 @@ impl Owners {
             subscription: text(&azure_cluster["spec"]["subscriptionID"]).to_owned(),
             gates,
             node,
+            neighbours: Neighbours::default(),
+            is_remembered: true,
         }))
     }
 }

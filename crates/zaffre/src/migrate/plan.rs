@@ -92,7 +92,7 @@ impl Plan {
             changes.push(match release {
                 Release::Delete => format!("Delete {}, which CAPZ made for itself; its resource stays", title(name)),
                 Release::Keep(why) => format!(
-                    "Set {}, which CAPZ made for itself, to skip, since {why}; it will hold up its cluster's deletion",
+                    "Set {}, which CAPZ made for itself, to skip, since {why}; its resource will outlast the cluster, or hold up its deletion",
                     title(name)
                 ),
             });

@@ -6,8 +6,8 @@ use serde_json::Value;
 use zaffre_capi::contract::{self, CLUSTER_NAME};
 use zaffre_capi::pool::{Pool, PoolRecipe, PoolTeardown, check_pool};
 use zaffre_capi::{
-    Bootstrap, ClusterRecipe, ClusterTeardown, Context, Contract, Gates, Machine, MachineRecipe, MachineTeardown,
-    Memories, Report, check_cluster, check_machine,
+    Bootstrap, ClusterRecipe, ClusterTeardown, Context, Gates, Machine, MachineRecipe, MachineTeardown, Memories,
+    Neighbours, Report, check_cluster, check_machine,
 };
 use zaffre_manifest::{Manifest, Variables};
 use zaffre_model::{Problem, Recipe, Secrets};
@@ -30,6 +30,9 @@ pub struct Provision {
     pub gates: Gates,
     /// For an AzureMachine or an AzureMachinePool.
     pub node: Option<Node>,
+    pub neighbours: Neighbours,
+    /// The objects were read from a management cluster.
+    pub is_remembered: bool,
 }
 
 #[derive(Clone)]
@@ -85,8 +88,9 @@ impl Provision {
     }
 
     pub(super) fn context(&self) -> Context<'_> {
-        let Self { cluster, azure_cluster, subscription, gates, .. } = self;
-        Context { cluster, azure_cluster, subscription, gates: *gates, contract: Contract::default() }
+        let Self { cluster, azure_cluster, subscription, neighbours, .. } = self;
+        let context = Context::new(cluster, azure_cluster, subscription);
+        Context { gates: self.gates, neighbours, is_remembered: self.is_remembered, ..context }
     }
 }
 
@@ -172,6 +176,8 @@ impl<'a> Family<'a> {
             subscription,
             gates: self.gates,
             node: None,
+            neighbours: Neighbours::default(),
+            is_remembered: false,
         };
         if provision.cluster.is_null() {
             let name = provision.context().cluster_name();

@@ -3,9 +3,10 @@
 use zaffre_model::{Problem, Reason, Severity};
 
 use super::{Round, State, named, worst};
+use crate::cluster::in_force::{IN_FORCE, InForce};
 use crate::cluster::part::Kind;
 use crate::cluster::{publish, removals};
-use crate::{Condition, Context};
+use crate::{Condition, Context, Event};
 
 impl Round<'_> {
     pub(super) fn set_conditions(&mut self) {
@@ -20,8 +21,13 @@ impl Round<'_> {
             let problems = problems.chain(former.filter_map(|removal| removals::problem(&removal.id, self.facts)));
             let problem = worst(problems);
             let is_unused = states.iter().all(|(_, state)| matches!(state, State::Skipped));
+            // A condition that has been shown must be kept true.
+            let (is_optional, was_used) = (
+                matches!(kind, Kind::Peering | Kind::PrivateLink),
+                self.inventory.former().any(|(own, _)| own == kind),
+            );
             let is_silent = states.iter().any(|(_, state)| matches!(state, State::Unknown))
-                || is_unused && (kind.comes_with_vnet() || kind == Kind::Peering && !self.had_peerings);
+                || is_unused && (kind.comes_with_vnet() || is_optional && !was_used);
             if problem.is_some() || !is_silent {
                 self.wants.report.conditions.push(Condition { kind: condition, problem });
             }
@@ -32,6 +38,16 @@ impl Round<'_> {
         const CONDITION: &str = "NetworkInfrastructureReady";
         let (layout, report) = (&self.inventory.layout, &mut self.wants.report);
         report.events.extend(publish::ignored_fields(context));
+        let in_force = InForce::after(layout, |id| matches!(self.states.get(id), Some(State::Exists)));
+        report.annotations.extend(in_force.annotation().map(|text| (IN_FORCE.to_owned(), Some(text))));
+        if let Some(subnet) = &layout.network().kept_subnet {
+            let message = format!(
+                "The default subnet {} stays with its gateway, and gets no new machines. To delete it, add it to \
+                 spec.networkSpec.subnets with no id, wait until the cluster is Ready, and then take it out",
+                subnet.name
+            );
+            report.events.push(Event { reason: "SubnetKept", message });
+        }
         let Some(host) = host else {
             let problem = worst(report.conditions.iter().filter_map(|condition| condition.problem.clone()));
             report.conditions.extend(problem.is_some().then_some(Condition { kind: CONDITION, problem }));

@@ -1,33 +1,33 @@
 //! What a cluster wants of Azure. Each resource is wanted as soon as those that it needs exist.
 
+mod borrowing;
 mod conclusion;
 
 use std::collections::HashMap;
 
-use serde_json::{Value, json};
+use serde_json::json;
 use zaffre_model::{
-    Answer, ArmId, Desired, Expectation, Facts, Pace, Problem, Query, Reason, Recipe, Severity, Updates, Wants,
+    Answer, ArmId, Desired, Expectation, Facts, FieldPath, Pace, Problem, Query, Reason, Recipe, Severity, Step,
+    Updates, Wants,
 };
-use zaffre_plan::{compare, decide};
 
-use super::defaults::DEFAULT_RULES;
 use super::part::{Kind, Part};
+use super::peerings::{self, Place};
 use super::removals::Removals;
-use super::{Inventory, publish};
+use super::{Inventory, ask, found, items, publish, security_groups};
 use crate::skus::{self, Skus};
 use crate::zone::{self, Existing};
-use crate::{Context, Event, Memories, Report, tags};
+use crate::{Context, Memories, Report, Stake};
 
 /// Provisions an AzureCluster, and keeps it up.
 pub struct ClusterRecipe<'a> {
-    context: Context<'a>,
     inventory: Inventory<'a>,
 }
 
 impl<'a> ClusterRecipe<'a> {
     /// The recipe of a cluster whose spec has passed [`check_cluster`](crate::check_cluster).
     pub fn new(context: Context<'a>, memories: &'a Memories) -> Result<Self, Problem> {
-        Ok(Self { context, inventory: Inventory::new(context, memories)? })
+        Ok(Self { inventory: Inventory::new(context, memories)? })
     }
 }
 
@@ -35,32 +35,20 @@ impl Recipe for ClusterRecipe<'_> {
     type Report = Report;
 
     fn wants(&self, facts: &Facts) -> Wants<Report> {
-        let Self { context, inventory } = self;
-        let had_peerings = inventory.former().any(|(kind, _)| kind == Kind::Peering);
-        let mut round = Round {
-            inventory,
-            facts,
-            wants: Wants::default(),
-            states: HashMap::new(),
-            owns_vnet: None,
-            zones: None,
-            had_peerings,
+        let (layout, mut wants) = (&self.inventory.layout, Wants::default());
+        let zones = if layout.spec.extended_location.is_some() {
+            Some(Vec::new())
+        } else {
+            wants.queries.push(skus::query(&layout.subscription, &layout.spec.location));
+            Skus::of(facts, &layout.subscription, &layout.spec.location).map(|skus| Vec::from_iter(skus.zones()))
         };
-        round.survey();
-        if let Some(zones) = &round.zones {
-            let domains = publish::failure_domains(&inventory.layout, zones, context.contract);
-            round.wants.report.status.insert("failureDomains".to_owned(), domains);
-        }
-        for part in &inventory.parts {
-            let state = round.provide(part);
-            round.states.insert(part.id(), state);
-        }
-        let host = round.host(*context);
-        let exists = round.states.values().all(State::exists);
-        let is_tidy = round.remove_former(exists);
-        round.set_conditions();
-        round.conclude(*context, host.filter(|_| exists), is_tidy);
-        round.wants
+        let group = ask(Query::get(&layout.group, Kind::Group.api_version()), facts, &mut wants);
+        let Some(informed) = self.inventory.informed(facts, &mut wants).filter(|_| group.is_some()) else {
+            return wants;
+        };
+        let inventory = informed.as_ref().unwrap_or(&self.inventory);
+        let owns_vnet = inventory.owns_vnet(found(facts, Kind::Vnet, &layout.vnet));
+        Round { inventory, facts, wants, states: HashMap::new(), owns_vnet, zones }.run()
     }
 }
 
@@ -86,27 +74,32 @@ struct Round<'a> {
     facts: &'a Facts,
     wants: Wants<Report>,
     states: HashMap<&'a ArmId, State>,
-    /// A VNet that is missing will be ours.
-    owns_vnet: Option<bool>,
+    /// A VNet that is missing will be ours, unless another object manages it.
+    owns_vnet: bool,
     zones: Option<Vec<&'a str>>,
-    /// Their condition is shown, and so must be kept true.
-    had_peerings: bool,
 }
 
 impl<'a> Round<'a> {
-    fn survey(&mut self) {
-        let layout = &self.inventory.layout;
-        self.look(Kind::Group, &layout.group);
-        self.owns_vnet = self.look(Kind::Vnet, &layout.vnet).map(|answer| match answer {
-            Answer::Found(live) => tags::is_owned_by(live, &layout.cluster_name),
-            Answer::NotFound => true,
-        });
-        self.zones = if layout.spec.extended_location.is_some() {
-            Some(Vec::new())
-        } else {
-            self.wants.queries.push(skus::query(&layout.subscription, &layout.spec.location));
-            Skus::of(self.facts, &layout.subscription, &layout.spec.location).map(|skus| Vec::from_iter(skus.zones()))
-        };
+    fn run(mut self) -> Wants<Report> {
+        let Inventory { layout, parts, context, .. } = self.inventory;
+        if let Some(problem) = self.obstacle() {
+            self.wants.report.problem = Some(problem);
+            return self.wants;
+        }
+        if let Some(zones) = &self.zones {
+            let domains = publish::failure_domains(layout, zones, context.contract);
+            self.wants.report.status.insert("failureDomains".to_owned(), domains);
+        }
+        for part in parts {
+            let state = self.provide(part);
+            self.states.insert(part.id(), state);
+        }
+        let host = self.host(*context);
+        let exists = self.states.values().all(State::exists);
+        let is_tidy = self.remove_former(exists);
+        self.set_conditions();
+        self.conclude(*context, host.filter(|_| exists), is_tidy);
+        self.wants
     }
 
     fn look(&mut self, kind: Kind, id: &ArmId) -> Option<&'a Answer> {
@@ -119,14 +112,17 @@ impl<'a> Round<'a> {
     }
 
     fn provide(&mut self, part: &Part) -> State {
-        let (layout, id) = (&self.inventory.layout, part.id());
-        let Some(owns_vnet) = self.owns_vnet else { return State::Unknown };
-        match part.kind {
-            _ if owns_vnet => {}
-            kind if kind.comes_with_vnet() => return self.pass_over(part, State::Skipped),
-            Kind::Group if *id != layout.group => return State::Skipped,
-            Kind::Vnet => return State::Exists,
-            Kind::Subnet => return self.borrow_subnet(id),
+        let (Inventory { layout, context, .. }, id) = (self.inventory, part.id());
+        let manager = context.neighbours.manager_of(id);
+        match (part.kind, manager) {
+            (kind, _) if !self.owns_vnet && kind.comes_with_vnet() => return self.pass_over(part, State::Skipped),
+            (Kind::Group, _) if !self.owns_vnet && *id != layout.group => return State::Skipped,
+            (_, Some(manager)) => return self.borrow_from(manager, part),
+            (Kind::Vnet, _) if !self.owns_vnet => return State::Exists,
+            (Kind::Subnet, _) if !self.owns_vnet => {
+                return self.wait_for(std::slice::from_ref(&layout.vnet)).unwrap_or_else(|| self.borrow_subnet(id));
+            }
+            _ if self.is_unattached(part) => return State::Skipped,
             _ => {}
         }
         if let Some(state) = self.wait_for(&part.needs) {
@@ -139,7 +135,7 @@ impl<'a> Round<'a> {
             match self.look(part.kind, id) {
                 None => return State::Unknown,
                 Some(Answer::NotFound) => desired.expects = Some(Expectation::Absent),
-                Some(Answer::Found(live)) if tags::is_owned_by(live, &layout.cluster_name) => {}
+                Some(Answer::Found(live)) if layout.owner.own(live) => {}
                 Some(Answer::Found(live)) => return self.borrow(part, live),
             }
         }
@@ -149,13 +145,49 @@ impl<'a> Round<'a> {
                 desired.body["zones"] = json!(zones);
             }
             (Kind::Subnet, _) => self.spell_prefix_as_azure_does(&mut desired),
-            (Kind::Peering, _) if !owns_vnet && !self.inventory.has_created(id) => desired.updates = Updates::Nothing,
+            (Kind::SecurityGroup, _) if !desired.defaults.is_empty() && self.inventory.intent(id).is_some() => {
+                match self.look(part.kind, id) {
+                    None => return State::Unknown,
+                    Some(Answer::Found(live)) => security_groups::restore_api_rule(&mut desired, live, layout.api_port),
+                    Some(Answer::NotFound) => {}
+                }
+            }
+            (Kind::Peering, _) => return self.peer(part, desired),
             _ => {}
         }
+        self.keep(desired)
+    }
+
+    fn peer(&mut self, part: &Part, mut desired: Desired) -> State {
+        let Some(siblings) = ask(peerings::siblings_of(part.id()), self.facts, &mut self.wants) else {
+            return State::Unknown;
+        };
+        match peerings::place(part, siblings.map_or(&[], items)) {
+            Place::Borrowed => return State::Exists,
+            Place::Made(id) => desired.id = id,
+            Place::Free(id) => (desired.id, desired.expects) = (id, Some(Expectation::Absent)),
+        }
+        // One that appears under a free name must be compared, since it may lead to another network.
+        if !self.owns_vnet && !self.inventory.has_created(&desired.id) && desired.expects.is_none() {
+            desired.updates = Updates::Nothing;
+        }
+        self.keep(desired)
+    }
+
+    fn keep(&mut self, mut desired: Desired) -> State {
+        let id = desired.id.clone();
+        // A rule that an object of its own manages is not the cluster's to write, whatever the spec says of it.
+        let children = self.inventory.context.neighbours.claims.iter().filter(|claim| claim.stake == Stake::Manages);
+        for child in children.filter(|claim| claim.id.parent().as_ref() == Some(&id)) {
+            let Some(level) = child.id.levels().last() else { continue };
+            let mut place = FieldPath::of_keys(["properties", level.collection]);
+            place.0.push(Step::Named(level.name.to_owned()));
+            desired.defaults.push(place);
+        }
         self.wants.present.push(desired);
-        match self.facts.problems.get(id) {
-            _ if self.facts.settled.contains_key(id) => State::Exists,
-            Some(problem) => State::Waiting(named(id, problem)),
+        match self.facts.problems.get(&id) {
+            _ if self.facts.settled.contains_key(&id) => State::Exists,
+            Some(problem) => State::Waiting(named(&id, problem)),
             None => State::Unknown,
         }
     }
@@ -171,71 +203,19 @@ impl<'a> Round<'a> {
         })
     }
 
-    fn borrow_subnet(&mut self, id: &ArmId) -> State {
-        match self.look(Kind::Subnet, id) {
-            None => State::Unknown,
-            Some(Answer::Found(_)) => State::Exists,
-            Some(Answer::NotFound) => self.refuse(
-                Reason::AzureResourceNotFound,
-                format!(
-                    "The subnet {id} does not exist. Its VNet is not this cluster's, so zaffre does not write to it: \
-                     create the subnet, or name another in spec.networkSpec.subnets"
-                ),
-            ),
-        }
-    }
-
-    /// Uses somebody else's resource as it is.
-    fn borrow(&mut self, part: &Part, live: &Value) -> State {
-        if !matches!(part.kind, Kind::Balancer | Kind::SecurityGroup) {
-            return State::Exists;
-        }
-        let mut lacking: Vec<_> =
-            compare::differences(&part.desired, live).into_iter().map(|found| found.path).collect();
-        lacking.retain(|path| path.starts_with("properties"));
-        match part.kind {
-            _ if lacking.is_empty() => State::Exists,
-            Kind::Balancer => self.refuse(
-                Reason::AdoptionRefused,
-                format!(
-                    "The load balancer {} is not this cluster's, and differs in {}. Name another, or hand it over with \
-                     the tag {}=owned",
-                    part.id(),
-                    decide::list_paths(&lacking),
-                    tags::ownership(&self.inventory.layout.cluster_name).0
-                ),
-            ),
-            _ => self.pass_over(part, State::Exists),
-        }
-    }
-
-    /// Tells of the user's security rules that are not applied.
-    fn pass_over(&mut self, part: &Part, state: State) -> State {
-        let rules = part.desired.body["properties"]["securityRules"].as_array().into_iter().flatten();
-        if rules.filter_map(|rule| rule["name"].as_str()).any(|name| !DEFAULT_RULES.contains(&name)) {
-            let message = format!(
-                "The securityRules of {} are not applied, because it or its VNet is not this cluster's",
-                part.id().name()
-            );
-            self.wants.report.events.push(Event { reason: "SecurityRulesNotApplied", message });
-        }
-        state
-    }
-
     fn refuse(&mut self, reason: Reason, message: String) -> State {
-        let problem = Problem::warning(reason, message, Pace::Normal);
+        self.hold_up(Problem::warning(reason, message, Pace::Normal))
+    }
+
+    fn hold_up(&mut self, problem: Problem) -> State {
         self.wants.report.problem.get_or_insert_with(|| problem.clone());
         State::Waiting(problem)
     }
 
     /// Azure shows a single prefix in the field that it was first given in.
     fn spell_prefix_as_azure_does(&self, subnet: &mut Desired) {
-        let vnet = super::found(self.facts, Kind::Vnet, &self.inventory.layout.vnet);
-        let mut shown = vnet.and_then(|vnet| vnet["properties"]["subnets"].as_array()).into_iter().flatten();
-        let has_list = shown.any(|live| {
-            live["name"].as_str().is_some_and(|name| name.eq_ignore_ascii_case(subnet.id.name()))
-                && live["properties"]["addressPrefix"].is_null()
-                && live["properties"]["addressPrefixes"].is_array()
+        let has_list = self.shown_subnet(&subnet.id).is_some_and(|live| {
+            live["properties"]["addressPrefix"].is_null() && live["properties"]["addressPrefixes"].is_array()
         });
         if let Some(properties) = subnet.body["properties"].as_object_mut().filter(|_| has_list)
             && let Some(prefix) = properties.remove("addressPrefix")
@@ -262,14 +242,14 @@ impl<'a> Round<'a> {
 
     /// Deletes what the spec no longer names. What the rest may still use waits until that is as wanted.
     fn remove_former(&mut self, rest_exists: bool) -> bool {
-        let Some(owns_vnet) = self.owns_vnet else { return false };
+        let (layout, owns_vnet) = (&self.inventory.layout, self.owns_vnet);
         let former = self.inventory.former().filter(|(kind, id)| match kind {
             Kind::Group | Kind::Vnet => false,
             Kind::Peering => owns_vnet || self.inventory.has_created(id),
-            Kind::Subnet => owns_vnet && id.lies_under(&self.inventory.layout.vnet),
+            Kind::Subnet => owns_vnet && id.lies_under(&layout.vnet),
             _ => true,
         });
-        let removals = Removals { cluster_name: &self.inventory.layout.cluster_name, targets: former.collect() };
+        let removals = Removals { layout, targets: former.collect(), vouched_for: Vec::new() };
         removals.want(if rest_exists { Kind::Address } else { Kind::Subnet }, self.facts, &mut self.wants)
     }
 }

@@ -3,6 +3,7 @@
 use serde_json::Value;
 use zaffre_catalog::Mistake;
 
+use super::REPLACE_ON_EDIT;
 use super::rollout::Amount;
 use super::spec::{self, MISFIT};
 use crate::Gates;
@@ -31,6 +32,11 @@ pub fn check_pool(object: &Value, gates: Gates) -> Vec<Mistake> {
             let path = format!(".strategy.rollingUpdate.{field}");
             require(false, &path, "must be a number that is not negative, or a percentage such as 25%");
         }
+    }
+    let given = &object["metadata"]["annotations"][REPLACE_ON_EDIT];
+    if !matches!(given.as_str(), None | Some("true" | "false")) {
+        let path = format!("metadata.annotations.{REPLACE_ON_EDIT}");
+        mistakes.push(Mistake { path, message: "must be true or false".to_owned() });
     }
     mistakes
 }

@@ -3,7 +3,8 @@
 use jiff::Timestamp;
 use serde_json::{Value, json};
 use zaffre_catalog::quirks;
-use zaffre_model::{Action, ArmId, Memory, Query, QueryKind};
+use zaffre_model::names::CLUSTER_TAG;
+use zaffre_model::{Action, ArmId, Memory, Query, QueryKind, tag};
 
 use super::spec::ScaleSet;
 use crate::machine::round::{Round, Stop};
@@ -139,11 +140,13 @@ impl Instance<'_> {
         self.body["properties"]["latestModelApplied"].as_bool()
     }
 
-    /// Whether it was made from an earlier model of `set`. Size and image tell so even where CAPZ changed the model.
+    /// Whether it was made from an earlier model of `set`. Its image tells so even where CAPZ changed the model.
     pub fn is_outdated(&self, set: &Value) -> bool {
         let (own, model) = (&self.body["properties"], &set["properties"]["virtualMachineProfile"]);
         let size = self.body["sku"]["name"].as_str().or(own["hardwareProfile"]["vmSize"].as_str());
-        let has_other_size = size.is_some_and(|size| !size.eq_ignore_ascii_case(text(&set["sku"]["name"])));
+        // CAPZ leaves instances of an earlier size running, and so does a take-over.
+        let is_ours = [CLUSTER_TAG, OUTDATED_UNTIL].iter().any(|name| tag(set, name).is_some());
+        let has_other_size = is_ours && size.is_some_and(|size| !size.eq_ignore_ascii_case(text(&set["sku"]["name"])));
         let (image, wanted) = (&own["storageProfile"]["imageReference"], &model["storageProfile"]["imageReference"]);
         let differs = |field| wanted[field].as_str().is_some_and(|wanted| !is_image(wanted, text(&image[field])));
         let is_early = self.is_no_later_than(text(&set["tags"][OUTDATED_UNTIL]));

@@ -34,6 +34,8 @@ use super::Bootstrap;
 
 /// The annotation that holds an autoscaled pool's size during a rollout, when its capacity does not tell it.
 pub const HELD_SIZE: &str = "zaffre.dev/size-before-surge";
+/// With this annotation `true`, any edit of the template replaces the instances, not only one of the size or the image.
+pub const REPLACE_ON_EDIT: &str = "zaffre.dev/replace-instances-on-edit";
 /// The condition that tells whether the scale set is as wanted.
 pub const RUNNING: &str = "ScaleSetRunning";
 

@@ -64,7 +64,7 @@ pub(super) fn desired(set: &ScaleSet, image: &Source, size: Option<Sku<'_>>, liv
             "virtualMachineProfile": profile,
         },
     });
-    Ok(Desired { ignored, ..Desired::new(subject.id.clone(), COMPUTE_VERSION, without_nulls(body)) })
+    Ok(Desired { ignored, is_taken_over: false, ..subject.desired(&subject.id, COMPUTE_VERSION, without_nulls(body)) })
 }
 
 /// Azure keeps an identity that a write leaves out, such as one that a policy has assigned.
@@ -108,7 +108,9 @@ fn interface(
 ) -> Result<Value, Problem> {
     let layout = &set.subject.layout;
     let shown_subnet = text(&shown["ipConfigurations"][0]["properties"]["subnet"]["id"]).rsplit('/').next();
-    let subnet_name = given(&interface.subnet_name).or(shown_subnet.and_then(given)).ok_or_else(|| {
+    // The cluster's only node subnet is a default, which must not move the pool when the cluster gets another.
+    let default_of_set = shown_subnet.and_then(given).filter(|_| !set.names_subnet[index]);
+    let subnet_name = default_of_set.or(given(&interface.subnet_name)).ok_or_else(|| {
         let message = format!(
             "spec.template.networkInterfaces[{index}].subnetName must be set, since the cluster has not exactly one \
              subnet for nodes"
@@ -139,6 +141,6 @@ fn interface(
 fn outbound_pool(set: &ScaleSet) -> Result<Option<String>, Problem> {
     let layout = &set.subject.layout;
     let Some(balancer) = &layout.network().node_outbound_lb else { return Ok(None) };
-    let id = layout.network_id("loadBalancers", &balancer.name)?;
+    let id = layout.balancer_id(balancer)?;
     Ok(Some(format!("{id}/backendAddressPools/{}", balancer.backend_pool.name)))
 }

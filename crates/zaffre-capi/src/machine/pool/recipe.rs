@@ -4,12 +4,13 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use zaffre_catalog::quirks;
 use zaffre_model::{Desired, Facts, Pace, Problem, Query, Reason, Recipe, Secrets, Severity, Wants};
+use zaffre_plan::decide::list_paths;
 
 use super::instances::{self, Instance, Listing};
 use super::request::{self, Boot, Forms, Gap};
 use super::rollout::{self, Departure, Health, Size, State, Strategy, length};
 use super::spec::{self, ScaleSet};
-use super::{HELD_SIZE, Pool, RUNNING, Roster, Seen, check_pool, model, roles, status};
+use super::{HELD_SIZE, Pool, REPLACE_ON_EDIT, RUNNING, Roster, Seen, check_pool, model, roles, status};
 use crate::cluster::fnv1a;
 use crate::machine::profile::{self, ImageChoice, Source};
 use crate::machine::round::{Round, Stop, all};
@@ -30,6 +31,8 @@ pub struct PoolRecipe {
     size: Size,
     strategy: Strategy,
     replaces_outdated: bool,
+    /// Those of the AzureMachinePool.
+    annotations: Value,
     roster: Option<Roster>,
     memories: Memories,
 }
@@ -69,6 +72,7 @@ impl PoolRecipe {
             },
             strategy,
             replaces_outdated: !context.gates.keeps_outdated_instances && !only_observes,
+            annotations: annotations.clone(),
             roster,
             memories: memories.clone(),
             set,
@@ -103,7 +107,12 @@ impl PoolRecipe {
         let mut model = model::desired(&self.set, self.image.as_ref().map_err(Problem::clone)?, size, shown)?;
         let intent = self.memories.get(&subject.id).and_then(|memory| memory.intent.as_ref());
         model::take_back_identity(&mut model, intent, shown);
-        let forms = Forms { model: &model, boot: self.boot.as_ref(), live: shown };
+        let (boot, replaces_on_edit) = (self.boot.as_ref(), self.annotations[REPLACE_ON_EDIT] == "true");
+        let is_first_sight = live.is_some() && intent.is_none() && subject.is_established();
+        model.is_taken_over = is_first_sight
+            && subject.layout.is_taken_over
+            && !Forms { model: &model, boot, live: shown, replaces_on_edit }.lacks_edit_that_capz_writes();
+        let forms = Forms { model: &model, boot, live: shown, replaces_on_edit };
         if self.set.own.zone_balance == Some(true) && self.set.zones.len() < 2 {
             round.warn("FieldIgnored", "spec.zoneBalance needs two or more failureDomains in the MachinePool".into());
         }
@@ -135,16 +144,26 @@ impl PoolRecipe {
         instances::merge_models(live, &listing.instances, &memory, round);
 
         // Nobody but an autoscaler makes instances without a write of ours.
-        let is_stale = self.roster.is_some() && self.boot.as_ref().is_some_and(|boot| !boot.is_in(live));
+        let is_stale =
+            self.roster.is_some() && self.boot.as_ref().is_some_and(|boot| !boot.is_in(live, &self.annotations));
         let must_refresh = is_stale && (matches!(self.size, Size::Autoscaled { .. }) || quirks::has_failed(live));
         let only_observes = self.roster.as_ref().is_some_and(Roster::only_observes);
         let sends = !only_observes && (gap.under_way.is_some() || raised.is_some() || gap.is_edited || must_refresh);
         if gap.has_other_model && !only_observes {
             self.check_size(skus, round)?;
         }
+        if sends && !gap.for_new_instances.is_empty() && !listing.instances.is_empty() {
+            let message = format!(
+                "Only new instances get the change of {}. To replace the others, delete their Machines; to have every \
+                 edit do so, annotate this object with {REPLACE_ON_EDIT}=true",
+                list_paths(&gap.for_new_instances)
+            );
+            round.warn("InstancesKept", message);
+        }
         let newest = listing.instances.last().and_then(Instance::mark).filter(|_| gap.outdates);
         let desired = match gap.under_way {
-            _ if !sends => Some(forms.resting()),
+            // What is inherited is noted first, or the capacity and the bootstrap data would be among it.
+            _ if !sends || forms.model.is_taken_over => Some(forms.resting()),
             None if !gap.has_other_model && raised.is_some_and(|capacity| forms.has_reached(capacity, &memory)) => {
                 Some(forms.resting())
             }

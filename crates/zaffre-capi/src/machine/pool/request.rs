@@ -8,9 +8,11 @@ use serde_json::{Value, json};
 use sha2::{Digest as _, Sha256};
 use zaffre_model::{Desired, Difference, Digest, Expectation, FieldPath, Intent, Memory, Secrets, Step};
 use zaffre_plan::compare::{self, WRITE_ONLY_FIELDS};
+use zaffre_plan::decide;
 
 use super::instances::OUTDATED_UNTIL;
 use super::model::in_profile;
+use crate::machine::interfaces::POOLS;
 use crate::machine::profile::FirstBoot;
 use crate::machine::subject::Subject;
 use crate::machine::{Bootstrap, items};
@@ -33,8 +35,10 @@ impl Boot {
         Self { data, secrets, hash: hash.concat() }
     }
 
-    pub fn is_in(&self, live: &Value) -> bool {
-        live["tags"][DATA_HASH] == self.hash
+    /// `annotations` are those of the AzureMachinePool, where CAPZ kept the hash until its release 1.21.
+    pub fn is_in(&self, live: &Value, annotations: &Value) -> bool {
+        let earlier_place = &annotations["sigs.k8s.io/cluster-api-provider-azure-vmss-custom-data-hash"];
+        *live["tags"].get(DATA_HASH).unwrap_or(earlier_place) == self.hash
     }
 }
 
@@ -44,6 +48,8 @@ pub(super) struct Forms<'a> {
     pub boot: Option<&'a Boot>,
     /// Null for a scale set that does not exist.
     pub live: &'a Value,
+    /// Any edit of the template outdates the instances, not only one of the size or the image.
+    pub replaces_on_edit: bool,
 }
 
 /// How the scale set stands to the model.
@@ -56,6 +62,8 @@ pub(super) struct Gap {
     pub is_edited: bool,
     /// That edit outdates the instances.
     pub outdates: bool,
+    /// The paths of that edit which the running instances do not get, if it does not outdate them.
+    pub for_new_instances: Vec<String>,
 }
 
 impl Forms<'_> {
@@ -113,21 +121,44 @@ impl Forms<'_> {
         let form_with = |digest: &Digest| forms.iter().find(|(own, _)| own == digest).map(|(_, form)| form);
 
         let is_rewritten = |one: &Difference| outcome.leftovers.contains(one) || outcome.suspects.contains(one);
-        let visible = compare::differences(&resting, self.live).into_iter().filter(|one| !is_rewritten(one));
+        let inherited = decide::inherited(&resting, self.live, memory.intent.as_ref());
+        let visible = compare::differences(&decide::sparing(&resting, &inherited), self.live);
+        let visible = visible.into_iter().filter(|one| !is_rewritten(one));
         let mut paths: Vec<_> = visible.map(|difference| difference.path).collect();
         let shows_difference = !paths.is_empty();
         // With no intent, or with that of the same model, a difference is someone else's doing.
         let earlier = memory.intent.as_ref().filter(|intent| form_with(&intent.fingerprint.digest).is_none());
+        let mut asks_for_replacement = paths.iter().any(|path| self.asks_for_replacement(path));
         if let Some(intent) = earlier {
-            paths.extend(self.unseen_edits(&resting, intent, outcome.in_flight.is_some()));
+            let unseen = self.unseen_edits(&resting, intent, outcome.in_flight.is_some());
+            // Every edit of the network that the pool's own spec makes can be seen.
+            let is_own =
+                |path: &&String| shapes_instances(path) && !path.starts_with(&format!("{PROFILE}networkProfile"));
+            asks_for_replacement |= self.replaces_on_edit && unseen.iter().any(|path| is_own(&path));
+            paths.extend(unseen);
         }
-        let has_other_model = paths.iter().any(|path| shapes_instances(path));
+        paths.retain(|path| shapes_instances(path));
+        let (has_other_model, outdates) = (!paths.is_empty(), earlier.is_some() && asks_for_replacement);
         Gap {
             under_way: outcome.in_flight.as_ref().and_then(|written| form_with(written.digest.as_ref()?)).cloned(),
             has_other_model,
             is_edited: earlier.is_some() && (shows_difference || has_other_model),
-            outdates: earlier.is_some() && has_other_model,
+            outdates,
+            for_new_instances: if earlier.is_some() && !outdates { paths } else { Vec::new() },
         }
+    }
+
+    /// Whether an edit at this path is one for which the instances are replaced. One of the cluster never is.
+    fn asks_for_replacement(&self, path: &str) -> bool {
+        let follows_the_cluster = path.contains(POOLS) || path.contains("[ipConfigv6]");
+        is_size_or_image(path) || self.replaces_on_edit && shapes_instances(path) && !follows_the_cluster
+    }
+
+    /// Whether Azure lacks an edit that CAPZ would have written too, so that it is no leftover of CAPZ's.
+    pub fn lacks_edit_that_capz_writes(&self) -> bool {
+        let is_written =
+            |path: &str| is_size_or_image(path) || path.starts_with("identity") || path.starts_with("zones");
+        compare::differences(&self.resting(), self.live).iter().any(|difference| is_written(&difference.path))
     }
 
     /// The edits since `intent` that no read shows. One that Azure refused and that was then undone is none.
@@ -154,6 +185,10 @@ pub(super) fn mask_protected_settings(desired: &mut Desired) {
         path.0.extend(FieldPath::of_keys(["properties", "protectedSettings"]).0);
         desired.secrets.fields.push((path, Digest::of(&json!([desired.id, settings]))));
     }
+}
+
+fn is_size_or_image(path: &str) -> bool {
+    path == "sku.name" || path.starts_with(&format!("{PROFILE}storageProfile.imageReference"))
 }
 
 /// Whether an instance keeps the value at this path from when it was made.

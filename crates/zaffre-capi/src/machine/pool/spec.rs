@@ -53,6 +53,8 @@ pub(super) struct ScaleSet {
     pub zones: Vec<String>,
     /// The spec gives an SSH key.
     pub has_key: bool,
+    /// For each network interface, whether the spec gives its subnet.
+    pub names_subnet: Vec<bool>,
 }
 
 impl ScaleSet {
@@ -71,7 +73,8 @@ impl ScaleSet {
         zones.dedup();
         let (zones, has_key) =
             (zones.into_iter().map(str::to_owned).collect(), !spec.profile.ssh_public_key.is_empty());
-        Ok(Self { subject: Subject::of_scale_set(layout, spec, id), own, zones, has_key })
+        let names_subnet = spec.network_interfaces.iter().map(|interface| !interface.subnet_name.is_empty()).collect();
+        Ok(Self { subject: Subject::of_scale_set(layout, spec, id), own, zones, has_key, names_subnet })
     }
 
     /// The other installation that manages the scale set, and so its instances, whatever their own tags say.

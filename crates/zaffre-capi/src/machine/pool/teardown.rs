@@ -32,8 +32,7 @@ impl PoolTeardown {
         round.show("provisioningState", "Deleting");
         roles::remove_former(subject, &self.memories, round)?;
         role::remove(subject, live, &self.memories, round)?;
-        let only_if_tagged = Some(tags::ownership(&subject.layout.cluster_name));
-        let removed = round.remove(Removal { only_if_tagged, ..Removal::new(subject.id.clone(), COMPUTE_VERSION) });
+        let removed = round.remove(tags::removal(&subject.layout.owner, subject.id.clone(), COMPUTE_VERSION));
         if let Some(problem) = round.problem_of([&subject.id]) {
             round.set(RUNNING, Some(in_progress(problem, Reason::ScaleSetDeleting)));
         }

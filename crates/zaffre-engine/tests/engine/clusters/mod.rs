@@ -1,9 +1,13 @@
 //! The recipe and the teardown of an AzureCluster.
 
+mod addresses;
 mod changes;
 mod conformance;
+mod contents;
 mod creation;
 mod deletion;
+mod landing_zones;
+mod taking_over;
 
 use std::time::Duration;
 
@@ -41,7 +45,7 @@ impl Cluster {
 
     fn context(&self) -> Context<'_> {
         let Self { subscription, gates, contract, .. } = *self;
-        Context { cluster: &self.owner, azure_cluster: &self.object, subscription, gates, contract }
+        Context { gates, contract, ..Context::new(&self.owner, &self.object, subscription) }
     }
 
     fn edit(&mut self, patch: &Value) {

@@ -358,3 +358,23 @@ fn the_fields_that_no_recording_covers_reach_azure() {
         assert_eq!(written, ["a", "a-nic", "a"]);
     });
 }
+
+#[test]
+fn no_vm_is_made_from_bootstrap_data_that_maps_another_name_than_the_endpoint() {
+    on_paused_clock(async {
+        let (rig, mut node) = (rig(Settings::default(), 0), control_plane("one", &json!({})));
+        let balancer = json!({ "type": "Internal", "name": "c-public-lb", "frontendIPs": [{ "name": "c-public-lb-frontEnd", "privateIP": "10.0.0.100" }] });
+        let network = json!({ "apiServerLB": balancer, "privateDNSZoneName": "k8s.test" });
+        let endpoint = json!({ "host": "apiserver.c.k8s.test" });
+        merge(&mut node.azure_cluster["spec"], &json!({ "networkSpec": network, "controlPlaneEndpoint": endpoint }));
+        let mapping = |host: &str| Some(format!("endpoint: apiserver.c.k8s.test\necho '127.0.0.1   {host} apiserver'"));
+        node.bootstrap = mapping("apiserver.k8s.test");
+        let problem = node.settle(&rig).await.problem.unwrap();
+        assert!(problem.message.contains("zaffre.dev/private-dns-record=apiserver.c,"), "{problem}");
+        assert_eq!((problem.reason.as_str(), rig.azure.take_writes().len()), ("EndpointNotMapped", 0));
+
+        node.azure_cluster["metadata"]["annotations"]["zaffre.dev/private-dns-record"] = "apiserver.c".into();
+        node.bootstrap = mapping("apiserver.c.k8s.test");
+        node.finish(&rig).await;
+    });
+}

@@ -48,7 +48,11 @@ impl Node {
         let Self { cluster, azure_cluster, machine, azure_machine, .. } = self;
         let subscription = azure_cluster["spec"]["subscriptionID"].as_str().unwrap();
         let bootstrap = (self.bootstrap.as_ref()).map(|value| Bootstrap { value: value.as_bytes(), secret_uid: "uid" });
-        let context = Context { cluster, azure_cluster, subscription, gates: self.gates, contract: self.contract };
+        let context = Context {
+            gates: self.gates,
+            contract: self.contract,
+            ..Context::new(cluster, azure_cluster, subscription)
+        };
         (context, Machine { machine, azure_machine, bootstrap })
     }
 

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use zaffre_emulator::SUBSCRIPTION_ID;
 
 use super::{Workers, in_group, puts, set_id};
-use crate::rig::{Rig, for_each_seed, on_paused_clock};
+use crate::rig::{Notebook, Rig, for_each_seed, on_paused_clock};
 
 const INTERFACE: &str = "/properties/virtualMachineProfile/networkProfile/networkInterfaceConfigurations/0";
 
@@ -18,7 +18,7 @@ fn assignments(rig: &Rig) -> Vec<Value> {
 }
 
 #[test]
-fn each_edit_of_the_template_replaces_every_instance_once_within_the_bounds() {
+fn on_request_each_edit_of_the_template_replaces_every_instance_once_within_the_bounds() {
     let edits = [
         json!({ "vmSize": "Standard_D4s_v3" }),
         json!({ "image": { "marketplace": { "publisher": "p", "offer": "o", "sku": "s", "version": "latest" } } }),
@@ -31,6 +31,7 @@ fn each_edit_of_the_template_replaces_every_instance_once_within_the_bounds() {
     for mode in ["Uniform", "Flexible"] {
         on_paused_clock(async {
             let (rig, mut pool) = Workers::provisioned(json!({ "orchestrationMode": mode })).await;
+            pool.replace_on_edit();
             for edit in &edits {
                 pool.edit(&json!({ "template": edit }));
                 assert_eq!((pool.replaced(&rig).await, pool.extremes), (3, (3, 4)), "{mode} {edit}");
@@ -58,6 +59,7 @@ fn a_rollout_needs_no_etag_no_time_and_no_size_of_an_instance_and_outlasts_the_l
         let (rig, mut pool) = Workers::provisioned(json!({})).await;
         rig.azure.redact(be_terse);
         pool.rules.repairs_drift = false;
+        pool.replace_on_edit();
         pool.edit(&json!({ "template": { "vmSize": "Standard_D4s_v3" } }));
         assert_eq!((pool.replaced(&rig).await, pool.extremes, puts(&rig).len()), (3, (3, 4), 4));
 
@@ -115,6 +117,59 @@ fn tags_sizes_and_the_work_of_others_replace_nothing() {
 }
 
 #[test]
+fn an_edit_that_capz_replaces_nothing_for_reaches_only_new_instances_and_says_so() {
+    on_paused_clock(async {
+        let (rig, mut pool) = Workers::provisioned(json!({})).await;
+        pool.edit(&json!({ "template": { "osDisk": { "diskSizeGB": 64 } } }));
+        let events = pool.pass(&rig).await.events;
+        assert!(
+            events[0].message.contains("Only new instances") && events[0].message.contains("diskSizeGB"),
+            "{events:?}"
+        );
+        assert_eq!((pool.replaced(&rig).await, puts(&rig).len()), (0, 1));
+    });
+}
+
+#[test]
+fn an_edit_of_the_cluster_replaces_no_instance_even_where_any_edit_of_the_template_would() {
+    // With so many tags, the intent is cut down to digests.
+    for count in [1, 40] {
+        on_paused_clock(async {
+            let tags: Value = (0..count).map(|number| (format!("{number:0>200}"), "value")).collect();
+            let (rig, mut pool) = Workers::provisioned(json!({ "additionalTags": tags })).await;
+            pool.replace_on_edit();
+            let properties = json!({ "backendAddressPools": [{ "name": "c-outboundBackendPool" }] });
+            let balancer = json!({ "location": "westus2", "properties": properties });
+            rig.azure.cloud().put(&in_group("Network/loadBalancers/c"), balancer).unwrap();
+            pool.azure_cluster["spec"]["networkSpec"] = json!({ "nodeOutboundLB": {} });
+            assert_eq!(pool.replaced(&rig).await, 0);
+            assert!(rig.azure.cloud().get(&set_id()).unwrap().to_string().contains("c-outboundBackendPool"));
+        });
+    }
+}
+
+#[test]
+fn a_take_over_keeps_what_capz_never_wrote_and_the_instances_of_an_earlier_size() {
+    on_paused_clock(async {
+        let (rig, mut pool) = Workers::provisioned(json!({})).await;
+        let as_capz = |set: &mut Value| {
+            set["tags"].as_object_mut().unwrap().remove("zaffre-cluster");
+            set["sku"]["name"] = "Standard_D4s_v3".into();
+            set.pointer_mut(INTERFACE).unwrap()["name"] = "p".into();
+        };
+        rig.azure.cloud().edit(&set_id(), as_capz).unwrap();
+        pool.edit(&json!({ "template": { "vmSize": "Standard_D4s_v3", "terminateNotificationTimeout": 5 } }));
+        (pool.notebook, pool.azure_cluster["status"]) = (Notebook::default(), json!({ "ready": true }));
+        assert_eq!((pool.replaced(&rig).await, puts(&rig).len()), (0, 0));
+
+        pool.move_away();
+        pool.resize(4);
+        assert_eq!((pool.replaced(&rig).await, pool.members.len()), (0, 4));
+        assert_eq!(rig.azure.cloud().get(&set_id()).unwrap().pointer(INTERFACE).unwrap()["name"], "p");
+    });
+}
+
+#[test]
 fn a_pool_that_was_edited_while_empty_grows_with_no_surge() {
     on_paused_clock(async {
         let (rig, mut pool) = Workers::provisioned(json!({})).await;
@@ -153,7 +208,7 @@ fn a_rollout_ends_within_its_surge_though_requests_and_instances_fail() {
     for_each_seed(0..4, async |seed| {
         let (rig, mut pool) = Workers::provisioned_with(seed, json!({})).await;
         rig.azure.misbehave(15);
-        pool.edit(&json!({ "template": { "osDisk": { "diskSizeGB": 64 } } }));
+        pool.edit(&json!({ "template": { "vmSize": "Standard_D4s_v3" } }));
         let outcome = (pool.replaced(&rig).await, pool.members.len(), pool.extremes.1);
         if outcome == (3, 3, 4) { Ok(()) } else { Err(format!("replaced, left and most instances: {outcome:?}")) }
     });

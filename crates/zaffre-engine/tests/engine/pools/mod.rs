@@ -9,8 +9,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use zaffre_capi::pool::{Departure, InstanceTeardown, Pool, PoolRecipe, PoolTeardown, Roster, pool_defaults};
-use zaffre_capi::{Bootstrap, Context, Contract, Gates, Report};
+use zaffre_capi::pool::{
+    Departure, InstanceTeardown, Pool, PoolRecipe, PoolTeardown, REPLACE_ON_EDIT, Roster, pool_defaults,
+};
+use zaffre_capi::{Bootstrap, Context, Gates, Report};
 use zaffre_emulator::{SUBSCRIPTION_ID, Settings};
 use zaffre_model::{ArmId, Rules};
 
@@ -72,15 +74,20 @@ impl Workers {
         merge(&mut self.object["spec"], patch);
     }
 
+    /// Has every edit of the template replace the instances, and not only one of the size or the image.
+    fn replace_on_edit(&mut self) {
+        self.object["metadata"]["annotations"][REPLACE_ON_EDIT] = "true".into();
+    }
+
     fn resize(&mut self, replicas: usize) {
         self.machine_pool["spec"]["replicas"] = replicas.into();
     }
 
     fn inputs(&self) -> (Context<'_>, Pool<'_>) {
         let Self { azure_cluster, machine_pool, object, .. } = self;
-        let (subscription, contract) = (azure_cluster["spec"]["subscriptionID"].as_str().unwrap(), Contract::default());
+        let subscription = azure_cluster["spec"]["subscriptionID"].as_str().unwrap();
         let bootstrap = Some(Bootstrap { value: self.bootstrap.as_bytes(), secret_uid: self.secret_uid });
-        let context = Context { cluster: &Value::Null, azure_cluster, subscription, gates: self.gates, contract };
+        let context = Context { gates: self.gates, ..Context::new(&Value::Null, azure_cluster, subscription) };
         (context, Pool { machine_pool, azure_machine_pool: object, bootstrap })
     }
 

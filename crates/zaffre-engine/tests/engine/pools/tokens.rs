@@ -16,7 +16,7 @@ fn a_new_token_is_sent_with_the_next_instance_and_replaces_none() {
     for system in ["Linux", "Windows"] {
         on_paused_clock(async {
             let (rig, mut pool) = Workers::provisioned(json!({ "template": { "osDisk": { "osType": system } } })).await;
-            pool.edit(&json!({ "template": { "osDisk": { "diskSizeGB": 64 } } }));
+            pool.edit(&json!({ "template": { "vmSize": "Standard_D4s_v3" } }));
             assert_eq!((pool.replaced(&rig).await, puts(&rig).len()), (3, 4));
 
             pool.bootstrap = "second token".into();
@@ -45,7 +45,7 @@ fn an_autoscaler_always_finds_the_new_token() {
 fn a_token_that_changes_on_every_pass_adds_nothing_to_a_rollout() {
     on_paused_clock(async {
         let (rig, mut pool) = Workers::provisioned(json!({})).await;
-        pool.edit(&json!({ "template": { "osDisk": { "diskSizeGB": 64 } } }));
+        pool.edit(&json!({ "template": { "vmSize": "Standard_D4s_v3" } }));
         for number in 0..60 {
             pool.bootstrap = format!("token {number}");
             pool.pass(&rig).await;

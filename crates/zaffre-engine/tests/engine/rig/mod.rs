@@ -2,6 +2,7 @@
 
 mod azure;
 mod notebook;
+mod resident;
 
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -17,6 +18,8 @@ use zaffre_model::{ArmId, Desired, Facts, Recipe, Removal, Rules, Secrets, Wants
 
 pub use self::azure::{Azure, Mishap, Write};
 pub use self::notebook::Notebook;
+use self::resident::Index;
+pub use self::resident::{Resident, Stored};
 
 const MOST_PASSES: usize = 200;
 
@@ -25,6 +28,8 @@ pub struct Rig {
     pub azure: Arc<Azure>,
     pub engine: Engine,
     pub session: Session,
+    /// The objects that the process serves.
+    index: Index,
     arm: Arm,
     secrets: Secrets,
 }
@@ -39,7 +44,8 @@ impl Rig {
         let arm = Arm::new(Arc::new(azure::Line(azure.clone())));
         let session = arm.session(credential(SUBSCRIPTION_ID, CLIENT_ID));
         let clock = azure.clone();
-        Self { azure, engine: Engine::with_clock(move || clock.now()), session, arm, secrets: Secrets::default() }
+        let (index, secrets) = Default::default();
+        Self { azure, engine: Engine::with_clock(move || clock.now()), session, index, arm, secrets }
     }
 
     /// A process that shares only Azure with this one.

@@ -7,18 +7,22 @@ use serde_json::{Value, json};
 use tokio::sync::Notify;
 use tokio::time::{sleep, timeout};
 use zaffre_arm::Session;
-use zaffre_capi::{ClusterRecipe, ClusterTeardown, Context, Contract, Gates, Report, zone};
+use zaffre_capi::{ClusterRecipe, ClusterTeardown, Context, Report, zone};
 use zaffre_emulator::SUBSCRIPTION_ID;
 use zaffre_engine::{Claimant, Delegate, Job, Pass, Recent, Sight};
 use zaffre_model::{ArmId, Problem, Recipe, Rules};
+use zaffre_object::gate::Gate;
 use zaffre_plan::retry_delay;
 
-use super::world::{Promise, World, ZONE_NAME, shared_vnet};
-use crate::rig::{Notebook, Rig, crashing_after};
+use super::world::{Promise, World, ZONE_NAME, shared_vnet, tag_of};
+use crate::rig::{Notebook, Resident, Rig, Stored, crashing_after};
 
 const READY: &str = "zaffre.dev/private-dns-ready";
 /// Beyond this, what a cluster has read through others is out of date.
 const RESYNC: Duration = Duration::from_mins(1);
+
+/// Stands in for the operator's watches, which wake an object when another that it waits for changes.
+const WOKEN_WITHIN: Duration = Duration::from_secs(30);
 
 pub struct Cluster<'w> {
     world: &'w World,
@@ -37,7 +41,7 @@ pub struct Cluster<'w> {
     /// Signs for the zone, where that has a subscription or an identity of its own.
     pub zone_session: Option<Session>,
     session: Session,
-    notebook: Notebook,
+    stored: Stored,
     recent: Recent,
     woken: Arc<Notify>,
     setbacks: u32,
@@ -98,7 +102,7 @@ impl<'w> Cluster<'w> {
             report: Report::default(),
             zone_session: None,
             session: world.rig.session.clone(),
-            notebook: Notebook::default(),
+            stored: Stored::default(),
             recent: Recent::default(),
             woken: Arc::default(),
             setbacks: 0,
@@ -125,15 +129,56 @@ impl<'w> Cluster<'w> {
 
     /// Carries on in another process, or after a restart.
     pub fn run_by(&mut self, rig: &'w Rig, session: &Session) {
+        self.resident().withdraw();
         self.object["spec"]["subscriptionID"] = session.subscription().into();
         (self.rig, self.session, self.recent) = (rig, session.clone(), Recent::default());
     }
 
     /// Loses all that zaffre has stored, as if CAPZ had run the cluster so far.
     pub fn forget(&mut self) {
-        (self.notebook, self.recent) = Default::default();
+        (self.stored.notebook, self.recent) = (Notebook::default(), Recent::default());
         let annotations = self.object["metadata"]["annotations"].as_object_mut().unwrap();
-        annotations.retain(|name, _| !zone::RECORDS.contains(&name.as_str()));
+        annotations.retain(|name, _| !zaffre_capi::RECORDS.contains(&name.as_str()));
+    }
+
+    /// Tells it from every other cluster of a story.
+    pub fn key(&self) -> String {
+        format!("{} in {}", self.object["metadata"]["namespace"], self.group())
+    }
+
+    fn resident(&self) -> Resident<'_> {
+        Resident { rig: self.rig, session: &self.session, manifest: &self.object, stored: &self.stored }
+    }
+
+    /// Makes it known to its management cluster.
+    pub fn apply(&mut self) {
+        self.stored.create(self.rig.azure.now());
+        self.resident().publish();
+    }
+
+    /// From now on its endpoint must resolve, if it has one, and what it has in Azure must stay.
+    pub fn promise(&self, host: &str) {
+        let address = if host.is_empty() { String::new() } else { self.address() };
+        let (group, cloud) = (self.group(), self.rig.azure.cloud());
+        let has_tag = |id: &str| cloud.get(id).is_some_and(|body| body["tags"].get(tag_of(&self.name)).is_some());
+        let vnet = &self.object["spec"]["networkSpec"]["vnet"];
+        let vnet_group =
+            vnet["resourceGroup"].as_str().map_or(group.clone(), |name| crate::rig::group(name).to_string());
+        let vnet =
+            format!("{vnet_group}/providers/Microsoft.Network/virtualNetworks/{}", vnet["name"].as_str().unwrap());
+        let is_in_group = |id: &str| id.starts_with(&format!("{group}/")) && !id.contains("/privateDnsZones/");
+        let mut resources = cloud.ids();
+        resources.retain(|id| {
+            *id == group || *id == vnet || id.starts_with(&format!("{vnet}/subnets/")) || is_in_group(id) && has_tag(id)
+        });
+        let promise = Promise { host: host.to_owned(), address, vnets: self.vnets.clone(), resources };
+        self.world.promises.borrow_mut().insert(self.key(), promise);
+    }
+
+    /// Drops a pass that was cut short.
+    pub fn crash(&mut self) {
+        self.recent = Recent::default();
+        self.rig.engine.leave_lanes(&self.key());
     }
 
     pub fn group(&self) -> String {
@@ -185,47 +230,50 @@ impl<'w> Cluster<'w> {
 
     /// Ends the watch over this cluster, which is about to be deleted or harmed on purpose.
     pub fn release_promise(&self) {
-        self.world.promises.borrow_mut().remove(&self.group());
+        self.world.promises.borrow_mut().remove(&self.key());
     }
 
     pub async fn delete(&mut self) {
         self.release_promise();
         (self.recent, self.setbacks) = (Recent::default(), 0);
+        self.stored.delete(self.rig.azure.now());
         while let Some(wait) = self.pass(true).await {
             timeout(wait, self.woken.notified()).await.ok();
         }
+        self.resident().withdraw();
     }
 
     /// The wait for the next pass; none when all is done.
     async fn pass(&mut self, is_deleted: bool) -> Option<Duration> {
-        let cluster = json!({"metadata": {"name": self.name, "namespace": "default"}, "spec": {}});
-        let context = Context {
-            cluster: &cluster,
-            azure_cluster: &self.object,
-            subscription: self.session.subscription(),
-            gates: Gates::default(),
-            contract: Contract::default(),
-        };
-        let memories = self.notebook.memories();
+        self.apply();
+        match self.resident().gate() {
+            Gate::Keep(_) | Gate::Remove(_) => {}
+            Gate::Release(_) => return None,
+            _ => return Some(WOKEN_WITHIN),
+        }
+        let (cluster, neighbours) = (json!({"metadata": {"name": self.name}}), &self.resident().neighbours());
+        let context = Context { neighbours, ..Context::new(&cluster, &self.object, self.session.subscription()) };
+        let memories = self.stored.notebook.memories();
         let pass = if is_deleted {
             self.run(&ClusterTeardown::new(context, &memories).unwrap(), context).await
         } else {
             self.run(&ClusterRecipe::new(context, &memories).unwrap(), context).await
         };
         let Some(pass) = pass else {
-            self.recent = Recent::default();
-            self.rig.engine.leave_lanes(&self.group());
+            self.crash();
             return Some(Duration::from_secs(1));
         };
         self.store(&pass.report, is_deleted);
+        self.resident().publish();
         if pass.report.is_done {
             let is_present =
                 |id: &ArmId| pass.resources.iter().any(|it| it.id == *id && matches!(it.sight, Sight::Present(_)));
-            self.notebook.retain(is_present);
+            self.stored.notebook.retain(is_present);
             (self.recent, self.setbacks) = (Recent::default(), 0);
             return None;
         }
-        let paced = |problem: &Problem| retry_delay(problem.pace, self.setbacks, None);
+        let paced =
+            |problem: &Problem| retry_delay(problem.pace, self.setbacks, None).map(|wait| wait.min(WOKEN_WITHIN));
         let setbacks = pass.resources.iter().filter_map(|standing| standing.result.as_ref().err()).chain(&pass.setback);
         let waits = setbacks.filter_map(|setback| setback.retry_after.or_else(|| paced(&setback.problem)));
         let wait = waits.chain(pass.report.problem.as_ref().and_then(paced)).min();
@@ -236,19 +284,20 @@ impl<'w> Cluster<'w> {
     /// None if the pass crashed.
     async fn run(&self, recipe: &impl Recipe<Report = Report>, context: Context<'_>) -> Option<Pass<Report>> {
         let woken = self.woken.clone();
-        let claimant = Claimant { name: self.group().into(), wake: Arc::new(move || woken.notify_one()) };
+        let claimant = Claimant { name: self.key().into(), wake: Arc::new(move || woken.notify_one()) };
         let delegation = zone::delegation(context).unwrap();
         let covers = |path: &str| delegation.as_ref().is_some_and(|delegation| delegation.covers(path));
+        let resident = self.resident();
         let job = Job {
             session: &self.session,
             delegate: self.zone_session.as_ref().map(|session| Delegate { session, covers: &covers }),
-            ..self.rig.job(&self.rules, &self.notebook, &claimant, Some(&self.recent))
+            ..self.rig.job(&self.rules, &resident, &claimant, Some(&self.recent))
         };
         let steps = {
             let mut rng = self.world.rng.borrow_mut();
             if rng.u8(..100) < self.world.crashes { rng.usize(..40) } else { usize::MAX }
         };
-        crashing_after(steps, self.rig.run(recipe, &job)).await
+        crashing_after(steps, resident.run(recipe, &job, |report| report.problem.as_ref())).await
     }
 
     fn store(&mut self, report: &Report, is_deleted: bool) {
@@ -262,12 +311,16 @@ impl<'w> Cluster<'w> {
         if let Some(Some(record)) = report.annotations.get(READY).filter(|_| !is_deleted) {
             let record: ArmId = record.parse().unwrap();
             let host = format!("{}.{}", record.name(), record.parent().unwrap().name());
-            let promise = Promise { host, address: self.address(), vnets: self.vnets.clone() };
-            self.world.promises.borrow_mut().insert(self.group(), promise);
+            self.promise(&host);
+        }
+        if report.is_done && !is_deleted {
+            let promised = self.world.promises.borrow().get(&self.key()).map(|promise| promise.host.clone());
+            self.promise(&promised.unwrap_or_default());
+            self.object["status"]["ready"] = true.into();
         }
         if let Some(host) = report.spec.get("controlPlaneEndpoint").and_then(|endpoint| endpoint["host"].as_str()) {
             assert!(self.host().is_empty() || self.host() == host, "{} became {host}", self.host());
-            let promised = self.world.promises.borrow().get(&self.group()).map(|promise| promise.host.clone());
+            let promised = self.world.promises.borrow().get(&self.key()).map(|promise| promise.host.clone());
             let is_due = self.vnets.is_empty() || self.host() == host || promised.as_deref() == Some(host);
             assert!(is_due, "{host} is published too early");
             self.object["spec"]["controlPlaneEndpoint"]["host"] = host.into();

@@ -4,6 +4,8 @@ mod cluster;
 mod fleet;
 mod last_deletion;
 mod neighbours;
+mod objects;
 mod races;
 mod settings;
+mod stories;
 mod world;

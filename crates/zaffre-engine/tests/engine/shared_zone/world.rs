@@ -13,7 +13,7 @@ use zaffre_emulator::{LoggedRequest, SUBSCRIPTION_ID, Settings};
 use crate::rig::{Rig, for_each_seed, group, on_paused_clock};
 
 pub const ZONE_NAME: &str = "k8s.example.com";
-const WATCH_EVERY: Duration = Duration::from_millis(250);
+const WATCH_EVERY: Duration = Duration::from_secs(1);
 const LONGEST_STORY: Duration = Duration::from_mins(30);
 
 pub fn in_group(name: &str, path: &str) -> String {
@@ -34,7 +34,11 @@ pub fn zone(path: &str) -> String {
 }
 
 pub fn ownership(cluster: &str) -> Value {
-    json!({ format!("sigs.k8s.io_cluster-api-provider-azure_cluster_{cluster}"): "owned" })
+    json!({ tag_of(cluster): "owned" })
+}
+
+pub fn tag_of(cluster: &str) -> String {
+    format!("sigs.k8s.io_cluster-api-provider-azure_cluster_{cluster}")
 }
 
 pub fn link_body(vnet: &str, tags: &Value) -> Value {
@@ -63,9 +67,12 @@ pub fn for_each_world(seeds: Range<u64>, story: impl AsyncFn(&World)) {
 /// What a ready cluster is owed.
 #[derive(Clone, Debug)]
 pub struct Promise {
+    /// Empty for a cluster that has no record.
     pub host: String,
     pub address: String,
     pub vnets: Vec<String>,
+    /// The ids of what it has made, and of the group and the network that it lives in.
+    pub resources: Vec<String>,
 }
 
 pub struct World {
@@ -73,7 +80,7 @@ pub struct World {
     /// The share of passes that crash, in percent.
     pub crashes: u8,
     pub rng: RefCell<Rng>,
-    /// By resource group, which no two clusters share.
+    /// By the key of a cluster.
     pub promises: RefCell<BTreeMap<String, Promise>>,
     before: RefCell<BTreeMap<String, Value>>,
 }
@@ -175,8 +182,10 @@ impl World {
     }
 
     fn assert_promises(&self) {
-        for (cluster, Promise { host, address, vnets }) in &*self.promises.borrow() {
-            for vnet in vnets {
+        for (cluster, Promise { host, address, vnets, resources }) in &*self.promises.borrow() {
+            let lost = resources.iter().find(|id| self.get(id).is_none());
+            assert!(lost.is_none(), "{cluster} has lost {lost:?}\n{}", self.history());
+            for vnet in vnets.iter().filter(|_| !host.is_empty()) {
                 let found = self.resolve(vnet, host);
                 assert!(found == [address.clone()], "{host} of {cluster} is {found:?} from {vnet}\n{}", self.history());
             }

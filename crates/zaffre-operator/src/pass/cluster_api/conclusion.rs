@@ -7,9 +7,10 @@ use zaffre_object::condition::Ready;
 
 use zaffre_arm::Priority;
 use zaffre_capi::contract::{BLOCK_MOVE, Part};
-use zaffre_capi::{Condition, Report};
+use zaffre_capi::{Condition, Event, Report};
 use zaffre_engine::{End, Nature, Pass, Setback};
 use zaffre_model::{Problem, Reason, Severity};
+use zaffre_plan::decide::list_paths;
 
 use super::Verdict;
 use super::journal::Journal;
@@ -67,7 +68,9 @@ fn main_condition(part: Part, problem: &Problem) -> Option<Condition> {
 async fn after_recipe(journal: &Journal<'_>, pass: Pass<Report>, history: &mut History) -> Result<Ending, Problem> {
     let (tracked, carryover) = (journal.tracked, &journal.tracked.shared.carryover);
     let of_resources = setbacks_of(&pass);
+    let inherited = inherited_in(&pass);
     let Pass { mut report, setback: of_query, .. } = pass;
+    report.events.extend(inherited.clone().map(|message| Event { reason: "DifferencesKept", message }));
     carryover.raise(tracked, std::mem::take(&mut report.events));
 
     let failed: Vec<_> = of_query.iter().chain(&of_resources).collect();
@@ -85,7 +88,7 @@ async fn after_recipe(journal: &Journal<'_>, pass: Pass<Report>, history: &mut H
     let worst = of_recipe.iter().chain(failed).chain(&unexplained).min_by_key(|setback| Reverse(gravity(setback)));
 
     let ready = match worst {
-        None => Some(Ready::plain()),
+        None => Some(Ready { message: inherited.unwrap_or_default(), ..Ready::plain() }),
         Some(setback) if could_not_check => show(setback, tracked, history, Ready::not),
         Some(setback) => Some(Ready::not(&setback.problem)),
     };
@@ -114,6 +117,18 @@ async fn after_recipe(journal: &Journal<'_>, pass: Pass<Report>, history: &mut H
         schedule::retry(of_query.as_ref().unwrap_or(worst), tracked, false, history)
     };
     Ok((result_of(worst), again))
+}
+
+/// Tells what differed from the spec at the take-over, and stays so.
+fn inherited_in(pass: &Pass<Report>) -> Option<String> {
+    let mut places = Vec::new();
+    for standing in &pass.resources {
+        let inherited = standing.memory.intent.iter().flat_map(|intent| &intent.inherited);
+        places.extend(inherited.map(|difference| format!("{}: {}", label(&standing.id), difference.path)));
+    }
+    places.sort();
+    (!places.is_empty())
+        .then(|| format!("These differed at the take-over, and stay as Azure has them: {}", list_paths(&places)))
 }
 
 /// Each names its resource. While a failed write is tried again, it is that failure that is shown.

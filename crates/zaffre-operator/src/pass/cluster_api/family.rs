@@ -51,8 +51,8 @@ impl Family {
 
     pub fn context<'a>(&'a self, tracked: &Tracked<'_>, subscription: &'a str) -> Context<'a> {
         let settings = &tracked.shared.settings;
-        let (cluster, azure_cluster) = (&self.cluster, &self.azure_cluster);
-        Context { cluster, azure_cluster, subscription, gates: settings.gates, contract: settings.contract }
+        let context = Context::new(&self.cluster, &self.azure_cluster, subscription);
+        Context { gates: settings.gates, contract: settings.contract, ..context }
     }
 }
 

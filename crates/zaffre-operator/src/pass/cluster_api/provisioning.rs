@@ -5,7 +5,7 @@ use zaffre_object::membership::named_by;
 use k8s_openapi::api::core::v1::Secret;
 use zaffre_capi::contract::{self, Part};
 use zaffre_capi::{
-    Bootstrap, ClusterRecipe, Machine, MachineRecipe, check_cluster, cluster_defaults, machine_defaults,
+    Bootstrap, ClusterRecipe, Context, Machine, MachineRecipe, check_cluster, cluster_defaults, machine_defaults,
 };
 use zaffre_model::{Pace, Problem, Reason, Secrets};
 use zaffre_object::Controls;
@@ -43,11 +43,15 @@ async fn cluster(journal: &Journal<'_>, family: &Family, errand: Errand<'_>) -> 
     let context = family.context(tracked, access.session.subscription());
     let zone = access.for_zone(tracked, context).await?;
     let memories = journal.memories().clone();
-    let recipe = ClusterRecipe::new(context, &memories)?;
+    // A spec that is refused must not get a finalizer or store its defaults.
+    ClusterRecipe::new(context, &memories)?;
     if !journal.claim(&cluster_defaults(context)?).await? {
         return Ok(Verdict::Idle);
     }
     access.hold(tracked, zone.as_ref()).await?;
+    // The cluster's claims count from here on, so of two objects that act at once at least one sees the other.
+    let neighbours = &tracked.neighbours(errand.controls).await?;
+    let recipe = ClusterRecipe::new(Context { neighbours, ..context }, &memories)?;
     Ok(Verdict::Ran(journal.run(&recipe, Errand { zone: zone.as_ref(), ..errand }).await.into()))
 }
 

@@ -3,7 +3,7 @@
 use serde_json::Value;
 use zaffre_capi::contract::{self, Part};
 use zaffre_capi::pool::{Pool, PoolTeardown, id_in};
-use zaffre_capi::{COMPUTE_VERSION, ClusterTeardown, Machine, MachineTeardown, Report};
+use zaffre_capi::{COMPUTE_VERSION, ClusterTeardown, Context, Machine, MachineTeardown, Report};
 use zaffre_engine::{Pass, Setback};
 use zaffre_model::{ArmId, Memory, Pace, Problem, Reason, Removal, Secrets};
 use zaffre_object::Controls;
@@ -29,7 +29,8 @@ pub(super) async fn run(journal: &Journal<'_>, family: &Family, controls: &Contr
     let pass = if journal.part == Part::Cluster {
         let zone = access.for_zone(tracked, context).await?;
         let memories = journal.memories().clone();
-        let recipe = ClusterTeardown::new(context, &memories)?;
+        let neighbours = &tracked.neighbours(controls).await?;
+        let recipe = ClusterTeardown::new(Context { neighbours, ..context }, &memories)?;
         journal.run(&recipe, Errand { zone: zone.as_ref(), ..errand }).await
     } else if journal.part == Part::Pool {
         if let Err(setback) = spare_instances(tracked, &errand).await {

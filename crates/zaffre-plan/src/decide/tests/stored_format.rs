@@ -28,7 +28,7 @@ fn assert_stored_as<T: Serialize + DeserializeOwned + PartialEq + std::fmt::Debu
 
 fn bare_intent() -> Intent {
     let fingerprint = Fingerprint { digest: digest(), fields: [].into(), write_only: None };
-    Intent { fingerprint, unsent: [].into(), created: None }
+    Intent::new(fingerprint)
 }
 
 #[test]
@@ -36,7 +36,7 @@ fn an_intent_keeps_its_form() {
     assert_stored_as(&bare_intent(), json!({"digest": DIGEST}));
     let fingerprint = Fingerprint { digest: digest(), fields: ["tags.a".into()].into(), write_only: Some(digest()) };
     assert_stored_as(
-        &Intent { fingerprint, unsent: ["tags.b".into()].into(), created: Some(START) },
+        &Intent { unsent: ["tags.b".into()].into(), created: Some(START), ..Intent::new(fingerprint) },
         json!({"digest": DIGEST, "fields": ["tags.a"], "writeOnly": DIGEST, "unsent": ["tags.b"], "created": TIME}),
     );
 }

@@ -39,25 +39,13 @@ async fn a_protected_cluster_keeps_its_network_until_the_protection_is_lifted() 
 }
 
 #[tokio::test]
-async fn a_clusters_group_stays_while_it_holds_a_protected_resource_or_a_detached_machine() {
+async fn a_clusters_group_waits_while_it_holds_a_detached_machine() {
     let world = World::setup().clusters().start().await;
     let (network, node) = (azure_cluster("demo"), azure_machine("node", "demo").with_policy("detach-on-delete"));
     world.provision([&network, &node]).await;
-    let precious = (zone("precious", "").with("/spec/owner", json!({"armId": group_id("demo")})))
-        .annotated(DELETION_PROTECTION, "true");
-    world.apply_ready([&precious]).await;
-
-    let blocked_by = async |child: &str| {
-        let names_it = |ready: &Condition| ready.reason == "DeletionBlockedByChildren" && ready.message.contains(child);
-        world.wait_condition(&network, child, names_it).await;
-    };
     world.delete(&cluster("demo")).await;
-    blocked_by("precious").await;
-    world.annotate(&precious, DELETION_PROTECTION, "false").await;
-    blocked_by("is not being deleted").await;
+    assert!(world.wait_reason(&network, "DeletionBlockedByChildren").await.message.contains("node"));
     assert_eq!(world.deletes(), NOTHING);
-    world.remove(&precious).await;
-    blocked_by("node").await;
 
     world.annotate(&network, "zaffre.dev/delete-released-children", "true").await;
     world.wait_gone(&cluster("demo")).await;
@@ -113,7 +101,9 @@ async fn drift_is_reported_or_repaired_and_the_cloud_providers_rules_stay() {
     let rule =
         |name: &str| network_id("demo", &format!("networkSecurityGroups/demo-controlplane-nsg/securityRules/{name}"));
     let own = world.cloud().get(&rule("allow_apiserver")).unwrap();
-    let foreign = json!({"properties": own["properties"]}).with("/properties/priority", 500);
+    let foreign = json!({"properties": own["properties"]})
+        .with("/properties/priority", 500)
+        .with("/properties/destinationPortRange", "80");
     world.cloud().put(&rule("k8s-service"), foreign).unwrap();
     world.cloud().delete(&rule("allow_apiserver")).unwrap();
 

@@ -5,7 +5,7 @@ use zaffre_emulator::{CLIENT_ID, Principal, SUBSCRIPTION_ID};
 use crate::harness::clusters::*;
 use crate::harness::*;
 
-const ZONE: &str = "clusters.internal";
+pub(super) const ZONE: &str = "clusters.internal";
 
 /// Makes the zone in the group `dns` of a subscription, and gives its id.
 pub(super) fn put_zone(world: &World, subscription: &str) -> String {

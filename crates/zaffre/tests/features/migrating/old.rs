@@ -129,7 +129,7 @@ impl Old {
         let file = folder.path().join("all.json");
         let all: Vec<_> = [cluster, machine].into_iter().chain(others).chain(&manifests).collect();
         std::fs::write(&file, as_input([&json!({"apiVersion": "v1", "kind": "List", "items": all})])).unwrap();
-        world.zaffre(&["apply", "--yes", "-f", file.to_str().unwrap()]).await.ok();
+        world.zaffre(&["apply", "--yes", "-f", file.to_str().unwrap(), "-n", &world.namespace]).await.ok();
     }
 
     async fn install_crds(&self, world: &World) {

@@ -1,0 +1,139 @@
+//! What a cluster uses as it is, because it is somebody else's, and what it does without.
+
+use serde_json::Value;
+use zaffre_model::names::CLUSTER_TAG;
+use zaffre_model::names::setting::TAKE_OVER_FROM;
+use zaffre_model::{Answer, ArmId, Pace, Problem, Reason};
+use zaffre_plan::{compare, decide};
+
+use super::{Round, State, title};
+use crate::cluster::defaults::DEFAULT_RULES;
+use crate::cluster::part::{Kind, Part};
+use crate::cluster::{found, id_of, items};
+use crate::{Event, Neighbour, Outlook, Stake, contract};
+
+impl Round<'_> {
+    /// Why the cluster may make nothing at all: a namesake has its group or its VNet, or those are about to go.
+    pub(super) fn obstacle(&self) -> Option<Problem> {
+        let (layout, context) = (&self.inventory.layout, self.inventory.context);
+        for (kind, id) in [(Kind::Group, &layout.group), (Kind::Vnet, &layout.vnet)] {
+            if let Some(problem) = found(self.facts, kind, id).and_then(|live| self.of_namesake(id, live)) {
+                return Some(problem);
+            }
+        }
+        // A deletion that the guard has allowed before this cluster came may still be on its way to Azure.
+        let is_going = |claim: &&Neighbour| claim.outlook == Outlook::IsBeingRemoved && claim.stake > Stake::Uses;
+        let mut claims = self.inventory.parts.iter().flat_map(|part| context.neighbours.on(part.id()));
+        let claim = claims.find(is_going).filter(|_| !contract::is_provisioned(context.azure_cluster))?;
+        let message = format!("Waiting for {}, which has {}, to be deleted", claim.name, title(&claim.id));
+        Some(Problem::info(Reason::Reconciling, message))
+    }
+
+    fn of_namesake(&self, id: &ArmId, live: &Value) -> Option<Problem> {
+        let namesake = self.inventory.layout.owner.namesake_on(live)?;
+        let message = format!(
+            "{id} belongs to the cluster {namesake:?}, as its tag {CLUSTER_TAG} says. Delete this cluster, which \
+             leaves that one's resources alone, and make it again with another name. If this is that cluster, give it \
+             that namespace, or annotate this object with {TAKE_OVER_FROM}={namesake}"
+        );
+        Some(Problem { pace: Pace::Slow, ..Problem::error(Reason::DuplicateResource, message) })
+    }
+
+    /// Uses what another object manages, once that has made it.
+    pub(super) fn borrow_from(&mut self, manager: &Neighbour, part: &Part) -> State {
+        match self.look(part.kind, part.id()) {
+            None => State::Unknown,
+            Some(Answer::Found(live)) => self.borrow(part, live),
+            Some(Answer::NotFound) => {
+                let message = format!("Waiting for {} to create {}", manager.name, title(part.id()));
+                self.hold_up(Problem::info(Reason::Reconciling, message))
+            }
+        }
+    }
+
+    /// Whether it is a gateway, its address or a route table that only a default names, and that no subnet has.
+    ///
+    /// Someone has then taken it off its subnets, or CAPZ never made it. To create it would be of no use.
+    pub(super) fn is_unattached(&self, part: &Part) -> bool {
+        let mut users = self.inventory.parts.iter().filter(|user| user.needs.contains(part.id())).peekable();
+        let does_without = |user: &Part| match (part.kind, user.kind) {
+            (Kind::Address, Kind::NatGateway) => self.is_unattached(user),
+            (Kind::NatGateway, Kind::Subnet) => self.stays_without(user, "natGateway", part.id()),
+            (Kind::RouteTable, Kind::Subnet) => self.stays_without(user, "routeTable", part.id()),
+            _ => false,
+        };
+        users.peek().is_some() && users.all(does_without)
+    }
+
+    /// Whether a subnet of the cluster's own does not refer to `target` in this property, and will not be made to.
+    fn stays_without(&self, subnet: &Part, property: &str, target: &ArmId) -> bool {
+        let Some(live) = self.shown_subnet(subnet.id()).filter(|_| self.owns_vnet) else { return false };
+        if id_of(&live["properties"][property]).as_ref() == Some(target) {
+            return false;
+        }
+        let inherited = decide::inherited(&subnet.desired, live, self.inventory.intent(subnet.id()));
+        let enforced = compare::differences(&decide::sparing(&subnet.desired, &inherited), live);
+        !enforced.iter().any(|difference| difference.path.starts_with(&format!("properties.{property}")))
+    }
+
+    /// A subnet as the read of its VNet has shown it.
+    pub(super) fn shown_subnet(&self, id: &ArmId) -> Option<&Value> {
+        let vnet = found(self.facts, Kind::Vnet, &self.inventory.layout.vnet)?;
+        let has_name = |live: &&Value| live["name"].as_str().is_some_and(|name| name.eq_ignore_ascii_case(id.name()));
+        items(&vnet["properties"]["subnets"]).iter().find(has_name)
+    }
+
+    pub(super) fn borrow_subnet(&mut self, id: &ArmId) -> State {
+        match self.look(Kind::Subnet, id) {
+            None => State::Unknown,
+            Some(Answer::Found(_)) => State::Exists,
+            Some(Answer::NotFound) => self.refuse(
+                Reason::AzureResourceNotFound,
+                format!(
+                    "The subnet {id} does not exist. Its VNet is not this cluster's, so zaffre does not write to it: \
+                     create the subnet, or name another in spec.networkSpec.subnets"
+                ),
+            ),
+        }
+    }
+
+    /// Uses somebody else's resource as it is.
+    pub(super) fn borrow(&mut self, part: &Part, live: &Value) -> State {
+        if let Some(problem) = self.of_namesake(part.id(), live) {
+            return self.hold_up(problem);
+        }
+        if !matches!(part.kind, Kind::Balancer | Kind::SecurityGroup) {
+            return State::Exists;
+        }
+        let mut lacking: Vec<_> =
+            compare::differences(&part.desired, live).into_iter().map(|found| found.path).collect();
+        lacking.retain(|path| path.starts_with("properties"));
+        match part.kind {
+            _ if lacking.is_empty() => State::Exists,
+            Kind::Balancer => self.refuse(
+                Reason::AdoptionRefused,
+                format!(
+                    "The load balancer {} is not this cluster's, and differs in {}. Name another, or hand it over with \
+                     the tag {}=owned",
+                    part.id(),
+                    decide::list_paths(&lacking),
+                    self.inventory.layout.owner.ownership_tag()
+                ),
+            ),
+            _ => self.pass_over(part, State::Exists),
+        }
+    }
+
+    /// Tells of the user's security rules that are not applied.
+    pub(super) fn pass_over(&mut self, part: &Part, state: State) -> State {
+        let rules = part.desired.body["properties"]["securityRules"].as_array().into_iter().flatten();
+        if rules.filter_map(|rule| rule["name"].as_str()).any(|name| !DEFAULT_RULES.contains(&name)) {
+            let message = format!(
+                "The securityRules of {} are not applied, because it or its VNet is not this cluster's",
+                part.id().name()
+            );
+            self.wants.report.events.push(Event { reason: "SecurityRulesNotApplied", message });
+        }
+        state
+    }
+}
