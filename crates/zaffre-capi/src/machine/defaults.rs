@@ -71,7 +71,7 @@ pub(super) fn apply_placed(subject: &mut Subject) {
 /// It changes no value that someone has set, even to an empty text, and no list, or applying the manifest again would
 /// conflict with it or undo it.
 pub fn machine_defaults(context: Context<'_>, machine: Machine<'_>) -> Result<Map<String, Value>, Problem> {
-    Ok(worth_storing(Subject::new(context, machine)?.spec, &machine.azure_machine["spec"]))
+    Ok(worth_storing(Subject::new(context, machine, &crate::Memories::new())?.spec, &machine.azure_machine["spec"]))
 }
 
 pub(super) fn worth_storing(spec: Spec, stored: &Value) -> Map<String, Value> {

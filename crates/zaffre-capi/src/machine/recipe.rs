@@ -34,7 +34,7 @@ pub struct MachineRecipe {
 impl MachineRecipe {
     /// Without bootstrap data it makes no VM, but keeps up one that exists.
     pub fn new(context: Context<'_>, machine: Machine<'_>, memories: &Memories) -> Result<Self, Problem> {
-        let subject = Subject::new(context, machine)?;
+        let subject = Subject::new(context, machine, memories)?;
         let mut creation = None;
         if !subject.is_established() {
             let mistakes: Vec<_> =

@@ -55,7 +55,7 @@ pub(super) fn publish(subject: &Subject, contract: Contract, machine: &Value, ro
     } else if zone.is_some() && subject.zone.is_none() {
         report.spec.insert("failureDomain".to_owned(), zone.into());
     }
-    if !subject.is_established() {
+    if !subject.is_named_in_spec() {
         let provider_id = subject.provider_id_of(&format!("virtualMachines/{}", subject.name()));
         report.spec.insert("providerID".to_owned(), provider_id.into());
     }

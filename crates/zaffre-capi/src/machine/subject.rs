@@ -6,11 +6,12 @@ use zaffre_model::{ArmId, Desired, Problem, Reason};
 
 use super::spec::{Spec, arm_id_in};
 use super::{Machine, defaults, given, profile, text};
-use crate::Context;
 use crate::cluster::{Layout, id_under};
 use crate::tags::{self, Tags};
+use crate::{Context, Memories};
 
 const LONGEST_WINDOWS_NAME: usize = 15;
+const VIRTUAL_MACHINE: &str = "Microsoft.Compute/virtualMachines";
 pub(super) const AVAILABILITY_SET: &str = "Microsoft.Compute/availabilitySets";
 
 pub(super) struct Subject {
@@ -25,14 +26,19 @@ pub(super) struct Subject {
 }
 
 impl Subject {
-    pub fn new(context: Context<'_>, Machine { machine, azure_machine, .. }: Machine<'_>) -> Result<Self, Problem> {
-        let layout = Layout::new(context)?;
+    pub fn new(context: Context<'_>, machine: Machine<'_>, memories: &Memories) -> Result<Self, Problem> {
+        let (layout, Machine { machine, azure_machine, .. }) = (Layout::new(context)?, machine);
         let mut spec = parse(&azure_machine["spec"])
             .map_err(|fault| Problem::error(Reason::InvalidSpec, format!("The spec {fault}")))?;
         layout.refuse_unless_in_group(arm_id_in(&spec.provider_id).parse().ok().as_ref())?;
         defaults::apply_own(&mut spec);
         let name = vm_name(text(&azure_machine["metadata"]["name"]), &spec);
-        let id = id_under(&layout.group, "Microsoft.Compute/virtualMachines", &name)?;
+        let mut id = id_under(&layout.group, VIRTUAL_MACHINE, &name)?;
+        // An edit of `providerID` must neither give up the machine's VM nor hand it the VM of another machine.
+        if !spec.provider_id.is_empty() && !memories.contains_key(&id) {
+            let mut held = memories.iter().filter(|(_, memory)| memory.intent.is_some()).map(|(id, _)| id);
+            id = held.find(|held| held.is_of_type(VIRTUAL_MACHINE)).cloned().unwrap_or(id);
+        }
         // Cluster API copies a Machine's labels, which so outlive it.
         let label = |name: &str| {
             let key = format!("cluster.x-k8s.io/{name}");
@@ -61,6 +67,11 @@ impl Subject {
     /// Whether the VM has once been there. Only the spec tells, since a move loses the status.
     pub fn is_established(&self) -> bool {
         !self.spec.provider_id.is_empty()
+    }
+
+    /// Whether `providerID` names the machine's VM.
+    pub fn is_named_in_spec(&self) -> bool {
+        arm_id_in(&self.spec.provider_id).parse::<ArmId>().is_ok_and(|id| id == self.id)
     }
 
     /// The provider ID of a resource in its group, such as `virtualMachines/name`.

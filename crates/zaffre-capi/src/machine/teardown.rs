@@ -22,7 +22,7 @@ pub struct MachineTeardown {
 impl MachineTeardown {
     /// A spec that no machine could be made from is no obstacle, as long as it gives names.
     pub fn new(context: Context<'_>, machine: Machine<'_>, memories: &Memories) -> Result<Self, Problem> {
-        Ok(Self { subject: Subject::new(context, machine)?, memories: memories.clone() })
+        Ok(Self { subject: Subject::new(context, machine, memories)?, memories: memories.clone() })
     }
 
     fn steps(&self, round: &mut Round<'_>) -> Result<(), Stop> {

@@ -21,6 +21,12 @@ fn asks_to_give_up(kind: &str, edit: &Edit) -> bool {
     !edit.only_adds && fields.any(|field| format!("{field}.").starts_with(&format!("{}.", edit.field)))
 }
 
+/// The role of a subnet with no name stands in for its name.
+fn roles_of_nameless(spec: &Value) -> Vec<&Value> {
+    let subnets = spec["networkSpec"]["subnets"].as_array().into_iter().flatten();
+    subnets.filter(|subnet| subnet["name"].as_str().is_none_or(str::is_empty)).map(|subnet| &subnet["role"]).collect()
+}
+
 fn first_specs(rng: &mut Rng) -> [Value; 3] {
     let mut cluster = json!({ "location": "westus2", "identityRef": { "kind": "AzureClusterIdentity", "name": "id" } });
     let mut machine = json!({ "vmSize": "Standard_D2s_v3", "osDisk": { "osType": "Linux", "diskSizeGB": 64 } });
@@ -87,7 +93,12 @@ fn no_address_is_released_and_no_instance_replaced_unless_the_manual_says_so_of_
             let (before, held) = (estate.objects[at]["spec"].clone(), estate.holdings());
             let subnets = estate.objects[0]["spec"]["networkSpec"]["subnets"].as_array().cloned().unwrap_or_default();
             let egress: Vec<_> = subnets.iter().map(|subnet| estate.egress_of(subnet["name"].as_str()?)).collect();
-            let edit = mutate(&mut estate.objects[at]["spec"], &additions(KINDS[at]), &mut rng);
+            let mut edit = mutate(&mut estate.objects[at]["spec"], &additions(KINDS[at]), &mut rng);
+            if edit.field.ends_with(".role")
+                && roles_of_nameless(&before) != roles_of_nameless(&estate.objects[at]["spec"])
+            {
+                "networkSpec.subnets.name".clone_into(&mut edit.field);
+            }
             let is_accepted = estate.settle().await;
 
             let (now, spec) = (estate.holdings(), &estate.objects[at]["spec"]);

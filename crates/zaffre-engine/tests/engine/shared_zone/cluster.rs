@@ -143,7 +143,7 @@ impl<'w> Cluster<'w> {
 
     /// Tells it from every other cluster of a story.
     pub fn key(&self) -> String {
-        format!("{} in {}", self.object["metadata"]["namespace"], self.group())
+        format!("{}/{} in {}", self.object["metadata"]["namespace"], self.name, self.group())
     }
 
     fn resident(&self) -> Resident<'_> {
