@@ -111,11 +111,14 @@ impl<'a> Round<'a, '_> {
     pub(super) fn may_serve_another(&mut self, record: &Value, records: &[&Value], zone: &Value) -> Step<bool> {
         let Zone { member, settings, .. } = self.zone;
         let is_shareable = member.address == INTERNAL_ADDRESS || !member.owner.own(zone);
-        if marks::owner(record).is_some() || settings.is_default || !is_shareable {
+        if marks::owner(record).is_some() || settings.is_default {
             return Ok(false);
         }
         let has_marked_record = |cluster: &str| records.iter().any(|record| marks::cluster(record) == Some(cluster));
         let is_accounted_for = |link: &Value| ClusterTags::owners_of(link).any(has_marked_record);
-        Ok(self.visible_links()?.iter().any(|link| self.zone.leads_elsewhere(link) && !is_accounted_for(link)))
+        // An address that a user chose is seldom shared, so it then takes a link that CAPZ made for another cluster.
+        let is_of_capz = |link: &Value| marks::is_tagged(link) && !member.owner.own(link) && tag(link, CLUSTER_TAG).is_none();
+        let mut links = self.visible_links()?.into_iter().filter(|link| is_shareable || is_of_capz(link));
+        Ok(links.any(|link| self.zone.leads_elsewhere(link) && !is_accounted_for(link)))
     }
 }

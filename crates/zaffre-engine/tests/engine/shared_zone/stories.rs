@@ -19,6 +19,9 @@ const FIRST_ACT: Duration = Duration::from_secs(90);
 /// How long anyone who has not got Ready by the end of the first act goes on trying.
 const PATIENCE: Duration = Duration::from_mins(6);
 
+/// How long a cluster that leaves early goes on trying. It may have to wait for one that stays.
+const LONGEST_DEPARTURE: Duration = Duration::from_mins(4);
+
 /// A cluster and its part in a story.
 struct Role<'w> {
     cluster: Cluster<'w>,
@@ -113,6 +116,8 @@ impl<'w> Plot<'w> {
 
     /// A cluster whose control plane is hosted elsewhere, in the group and the VNet of the first.
     fn add_guest(&mut self) {
+        // A guest that comes first makes the VNet its own, without the subnet that the host needs.
+        self.roles[0].must_get_ready &= self.roles[0].cluster.object["status"]["ready"] == true;
         let first = &self.roles[0].cluster;
         let (host, rig, theirs) =
             (first.object["spec"]["resourceGroup"].clone(), first.rig, &first.object["spec"]["networkSpec"]);
@@ -206,7 +211,7 @@ impl Role<'_> {
             return true;
         };
         timeout(life, join(provision, std::future::pending::<()>())).await.ok();
-        timeout(FIRST_ACT, self.leave(world)).await.is_err()
+        timeout(LONGEST_DEPARTURE, self.leave(world)).await.is_err()
     }
 
     async fn leave(&mut self, world: &World) {
