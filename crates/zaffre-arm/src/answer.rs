@@ -44,6 +44,19 @@ impl Answer {
         self.header("etag").or_else(|| member(&self.body, "etag")?.as_str()).map(str::to_owned)
     }
 
+    pub fn request_id(&self) -> Option<String> {
+        self.header("x-ms-request-id").map(|id| cut(id.to_owned(), MAX_CODE_BYTES)).or_else(|| self.correlation_id())
+    }
+
+    pub fn correlation_id(&self) -> Option<String> {
+        self.header("x-ms-correlation-request-id").map(|id| cut(id.to_owned(), MAX_CODE_BYTES))
+    }
+
+    /// Whether a read has succeeded and shown nothing, which is how some providers say that a resource is absent.
+    pub fn shows_nothing(&self) -> bool {
+        matches!(self.status, StatusCode::OK | StatusCode::NO_CONTENT) && is_nothing(&self.body)
+    }
+
     /// `Retry-After`, as seconds or as a date on the server's clock.
     pub fn retry_after(&self) -> Option<Duration> {
         let date = |name| jiff::fmt::rfc2822::parse(self.header(name)?).ok().map(|date| date.timestamp());
@@ -85,13 +98,14 @@ impl Answer {
         let code = code_of(error).or_else(|| code_of(holder)).unwrap_or(default_code);
         found.codes.retain(|detail| *detail != code);
         let message = if found.messages.is_empty() { default_message } else { found.messages.join(" ") };
-        let request_id = self.header("x-ms-request-id").or_else(|| self.header("x-ms-correlation-request-id"));
         AzureError {
             status: None,
             code: cut(code, MAX_CODE_BYTES),
             message: cut(message, MAX_MESSAGE_BYTES),
             detail_codes: found.codes,
-            request_id: request_id.map(|id| cut(id.to_owned(), MAX_CODE_BYTES)),
+            targets: found.targets,
+            request_id: self.request_id(),
+            correlation_id: self.correlation_id(),
             retry_after: None,
         }
     }
@@ -102,6 +116,7 @@ impl Answer {
 struct Findings<'a> {
     codes: Vec<String>,
     messages: Vec<&'a str>,
+    targets: Vec<String>,
     visited: usize,
 }
 
@@ -115,6 +130,8 @@ impl<'a> Findings<'a> {
         self.codes.extend(code);
         let message = message_of(error).filter(|message| !self.messages.contains(message));
         self.messages.extend(message);
+        let target = member(error, "target").and_then(Value::as_str);
+        self.targets.extend(target.map(|target| cut(target.to_owned(), MAX_CODE_BYTES)));
         for nested in ["details", "innererror"].into_iter().filter_map(|name| member(error, name)) {
             let details = nested.as_array().map_or(std::slice::from_ref(nested), Vec::as_slice);
             for detail in details {
@@ -122,6 +139,10 @@ impl<'a> Findings<'a> {
             }
         }
     }
+}
+
+fn is_nothing(body: &Value) -> bool {
+    body.is_null() || body.as_object().is_some_and(serde_json::Map::is_empty)
 }
 
 fn code_of(error: &Value) -> Option<String> {

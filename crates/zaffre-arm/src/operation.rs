@@ -5,6 +5,7 @@ use std::time::Duration;
 use http::{Method, StatusCode};
 use serde_json::Value;
 use url::Url;
+use zaffre_catalog::quirks::{self, Phase};
 use zaffre_model::{AzureError, Operation, Poll};
 
 use crate::answer::Answer;
@@ -56,7 +57,7 @@ pub(crate) fn started(
         _ if is_accepted && *method == Method::DELETE => watch(Poll::Removal),
         _ if is_accepted && is_upsert => watch(Poll::Resource),
         (Some(state), _) if is_upsert && is_failure(state) => Err(ArmError::Azure(answer.failure(state))),
-        (Some(state), _) if is_upsert && is_busy(state) => watch(Poll::Resource),
+        (Some(state), _) if is_upsert && is_busy(&answer.body, state) => watch(Poll::Resource),
         (_, Some(refusal)) if is_accepted => Err(ArmError::unusable(format!("the action was accepted, but {refusal}"))),
         _ => Ok(None),
     }
@@ -95,10 +96,11 @@ pub(crate) fn progress(poll: Poll, answer: Answer) -> Result<Progress, ArmError>
             Some(word) => Progress::Failed(answer.failure(word)),
             None => Progress::Succeeded(None),
         },
-        Poll::Resource | Poll::Removal if state.is_some_and(is_busy) => running,
+        Poll::Resource | Poll::Removal if state.is_some_and(|state| is_busy(&answer.body, state)) => running,
+        Poll::Removal if answer.shows_nothing() => Progress::Succeeded(None),
         Poll::Resource => match state.filter(|word| is_failure(word)) {
             Some(word) => Progress::Failed(answer.failure(word)),
-            None => Progress::Succeeded(Some(answer.body).filter(Value::is_object)),
+            None => Progress::Succeeded((answer.body.is_object() && !answer.shows_nothing()).then_some(answer.body)),
         },
         Poll::Removal => Progress::Failed(AzureError {
             code: "DeletionNotFinished".to_owned(),
@@ -124,12 +126,11 @@ fn is_success(word: &str) -> bool {
 }
 
 fn is_failure(word: &str) -> bool {
-    ["Failed", "Canceled", "Cancelled"].iter().any(|known| word.eq_ignore_ascii_case(known))
+    quirks::phase_of_word("", word) == Phase::Failed
 }
 
-/// Whether a provisioning state speaks of work. Some resources rest at words of their own, such as `Ready`, so
-/// waiting for `Succeeded` could take for ever.
-fn is_busy(state: &str) -> bool {
-    let state = state.to_ascii_lowercase();
-    ["ing", "progress", "queued", "started", "accepted", "created"].iter().any(|part| state.contains(part))
+/// Whether a provisioning state speaks of work. A word that the catalog lacks is left to whoever reads the resource.
+fn is_busy(body: &Value, state: &str) -> bool {
+    let arm_type = body["type"].as_str().unwrap_or_default();
+    quirks::phase_of_word(arm_type, state).is_at_work()
 }

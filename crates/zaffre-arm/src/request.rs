@@ -76,6 +76,12 @@ pub struct Response {
     pub retry_after: Option<Duration>,
     /// What to poll, if this was a write that is not finished.
     pub operation: Option<Operation>,
+    /// The id that Azure's support asks for.
+    pub request_id: Option<String>,
+    /// The id that Azure's activity log groups the request's effects by.
+    pub correlation_id: Option<String>,
+    /// It is a 204, or a 200 with an empty body. To a GET, that means that the resource is absent.
+    pub shows_nothing: bool,
 }
 
 /// Leaves out the body, which may hold keys, and the operation's signed URL.

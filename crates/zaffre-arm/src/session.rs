@@ -125,6 +125,9 @@ impl Session {
             etag: answer.etag(),
             retry_after: answer.retry_after(),
             operation: operation::started(self.cloud(), &request.method, &url, &answer)?,
+            request_id: answer.request_id(),
+            correlation_id: answer.correlation_id(),
+            shows_nothing: answer.shows_nothing(),
             body: answer.body,
         })
     }

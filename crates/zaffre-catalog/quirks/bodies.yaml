@@ -19,8 +19,12 @@ orderedLists:
   - transforms
 
 # `fields` gives a trait by path, where `[]` stands for every item of a list. The traits are those of `FieldTrait`.
-# Each of the `respellings` has been seen in recorded answers of Azure.
+# Each of the `respellings`, and each field that is `overridden`, has been seen in recorded answers of Azure, unless a
+# comment calls it model-labelled.
 types:
+  Microsoft.ApiManagement/service/apis:
+    fields:
+      properties.apiRevision: overridden
   Microsoft.ApiManagement/service/authorizationProviders:
     fields:
       properties.oauth2.grantTypes.authorizationCode: keysInAnyCase
@@ -33,6 +37,11 @@ types:
   Microsoft.Authorization/roleAssignments:
     fields:
       properties.roleDefinitionId: lastSegment
+  Microsoft.Cache/redis:
+    fields:
+      properties.redisConfiguration.maxfragmentationmemory-reserved: overridden
+      properties.redisConfiguration.maxmemory-delta: overridden
+      properties.redisConfiguration.maxmemory-reserved: overridden
   Microsoft.Cdn/profiles/ruleSets/rules:
     fields:
       properties.actions: ordered
@@ -62,6 +71,10 @@ types:
   Microsoft.DBforMariaDB/servers:
     fields:
       properties.createMode: writeOnly
+  # A value that equals the default makes the source `system-default`. This is model-labelled.
+  Microsoft.DBforMySQL/flexibleServers/configurations: &configuration
+    fields:
+      properties.source: overridden
   Microsoft.DBforMySQL/flexibleServers/databases:
     respellings:
       - { path: properties.charset, sent: utf8, shown: utf8mb3 }
@@ -69,18 +82,22 @@ types:
   Microsoft.DBforPostgreSQL/flexibleServers:
     fields:
       properties.maintenanceWindow.customWindow: anyCase
+  Microsoft.DBforPostgreSQL/flexibleServers/configurations: *configuration
   Microsoft.DBforPostgreSQL/flexibleServers/databases:
     fields:
       properties.charset: anyCase
   Microsoft.DocumentDB/databaseAccounts/mongodbDatabases: &cosmos
     dropsTags: true
     fields:
-      properties.options: writeOnly
+      properties.options: comparedIfShown
       properties.resource.indexes[].key.keys: ordered
       properties.resource.partitionKey.paths: ordered
   Microsoft.DocumentDB/databaseAccounts/mongodbDatabases/collections: *cosmos
   Microsoft.DocumentDB/databaseAccounts/mongodbDatabases/collections/throughputSettings: *cosmos
   Microsoft.DocumentDB/databaseAccounts/mongodbDatabases/throughputSettings: *cosmos
+  Microsoft.DocumentDB/databaseAccounts/mongodbRoleDefinitions:
+    fields:
+      properties.type: overridden
   Microsoft.DocumentDB/databaseAccounts/mongodbUserDefinitions:
     fields:
       properties.password: writeOnly
@@ -106,6 +123,14 @@ types:
   Microsoft.KubernetesConfiguration/fluxConfigurations: *protected
   Microsoft.Kusto/clusters:
     autoscaler: { switch: properties.optimizedAutoscale.isEnabled, count: sku.capacity }
+  Microsoft.MachineLearningServices/registries:
+    fields:
+      properties.regionDetails[].acrDetails[].systemCreatedAcrAccount.acrAccountName: overridden
+      properties.regionDetails[].storageAccountDetails[].systemCreatedStorageAccount.storageAccountName: overridden
+  Microsoft.MachineLearningServices/workspaces:
+    fields:
+      properties.allowPublicAccessWhenBehindVnet: overridden
+      sku: overridden
   Microsoft.MachineLearningServices/workspaces/computes:
     fields:
       properties.properties.administratorAccount: writeOnly
@@ -158,6 +183,22 @@ types:
     fields:
       properties.clusterProfile.pullSecret: writeOnly
       properties.servicePrincipalProfile.clientSecret: writeOnly
+  Microsoft.ServiceBus/namespaces:
+    fields:
+      properties.zoneRedundant: overridden
+  # A partitioned entity shows the size of all its partitions. This is model-labelled.
+  Microsoft.ServiceBus/namespaces/queues: &partitioned
+    fields:
+      properties.maxSizeInMegabytes: overridden
+  Microsoft.ServiceBus/namespaces/topics: *partitioned
+  Microsoft.SignalRService/signalR:
+    fields:
+      properties.networkACLs.privateEndpoints: overridden
+  # `S0` is shown as `Standard`, and `GP_Gen5_2` as `GP_Gen5`, each with a capacity. This is model-labelled.
+  Microsoft.Sql/servers/databases: &objective
+    fields:
+      sku.name: overridden
+  Microsoft.Sql/servers/elasticPools: *objective
   Microsoft.Subscription/aliases:
     fields:
       properties.billingScope: writeOnly
@@ -165,7 +206,14 @@ types:
       properties.workload: writeOnly
   Microsoft.Synapse/workspaces/bigDataPools:
     autoscaler: { in: properties, switch: autoScale.enabled, count: nodeCount }
-  Microsoft.Web/sites:
+  # Azure works the kind of a plan or an app out for itself. This is model-labelled.
+  Microsoft.Web/serverfarms:
     fields:
+      kind: overridden
+  Microsoft.Web/sites: &site
+    fields:
+      kind: overridden
+      properties.siteConfig: comparedIfShown
       properties.siteConfig.appSettings: writeOnly
       properties.siteConfig.connectionStrings: writeOnly
+  Microsoft.Web/sites/slots: *site

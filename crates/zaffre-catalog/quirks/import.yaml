@@ -28,8 +28,17 @@ builtInNames:
   - {typeEnd: PostgreSQL/flexibleServers/databases, names: [azure_maintenance, azure_sys, postgres]}
   - {typeEnd: Microsoft.Sql/servers/databases, names: [master]}
 
-# Resources that say that Azure made them, by a key of `properties`. With no `value`, any but false counts.
+# Resources that say that Azure made them, by a key of `properties`. With no `value`, any but false counts, and with
+# `sameAs`, the value of that other key. Settings that nobody can write, or that are as Azure made them, are among them.
 builtInMarks:
+  - {typeEnd: /configurations, key: isReadOnly, value: true}
+  - {typeEnd: /configurations, key: isReadOnly, value: "True"}
+  - {typeEnd: /configurations, key: value, sameAs: defaultValue}
+  - {typeEnd: /advancedThreatProtectionSettings, key: state, value: Disabled}
+  - {typeEnd: /auditingSettings, key: state, value: Disabled}
+  - {typeEnd: /azureADOnlyAuthentications, key: azureADOnlyAuthentication, value: false}
+  - {typeEnd: /connectionPolicies, key: connectionType, value: Default}
+  - {typeEnd: /securityAlertPolicies, key: state, value: Disabled}
   - {typeEnd: /configurations, key: source, value: system-default}
   - {typeEnd: /flexibleServers/backups, key: backupType, value: Full}
   - {typeEnd: /networkInterfaces, key: privateEndpoint}

@@ -15,26 +15,27 @@ Microsoft.Communication/emailServices/domains:
 Microsoft.Communication/emailServices/domains/senderUsernames:
   nameEquals: /properties/username
 
-Microsoft.DataProtection/backupVaults/backupInstances:
-  readiness:
-    what: the protection status
-    state: /properties/protectionStatus/status
-    pending: [ConfiguringProtection, UpdatingProtection, SoftDeleting, ProtectionError]
-    error: /properties/protectionStatus/errorDetails
-    remedy: {state: ProtectionError, codeContains: UserError, action: sync, body: {syncType: Default}}
+Microsoft.DocumentDB/databaseAccounts/mongodbDatabases: &throughput
+  shownIn:
+    child: throughputSettings/default
+    places:
+      /properties/options/throughput: /properties/resource/throughput
+      /properties/options/autoscaleSettings: /properties/resource/autoscaleSettings
+Microsoft.DocumentDB/databaseAccounts/mongodbDatabases/collections: *throughput
+Microsoft.DocumentDB/databaseAccounts/sqlDatabases: *throughput
+Microsoft.DocumentDB/databaseAccounts/sqlDatabases/containers: *throughput
 
 Microsoft.KeyVault/vaults:
   softDelete: {mode: /properties/createMode, collection: deletedVaults, originalId: /properties/vaultId}
-
-Microsoft.Network/privateEndpoints:
-  readiness:
-    what: the connection
-    each: /properties/manualPrivateLinkServiceConnections
-    state: /properties/privateLinkServiceConnectionState/status
-    required: Approved
 
 Microsoft.Network/virtualNetworks/subnets:
   statusLimit: {list: ipConfigurations, items: 2000}
 
 Microsoft.Subscription/aliases:
   subscription: /properties/subscriptionId
+
+Microsoft.Web/sites: &site
+  shownIn:
+    child: config/web
+    places: {/properties/siteConfig: /properties}
+Microsoft.Web/sites/slots: *site

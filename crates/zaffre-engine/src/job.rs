@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use serde_json::Value;
-use zaffre_arm::{ArmError, Method, Priority, Request, Response, Session};
-use zaffre_model::{Action, Answer, ArmId, Memory, Problem, Purpose, Query, QueryKind, Removal, Rules, Secrets};
+use zaffre_arm::{ArmError, Method, Permit, Priority, Request, Response, Session};
+use zaffre_catalog::quirks;
+use zaffre_model::{Action, Answer, ArmId, AzureError, Memory, Problem, Purpose, Query, QueryKind, Removal, Rules, Secrets};
 
 use crate::{Claimant, Peers, Recent, Setback};
 
@@ -23,6 +24,9 @@ pub trait Ledger: Sync {
         live: Option<&Value>,
         memory: &Memory,
     ) -> impl Future<Output = Result<Permission, Setback>> + Send;
+
+    /// Hears of each write that has left for Azure, once its answer is there or has failed to come.
+    fn after_write(&self, _receipt: &Receipt<'_>) {}
 
     /// The others that a settled resource may be rechecked along with.
     fn peers(&self) -> Option<&dyn Peers> {
@@ -50,6 +54,33 @@ pub struct Notice<'a> {
     pub summary: String,
     /// The paths that were changed outside, if it is a repair.
     pub repairs: Option<&'a [String]>,
+    /// Who made the change that a repair undoes and when, in brackets after a space, where Azure shows that.
+    pub last_editor: String,
+    /// What Azure shows and the write takes away or leaves out.
+    pub removes: &'a [String],
+}
+
+impl<'a> Notice<'a> {
+    pub(crate) fn new(id: &'a ArmId, purpose: Purpose, summary: String) -> Self {
+        Self { id, purpose, summary, repairs: None, last_editor: String::new(), removes: &[] }
+    }
+}
+
+/// A write that has been sent, as one would look for it in Azure's activity log.
+#[derive(Clone, Debug)]
+pub struct Receipt<'a> {
+    /// The HTTP method.
+    pub method: &'a str,
+    /// The URL's path.
+    pub path: &'a str,
+    /// The paths of the body that an update was for.
+    pub paths: &'a [String],
+    /// The HTTP status; none if no answer came.
+    pub status: Option<u16>,
+    /// The id that Azure's support asks for.
+    pub request_id: Option<&'a str>,
+    /// The id that Azure's activity log groups the request's effects by.
+    pub correlation_id: Option<&'a str>,
 }
 
 /// The circumstances of one pass.
@@ -82,6 +113,22 @@ pub struct Delegate<'a> {
     pub covers: &'a (dyn Fn(&str) -> bool + Sync),
 }
 
+impl<L: Ledger> Job<'_, L> {
+    /// Sends a request that changes something, and tells the ledger of it.
+    pub(crate) async fn send_write(&self, request: Request, paths: &[String], permit: Option<Permit>) -> Result<Response, ArmError> {
+        let (method, path) = (request.method.clone(), request.path.clone());
+        let result = self.session_for(&path).send(request, Priority::Change, permit).await;
+        let (status, request_id, correlation_id) = match &result {
+            Ok(answer) => (Some(answer.status), answer.request_id.as_deref(), answer.correlation_id.as_deref()),
+            Err(ArmError::Azure(error)) => (error.status, error.request_id.as_deref(), error.correlation_id.as_deref()),
+            Err(ArmError::NoAnswer { .. }) => (None, None, None),
+            Err(_) => return result,
+        };
+        self.ledger.after_write(&Receipt { method: method.as_str(), path: &path, paths, status, request_id, correlation_id });
+        result
+    }
+}
+
 impl<L> Job<'_, L> {
     pub(crate) fn session_for(&self, path: &str) -> &Session {
         self.delegate
@@ -111,7 +158,7 @@ impl<L> Job<'_, L> {
         unless_missing(self.fetch(id, api_version, has_get, priority).await)
     }
 
-    /// The same, with a 404 as the error that it is.
+    /// The same, with absence as a 404 however Azure has told it.
     pub(crate) async fn fetch(
         &self,
         id: &ArmId,
@@ -120,7 +167,16 @@ impl<L> Job<'_, L> {
         priority: Priority,
     ) -> Result<Response, ArmError> {
         let request = Request::new(if has_get { Method::GET } else { Method::HEAD }, id.url_path(), api_version);
-        let mut response = self.session_for(&request.path).send(request, priority, None).await?;
+        let not_found = |error| ArmError::Azure(AzureError { status: Some(404), ..error });
+        let mut response = match self.session_for(&request.path).send(request, priority, None).await {
+            Err(ArmError::Azure(error)) if error.status == Some(403) && quirks::is_forbidden_when_absent(&id.arm_type()) => {
+                return Err(not_found(error));
+            }
+            Ok(response) if has_get && response.shows_nothing => {
+                return Err(not_found(AzureError { code: "NotFound".to_owned(), ..AzureError::default() }));
+            }
+            result => result?,
+        };
         if !response.body.is_object() {
             response.body = serde_json::json!({ "id": id });
         }
@@ -138,13 +194,21 @@ impl<L> Job<'_, L> {
         let session = self.session_for(&query.path);
         let body = match query.kind {
             QueryKind::List | QueryKind::PostList => session.list(request, self.priority).await.map(Value::Array),
-            _ => session.send(request, self.priority, None).await.map(|response| response.body),
+            _ => match session.send(request, self.priority, None).await {
+                Ok(response) if query.kind == QueryKind::Get && response.shows_nothing => return Ok(Answer::NotFound),
+                result => result.map(|response| response.body),
+            },
         };
         match body {
-            Err(ArmError::Azure(error)) if query.may_be_forbidden && error.status == Some(403) => Ok(Answer::NotFound),
+            Err(ArmError::Azure(error)) if query.may_be_forbidden && is_denied(&error) => Ok(Answer::NotFound),
             body => Ok(unless_missing(body)?.map_or(Answer::NotFound, Answer::Found)),
         }
     }
+}
+
+/// Whether the identity may not read it, or the resource has no such thing, as a serverless database has no throughput.
+fn is_denied(error: &AzureError) -> bool {
+    error.status == Some(403) || error.status == Some(400) && error.has_code("BadRequest")
 }
 
 /// A 404 that says "this resource is not there". One about the subscription or the type says nothing of the kind.

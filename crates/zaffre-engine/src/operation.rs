@@ -3,9 +3,10 @@
 use std::time::Duration;
 
 use zaffre_arm::{ArmError, Priority, Progress};
-use zaffre_catalog::quirks;
+use zaffre_catalog::quirks::{self, Phase};
 use zaffre_model::{AzureError, Failure, InFlight, Poll, Purpose};
 use zaffre_plan::decide::aftermath::{self, Effect};
+use zaffre_plan::decide::{LONGEST_OPERATION, advice};
 
 use crate::lanes::lane_of;
 use crate::resource::Resource;
@@ -19,8 +20,8 @@ const OWN_WAIT: (Duration, Duration) = (Duration::from_secs(1), Duration::from_s
 const SHOWS_WITHIN: Duration = Duration::from_secs(30);
 /// How long an operation that cannot be polled is believed to run while its resource shows no sign of it.
 const UNSEEN_AT_MOST: Duration = Duration::from_hours(1);
-/// A word such as `Running` means work for some types and rest for others. One that lasts so long is left to the catalog.
-const DOUBTFUL_STATE_AT_MOST: Duration = Duration::from_mins(10);
+/// An operation that shows only in its resource's state is then left to the decision, which knows the user's word on states.
+const OWN_POLLS_AT_MOST: Duration = Duration::from_mins(10);
 
 enum ShownEnd {
     Failed,
@@ -43,39 +44,51 @@ impl<L: Ledger> Resource<'_, L> {
         Some(Setback::progress(self.progress.clone(), message, wait))
     }
 
-    /// Polls our operation, if one is running, and returns once it is out of the way.
+    /// Polls our operation, if one is running, and returns once it is out of the way. Gives the reason why its end is not
+    /// known, if it is not.
     ///
     /// A failure is reported only if `still_matters`: after an edit it would describe, and could echo, an older spec.
-    pub(crate) async fn follow_operation(
-        &mut self,
-        still_matters: impl FnOnce(&InFlight) -> bool,
-    ) -> Result<(), Setback> {
-        let Some(written) = self.memory.outcome.in_flight.clone() else { return Ok(()) };
-        let Some(operation) = &written.operation else { return Ok(()) };
+    pub(crate) async fn follow_operation(&mut self, still_matters: impl FnOnce(&InFlight) -> bool) -> Result<Option<String>, Setback> {
+        let Some(written) = self.memory.outcome.in_flight.clone() else { return Ok(None) };
+        let Some(operation) = &written.operation else { return Ok(None) };
         // After a restart nobody holds the lane yet, though Azure is busy.
         if let Some(lane) = lane_of(self.id) {
             self.engine.lanes.enter(&lane, self.job.claimant, self.id);
         }
-        match self.session.poll(operation, Priority::Change).await {
-            Ok(Progress::Running { .. })
-                if operation.poll == Poll::Resource && self.age_of(&written) >= DOUBTFUL_STATE_AT_MOST => {}
-            Ok(Progress::Running { retry_after }) => return self.running(retry_after).map_or(Ok(()), Err),
+        let age = self.age_of(&written);
+        let is_on_resource = matches!(operation.poll, Poll::Resource | Poll::Removal);
+        let lost_because = match self.session.poll(operation, Priority::Change).await {
+            Ok(Progress::Running { .. }) if operation.poll == Poll::Resource && age >= OWN_POLLS_AT_MOST => None,
+            Ok(Progress::Running { .. }) if age >= LONGEST_OPERATION.unsigned_abs() => Some("its operation has not ended in hours".to_owned()),
+            Ok(Progress::Running { retry_after }) => return self.running(retry_after).map_or(Ok(None), Err),
+            // A setting still shows once its deletion has reset it.
+            Ok(Progress::Failed(_)) if operation.poll == Poll::Removal && quirks::is_setting(&self.arm_type) => None,
             Ok(Progress::Failed(error)) => return self.operation_failed(&written, &error, still_matters(&written)),
-            Ok(Progress::Succeeded(live)) => self.sight = live.map_or(Sight::Unread, Sight::Present),
-            // A `Location` gives an operation's own 500 for ever, and nothing tells it from a poll's.
-            Err(ArmError::Azure(error)) if error.status >= Some(500) => match self.shown_end(&written).await {
-                None => return Err(self.setback(&ArmError::Azure(error))),
-                Some(ShownEnd::Failed) => return self.operation_failed(&written, &error, still_matters(&written)),
-                Some(ShownEnd::Over) => {}
-            },
-            Err(error) if may_pass(&error) => return Err(self.setback(&error)),
-            // The URL has expired or is not ours to read. The resource's own state tells the rest.
-            Err(error) => {
-                tracing::debug!(id = %self.id, error = %self.setback(&error).problem, "giving up on an operation's URL");
+            Ok(Progress::Succeeded(live)) => {
+                self.sight = live.filter(|_| !self.was_replaced()).map_or(Sight::Unread, Sight::Present);
+                None
             }
+            Err(error) if may_pass(&error) && age < LONGEST_OPERATION.unsigned_abs() => return Err(self.setback(&error)),
+            // A `Location` gives an operation's own 500 for ever, and nothing tells it from a poll's.
+            Err(error) if is_broken(&error) => match (self.shown_end(&written).await, &error) {
+                (None, _) => return Err(self.setback(&error)),
+                (Some(ShownEnd::Failed), ArmError::Azure(error)) => return self.operation_failed(&written, error, still_matters(&written)),
+                (Some(_), _) => Some(self.why_lost(&error)),
+            },
+            // The URL has expired or is not ours to read. The resource's own state has to tell the rest.
+            Err(error) => (!is_on_resource).then(|| self.why_lost(&error)),
+        };
+        aftermath::ended(&mut self.memory, lost_because.clone(), self.engine.now());
+        if written.purpose == Purpose::Act { Err(self.after_action()) } else { Ok(lost_because) }
+    }
+
+    fn why_lost(&self, error: &ArmError) -> String {
+        let reason = self.setback(error).problem.reason;
+        match error {
+            ArmError::Azure(error) if error.status == Some(403) => format!("this identity may not read its operation ({reason})"),
+            ArmError::Azure(_) => format!("Azure answers {reason} for its operation"),
+            _ => "Azure gives no status for its operation".to_owned(),
         }
-        aftermath::ended(&mut self.memory, self.engine.now());
-        if written.purpose == Purpose::Act { Err(self.after_action()) } else { Ok(()) }
     }
 
     fn age_of(&self, written: &InFlight) -> Duration {
@@ -89,31 +102,37 @@ impl<L: Ledger> Resource<'_, L> {
             return None;
         }
         let found = self.job.read(self.id, self.api_version, true, Priority::Change).await.ok()?;
-        match (written.purpose, found.as_ref().map(|response| &response.body)) {
-            (Purpose::Create | Purpose::Update, Some(live)) if quirks::has_failed(live) => Some(ShownEnd::Failed),
-            (_, Some(live)) if quirks::busy_state(&self.arm_type, live).is_some() => None,
-            (Purpose::Create, Some(live)) if live["properties"]["provisioningState"] == "Succeeded" => {
-                Some(ShownEnd::Over)
-            }
+        let state = found.as_ref().map(|response| quirks::state(&self.arm_type, &response.body));
+        match (written.purpose, state) {
+            _ if age >= LONGEST_OPERATION.unsigned_abs() => Some(ShownEnd::Over),
+            (Purpose::Create | Purpose::Update, Some(state)) if state.phase == Phase::Failed => Some(ShownEnd::Failed),
+            (_, Some(state)) if state.phase.is_at_work() => None,
+            // Whether the write has arrived is judged when it is read back, and a DELETE that has not is sent again.
+            (Purpose::Create | Purpose::Update | Purpose::Delete, Some(_)) => Some(ShownEnd::Over),
             (Purpose::Delete, None) => Some(ShownEnd::Over),
             _ => (age >= UNSEEN_AT_MOST).then_some(ShownEnd::Over),
         }
     }
 
-    fn operation_failed(&mut self, written: &InFlight, error: &AzureError, is_reported: bool) -> Result<(), Setback> {
-        let setback = Setback::of_azure(error, &self.arm_type, self.job.secrets);
+    fn operation_failed(&mut self, written: &InFlight, error: &AzureError, is_reported: bool) -> Result<Option<String>, Setback> {
+        let advice = advice::on_refusal(&self.arm_type, error, &written.mends, &written.carried);
+        let setback = Setback::of_azure(error, &self.arm_type, self.job.secrets).advising(advice);
         // Private DNS accepts a create that has lost the race, and says so only at the end.
         let effect = if error.has_code("PreconditionFailed") { Effect::None(None) } else { Effect::Over };
         let failure = is_reported.then(|| Failure { purpose: written.purpose, problem: setback.problem.clone() });
         aftermath::failed(&mut self.memory, written.purpose, failure, effect);
-        if is_reported { Err(setback) } else { Ok(()) }
+        if is_reported { Err(setback) } else { Ok(None) }
     }
 }
 
 fn may_pass(error: &ArmError) -> bool {
     match error {
         ArmError::Azure(error) => matches!(error.status, Some(401 | 408 | 429)),
-        ArmError::NoAnswer { .. } | ArmError::SignIn { .. } | ArmError::Throttled { .. } => true,
+        ArmError::SignIn { .. } | ArmError::Throttled { .. } => true,
         _ => false,
     }
+}
+
+fn is_broken(error: &ArmError) -> bool {
+    matches!(error, ArmError::NoAnswer { .. } | ArmError::Azure(AzureError { status: Some(500..), .. }))
 }

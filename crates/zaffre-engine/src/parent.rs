@@ -3,7 +3,8 @@
 use serde_json::Value;
 use zaffre_arm::{ArmError, Priority};
 use zaffre_catalog::quirks::{self, Shown};
-use zaffre_model::{ArmId, Problem, Reason};
+use zaffre_model::{ArmId, Problem};
+use zaffre_plan::decide;
 
 use crate::resource::Resource;
 use crate::{Ledger, Setback};
@@ -24,12 +25,20 @@ impl Parent {
     }
 
     /// Lanes know only of our own writes, and only of those since the start.
-    pub(crate) fn ensure_idle(&self, progress: Reason) -> Result<(), Setback> {
+    pub(crate) fn ensure_idle<L>(&self, resource: &mut Resource<'_, L>) -> Result<(), Setback> {
         let Some((id, body)) = &self.0 else { return Ok(()) };
-        quirks::busy_state(&id.arm_type(), body).map_or(Ok(()), |state| {
-            let message = format!("Waiting for an operation in Azure to end: the parent {} is {state}", id.name());
-            Err(Problem::info(progress, message).into())
-        })
+        let (state, name) = (quirks::state(&id.arm_type(), body), id.name());
+        if state.refuses_writes() {
+            return Err(decide::stopped(&format!("parent {name}"), state.word, "nothing in it can be written").into());
+        }
+        let outcome = &mut resource.memory.outcome;
+        let since = state.phase.is_at_work().then(|| outcome.parent_busy_since.unwrap_or(resource.engine.now()));
+        outcome.parent_busy_since = since;
+        if since.is_none_or(|since| resource.engine.now() >= since + decide::LONGEST_OPERATION) {
+            return Ok(());
+        }
+        let message = format!("Waiting for an operation in Azure to end: the parent {name} is {}", state.word);
+        Err(Problem::info(resource.progress.clone(), message).into())
     }
 }
 

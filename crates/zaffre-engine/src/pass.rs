@@ -5,13 +5,13 @@ use std::sync::Arc;
 use futures::future::{join, join_all};
 use jiff::Timestamp;
 use serde_json::json;
-use zaffre_arm::Priority;
 use zaffre_model::{Action, ArmId, Desired, Expectation, Facts, Query, Reason, Recipe, Removal, Wants};
 use zaffre_plan::decide;
 
 use crate::batch::Batches;
 use crate::lanes::Lanes;
 use crate::recent::Wish;
+use crate::registration::Registrations;
 use crate::resource::Resource;
 use crate::shared_answers::SharedAnswers;
 use crate::{End, Job, Ledger, Reader, Setback, Sight, Standing};
@@ -20,6 +20,7 @@ use crate::{End, Job, Ledger, Reader, Setback, Sight, Standing};
 pub struct Engine {
     pub(crate) lanes: Lanes,
     pub(crate) batches: Batches,
+    pub(crate) registrations: Registrations,
     answers: SharedAnswers,
     clock: Arc<dyn Fn() -> Timestamp + Send + Sync>,
 }
@@ -44,8 +45,8 @@ impl Default for Engine {
 impl Engine {
     /// An engine that takes the time from `clock`.
     pub fn with_clock(clock: impl Fn() -> Timestamp + Send + Sync + 'static) -> Self {
-        let (lanes, batches, answers) = Default::default();
-        Self { lanes, batches, answers, clock: Arc::new(clock) }
+        let (lanes, batches, registrations, answers) = Default::default();
+        Self { lanes, batches, registrations, answers, clock: Arc::new(clock) }
     }
 
     pub(crate) fn now(&self) -> Timestamp {
@@ -117,6 +118,7 @@ impl Engine {
         let work = async {
             let mut resource = Resource::new(self, job, &desired.id, &desired.api_version, Reason::Reconciling);
             let result = resource.converge(desired).await;
+            let result = resource.register_if_asked(result).await;
             resource.finish(result)
         };
         let Some(recent) = job.recent else { return work.await };
@@ -154,13 +156,13 @@ impl Engine {
     }
 }
 
-async fn start<L>(actions: &[Action], job: &Job<'_, L>, facts: &mut Facts) -> Result<(), Setback> {
+async fn start<L: Ledger>(actions: &[Action], job: &Job<'_, L>, facts: &mut Facts) -> Result<(), Setback> {
     for action in actions.iter().filter(|action| action.is_allowed_by(job.rules)) {
         let request = job.action_request(action);
         if let Some(hold) = &job.rules.hold {
             return Err(decide::held(hold, &format!("{} {}", request.method, action.path)).into());
         }
-        let sent = job.session_for(&action.path).send(request, Priority::Change, None).await;
+        let sent = job.send_write(request, &[], None).await;
         sent.map_err(|error| Setback::of_request(&error, "", Reason::Reconciling, job.secrets))?;
         facts.started.push(action.clone());
     }

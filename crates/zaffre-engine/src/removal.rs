@@ -3,28 +3,56 @@
 use std::time::Duration;
 
 use zaffre_arm::{ArmError, Bucket, Method, Permit, Priority};
-use zaffre_model::{Answer, Policy, Problem, Purpose, Query, QueryKind, Reason, Removal};
+use zaffre_catalog::quirks;
+use zaffre_model::names::setting::RECONCILE_POLICY;
+use zaffre_model::{Answer, AzureError, Pace, Policy, Problem, Purpose, Query, QueryKind, Reason, Removal};
 use zaffre_plan::decide::{self, Absence, aftermath};
 
 use crate::job::unless_missing;
 use crate::lanes::lane_of;
+use crate::precondition::Precondition;
 use crate::resource::Resource;
-use crate::{End, Ledger, Permission, Setback, Sight};
+use crate::{End, Ledger, Notice, Permission, Setback, Sight};
 
 /// Each DELETE that asks whether an unseen create has ended costs a token.
 const BETWEEN_PROBES: Duration = Duration::from_secs(15);
 const LOCKS_API_VERSION: &str = "2020-05-01";
 
-impl<L: Ledger> Resource<'_, L> {
-    /// Sends at most one DELETE.
-    pub(crate) async fn remove(&mut self, removal: &Removal) -> Result<End, Setback> {
-        let rules = self.job.rules;
-        if rules.policy != Policy::Manage {
+impl<'a, L: Ledger> Resource<'a, L> {
+    /// Deletes the resource under each id that it may have.
+    pub(crate) async fn remove(&mut self, removal: &'a Removal) -> Result<End, Setback> {
+        if self.job.rules.policy != Policy::Manage {
             return Ok(End::Released("the reconcile policy keeps it".to_owned()));
         }
+        let Some(spare) = removal.spare_id.as_ref().filter(|_| self.may_use_spare_id()) else {
+            return self.remove_target(removal).await;
+        };
+        let found = self.job.read(spare, self.api_version, true, Priority::Change).await;
+        if self.was_replaced() || matches!(found, Ok(Some(_))) {
+            let origin = self.memory.origin;
+            self.target = spare;
+            let end = self.remove_target(removal).await?;
+            if end != End::Settled {
+                return Ok(end);
+            }
+            // The object has the same right to the resource under its own id.
+            (self.target, self.memory.origin) = (self.id, origin);
+        }
+        self.remove_target(removal).await
+    }
+
+    /// Sends at most one DELETE.
+    async fn remove_target(&mut self, removal: &Removal) -> Result<End, Setback> {
+        let rules = self.job.rules;
         let was_deleting =
             self.memory.outcome.in_flight.as_ref().is_some_and(|written| written.purpose == Purpose::Delete);
-        self.follow_operation(|written| matches!(written.purpose, Purpose::Delete | Purpose::Act)).await?;
+        let lost_because = self.follow_operation(|written| matches!(written.purpose, Purpose::Delete | Purpose::Act)).await?;
+        if was_deleting && self.may_always_exist() {
+            let Some(cause) = lost_because else { return Ok(self.gone()) };
+            if self.look(removal.has_get, Priority::Change).await.is_ok() && self.live().is_some() {
+                return Err(reset_unknown(&cause).into());
+            }
+        }
         // One that is gone would else take the lane on every pass, and keep its siblings in the recipe out of it.
         let may_block_siblings = lane_of(self.id).is_some() && self.memory.outcome.confirmed.is_none();
         let takes_turn_first = !was_deleting && rules.hold.is_none() && !may_block_siblings;
@@ -56,7 +84,8 @@ impl<L: Ledger> Resource<'_, L> {
                 return Err(wait);
             }
         }
-        decide::hindrance(removal, self.live(), rules).map_or(Ok(()), Err)?;
+        let live = if let Sight::Present(live) = &self.sight { Some(live) } else { None };
+        decide::hindrance(removal, live, &mut self.memory.outcome, rules, self.engine.now()).map_or(Ok(()), Err)?;
         let permit = match permit {
             Some(permit) => permit,
             // Azure may show a resource for a moment after its deletion has ended.
@@ -69,7 +98,7 @@ impl<L: Ledger> Resource<'_, L> {
         if expected.is_some_and(|expected| !self.shows_etag(expected, etag.as_deref())) {
             return Err(self.changed_meanwhile());
         }
-        self.read_parent().await?.ensure_idle(self.progress.clone())?;
+        self.read_parent().await?.ensure_idle(self)?;
         if let Some(action) = &removal.first {
             return Err(self.act(action, None).await);
         }
@@ -84,6 +113,13 @@ impl<L: Ledger> Resource<'_, L> {
         self.memory.intent.is_none() && was_refused && is_refused
     }
 
+    /// Whether a read may show the resource after its deletion has succeeded, which has then only reset it.
+    fn may_always_exist(&self) -> bool {
+        let is_only_child = self.arm_type.matches('/').count() > 1
+            && ["default", "current"].iter().any(|name| name.eq_ignore_ascii_case(self.id.name()));
+        quirks::is_setting(&self.arm_type) || is_only_child && !quirks::shares_parent_lane(&self.arm_type)
+    }
+
     fn gone(&mut self) -> End {
         aftermath::deleted(&mut self.memory);
         self.sight = Sight::Absent;
@@ -91,20 +127,24 @@ impl<L: Ledger> Resource<'_, L> {
     }
 
     async fn delete(&mut self, removal: &Removal, permit: Permit) -> Result<End, Setback> {
-        self.announce(Purpose::Delete, "delete the resource".to_owned(), None).await?;
-        let mut request = self.job.write_request(Method::DELETE, self.id.url_path(), self.api_version);
+        self.announce(&Notice::new(self.id, Purpose::Delete, "delete the resource".to_owned())).await?;
+        let mut request = self.job.write_request(Method::DELETE, self.target.url_path(), self.api_version);
         request.query.clone_from(&removal.query);
-        request.headers.extend(removal.if_match.clone().map(|etag| ("If-Match".to_owned(), etag)));
-        match unless_missing(self.session.send(request, Priority::Change, Some(permit)).await) {
+        let precondition = removal.if_match.clone().map(|etag| Precondition { header: "If-Match", etag, decides_a_race: true });
+        self.insist_on(precondition.as_ref(), &mut request);
+        // Where a 403 stands for absence, two more of them do not prove that the identity has not lost its rights.
+        let may_be_hidden = |error: &AzureError| error.status == Some(403) && quirks::is_forbidden_when_absent(&self.arm_type);
+        match unless_missing(self.job.send_write(request, &[], Some(permit)).await) {
             Ok(response) => {
-                (self.memory.outcome.failure, self.memory.outcome.confirmed) = (None, None);
+                let outcome = &mut self.memory.outcome;
+                (outcome.failure, outcome.confirmed, outcome.busy_since) = (None, None, None);
                 if let Some(running) = response.and_then(|response| self.started(Purpose::Delete, response)) {
                     return Err(running);
                 }
                 Ok(self.gone())
             }
             // Some providers take the deletion of what they do not have for a mistake. Two reads have said the same.
-            Err(ArmError::Azure(error)) if self.live().is_none() && matches!(error.status, Some(400 | 403 | 405)) => {
+            Err(ArmError::Azure(error)) if self.live().is_none() && matches!(error.status, Some(400 | 403 | 405)) && !may_be_hidden(&error) => {
                 Ok(self.gone())
             }
             Err(ArmError::Azure(error))
@@ -119,7 +159,8 @@ impl<L: Ledger> Resource<'_, L> {
                 {
                     error.message.insert_str(0, &self.name_locks().await);
                 }
-                Err(self.refused(Purpose::Delete, &error, None))
+                self.count_refusal(precondition, &error);
+                Err(self.refused(Purpose::Delete, &error, None, None))
             }
         }
     }
@@ -137,4 +178,12 @@ impl<L: Ledger> Resource<'_, L> {
             ids => format!("Locked by {}. ", decide::list_paths(ids)),
         }
     }
+}
+
+fn reset_unknown(cause: &str) -> Problem {
+    let message = format!(
+        "zaffre cannot tell whether the setting was reset, since {cause}. The DELETE is sent again; to let this object \
+         go as it is, annotate it with {RECONCILE_POLICY}=detach-on-delete"
+    );
+    Problem::warning(Reason::OutcomeUnknown, message, Pace::Slow)
 }

@@ -60,7 +60,13 @@ pub(crate) struct Resource<'a, L> {
     pub(crate) engine: &'a Engine,
     pub(crate) job: &'a Job<'a, L>,
     pub(crate) session: &'a Session,
+    /// The id under which the resource is known and remembered.
     pub(crate) id: &'a ArmId,
+    /// The id that requests go to. It is another one only after a replacement.
+    pub(crate) target: &'a ArmId,
+    /// The resource that this one has replaced, if that is still there.
+    pub(crate) predecessor: Option<(&'a ArmId, Value)>,
+    pub(crate) has_used_spare_id: bool,
     pub(crate) api_version: &'a str,
     pub(crate) arm_type: String,
     /// The reason shown while the work takes its course.
@@ -89,6 +95,9 @@ impl<'a, L: Ledger> Resource<'a, L> {
             job,
             session,
             id,
+            target: id,
+            predecessor: None,
+            has_used_spare_id: false,
             api_version,
             arm_type,
             progress,
@@ -122,7 +131,7 @@ impl<'a, L: Ledger> Resource<'a, L> {
 
     /// Reads the resource, and returns its ETag.
     pub(crate) async fn look(&mut self, has_get: bool, priority: Priority) -> Result<Option<String>, ArmError> {
-        let answer = self.job.fetch(self.id, self.api_version, has_get, priority).await;
+        let answer = self.job.fetch(self.target, self.api_version, has_get, priority).await;
         let is_about_parent = |error: &&ArmError| {
             matches!(error, ArmError::Azure(error) if NO_PARENT.iter().any(|code| error.has_code(code)))
                 && !self.id.is_of_type("Microsoft.Resources/resourceGroups")
@@ -165,18 +174,13 @@ impl<'a, L: Ledger> Resource<'a, L> {
         self.session.reserve(bucket, Priority::Change).await.map_err(|error| self.setback(&error))
     }
 
-    pub(crate) async fn announce(
-        &self,
-        purpose: Purpose,
-        summary: String,
-        repairs: Option<&[String]>,
-    ) -> Result<(), Problem> {
-        self.job.ledger.before_write(&Notice { id: self.id, purpose, summary, repairs }, &self.memory).await
+    pub(crate) async fn announce(&self, notice: &Notice<'_>) -> Result<(), Problem> {
+        self.job.ledger.before_write(notice, &self.memory).await
     }
 
     /// Remembers a write that Azure did not accept. `earlier` is the intent from before it.
-    pub(crate) fn refused(&mut self, purpose: Purpose, error: &ArmError, earlier: Option<Intent>) -> Setback {
-        let setback = self.setback(error);
+    pub(crate) fn refused(&mut self, purpose: Purpose, error: &ArmError, earlier: Option<Intent>, advice: Option<String>) -> Setback {
+        let setback = self.setback(error).advising(advice);
         let is_retry = decide::is_create_unanswered(earlier.as_ref(), &self.memory.outcome, self.engine.now());
         let effect = match error {
             ArmError::NoAnswer { may_have_arrived: true, .. } => Effect::Unknown,
@@ -201,19 +205,19 @@ impl<'a, L: Ledger> Resource<'a, L> {
     pub(crate) fn started(&mut self, purpose: Purpose, response: Response) -> Option<Setback> {
         let since = self.engine.now();
         self.memory.outcome.in_flight =
-            response.operation.map(|operation| InFlight { purpose, operation: Some(operation), since, digest: None });
+            response.operation.map(|operation| InFlight::new(purpose, Some(operation), since));
         self.running(response.retry_after)
     }
 
     /// Starts an action that must end before the write. The pass ends, since the recipe's facts are then out of date.
     pub(crate) async fn act(&mut self, action: &Action, permit: Option<Permit>) -> Setback {
         let summary = format!("run the action {}", action.path.rsplit('/').next().unwrap_or_default());
-        if let Err(problem) = self.announce(Purpose::Act, summary, None).await {
+        if let Err(problem) = self.announce(&Notice::new(self.id, Purpose::Act, summary)).await {
             return problem.into();
         }
-        match self.session.send(self.job.action_request(action), Priority::Change, permit).await {
+        match self.job.send_write(self.job.action_request(action), &[], permit).await {
             Ok(response) => self.started(Purpose::Act, response).unwrap_or_else(|| self.after_action()),
-            Err(error) => self.refused(Purpose::Act, &error, None),
+            Err(error) => self.refused(Purpose::Act, &error, None, None),
         }
     }
 

@@ -6,6 +6,8 @@ use zaffre_arm::ArmError;
 use zaffre_catalog::quirks;
 use zaffre_model::{AzureError, Pace, Problem, Reason, Secrets, Severity};
 
+use crate::registration::missing_providers;
+
 /// Conditions are read in tables, and a stack trace from Azure helps nobody there.
 const LONGEST_MESSAGE: usize = 2000;
 const LONGEST_REASON: usize = 128;
@@ -33,11 +35,13 @@ pub struct Setback {
     pub nature: Nature,
     /// When to look again during progress; otherwise the least wait that Azure asks for.
     pub retry_after: Option<Duration>,
+    /// The resource providers for which Azure says that the subscription is not registered.
+    pub unregistered: Vec<String>,
 }
 
 impl Setback {
     pub(crate) fn progress(reason: Reason, message: impl Into<String>, retry_after: Duration) -> Self {
-        Self { problem: Problem::info(reason, message), nature: Nature::Progress, retry_after: Some(retry_after) }
+        Self { retry_after: Some(retry_after), ..Problem::info(reason, message).into() }
     }
 
     /// A request that failed. `progress` is the reason of the work that it was a part of.
@@ -62,7 +66,13 @@ impl Setback {
         let message =
             AzureError { code: code.clone(), message: tidy(&error.message, secrets), ..error.clone() }.to_string();
         let problem = Problem { reason: word(&code), message, severity, pace };
-        Self { problem, nature: Nature::Failure, retry_after: error.retry_after }
+        Self { problem, nature: Nature::Failure, retry_after: error.retry_after, unregistered: missing_providers(error, arm_type) }
+    }
+
+    /// The same setback, with a sentence on its cause ahead of Azure's words.
+    pub(crate) fn advising(mut self, advice: Option<String>) -> Self {
+        self.problem.message.insert_str(0, &advice.map(|advice| format!("{advice}. ")).unwrap_or_default());
+        self
     }
 
     /// The same setback, met by a read on which no change depended.
@@ -78,7 +88,7 @@ impl Setback {
 impl From<Problem> for Setback {
     fn from(problem: Problem) -> Self {
         let nature = if problem.severity == Severity::Info { Nature::Progress } else { Nature::Failure };
-        Self { problem, nature, retry_after: None }
+        Self { problem, nature, retry_after: None, unregistered: Vec::new() }
     }
 }
 

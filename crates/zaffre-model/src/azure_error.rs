@@ -14,6 +14,10 @@ pub struct AzureError {
     pub message: String,
     /// The codes of the nested details.
     pub detail_codes: Vec<String>,
+    /// What the error and its details say that they are about, such as a field or a provider.
+    pub targets: Vec<String>,
+    /// The id that Azure's activity log groups the request's effects by.
+    pub correlation_id: Option<String>,
     /// The id that Azure's support asks for.
     pub request_id: Option<String>,
     /// How long Azure asked us to wait.

@@ -9,6 +9,7 @@ use crate::{ArmId, ClusterTags, FieldPath, Secrets};
 
 /// A resource that should exist.
 #[derive(Clone, PartialEq)]
+#[expect(clippy::struct_excessive_bools, reason = "the flags are independent")]
 pub struct Desired {
     /// Where it is.
     pub id: ArmId,
@@ -39,6 +40,13 @@ pub struct Desired {
     pub expects: Option<Expectation>,
     /// Written although nothing differs, while it still has the expected ETag, so that it gets a new one.
     pub is_rewritten: bool,
+    /// A user wrote the body for this one resource. Its write-only fields are then sent on adoption, and an edit may
+    /// replace the resource. The recipes of clusters decide both for themselves.
+    pub is_of_spec: bool,
+    /// Where the resource may lie instead of at `id`, since a replacement can create it there before the old one goes.
+    pub spare_id: Option<ArmId>,
+    /// Another resource, such as an autoscale setting, lets Azure change a value of this one.
+    pub is_grown_elsewhere: bool,
 }
 
 /// What may change in a resource that exists.
@@ -79,6 +87,9 @@ impl Desired {
             updates: Updates::Whole,
             expects: None,
             is_rewritten: false,
+            is_of_spec: false,
+            spare_id: None,
+            is_grown_elsewhere: false,
         }
     }
 
@@ -153,6 +164,7 @@ impl Action {
 
 /// A resource that should be gone.
 #[derive(Clone, Debug, PartialEq)]
+#[expect(clippy::struct_excessive_bools, reason = "the flags are independent")]
 pub struct Removal {
     /// Where it is.
     pub id: ArmId,
@@ -172,6 +184,10 @@ pub struct Removal {
     pub only_if_tagged: Option<ClusterTags>,
     /// The recipe has seen from its own marks that the resource is its to delete, whatever is remembered of it.
     pub is_known_as_ours: bool,
+    /// Where a replacement may have put the resource instead.
+    pub spare_id: Option<ArmId>,
+    /// The object stays, and the resource is to make way for a new one.
+    pub is_for_replacement: bool,
 }
 
 impl Removal {
@@ -188,6 +204,8 @@ impl Removal {
             if_match: None,
             only_if_tagged: None,
             is_known_as_ours: false,
+            spare_id: None,
+            is_for_replacement: false,
         }
     }
 }

@@ -1,6 +1,7 @@
 //! What zaffre remembers of a resource, because no read can show it. These types are stored: only add to them.
 
 use std::collections::BTreeSet;
+use std::ops::Not;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -53,6 +54,12 @@ pub struct Fingerprint {
     /// Of the values that Azure never shows; none where the body has no such value.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub write_only: Option<Digest>,
+    /// Short digests, one after the other, of the paths that a large body's `fields` only sum up.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub deep: String,
+    /// The same of the values at those paths that Azure never shows.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub deep_write_only: String,
 }
 
 /// What zaffre last set out to make true.
@@ -71,12 +78,15 @@ pub struct Intent {
     /// What differed when the resource was taken over. Each stays, through any write, until either side changes.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub inherited: Vec<Difference>,
+    /// The resource has been replaced, so it may lie under its spare id, and its predecessor may be left.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub was_replaced: bool,
 }
 
 impl Intent {
     /// The intent for a resource that zaffre did not create, and to which nothing is left to send.
     pub fn new(fingerprint: Fingerprint) -> Self {
-        Self { fingerprint, unsent: BTreeSet::new(), created: None, inherited: Vec::new() }
+        Self { fingerprint, unsent: BTreeSet::new(), created: None, inherited: Vec::new(), was_replaced: false }
     }
 }
 
@@ -108,6 +118,27 @@ pub struct Outcome {
     /// When a deletion of the resource was first held up.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub held_since: Option<Timestamp>,
+    /// Since when the resource has shown an operation that zaffre did not start or can no longer follow.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub busy_since: Option<Timestamp>,
+    /// Since when a write has waited for an operation on the resource's parent.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub parent_busy_since: Option<Timestamp>,
+    /// The create has failed, so the next write must repeat what counts only at creation.
+    #[serde(skip_serializing_if = "Not::not")]
+    pub has_create_failed: bool,
+    /// The precondition that Azure has refused, although no read showed it to be wrong.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub refused_precondition: Option<RefusedPrecondition>,
+}
+
+/// A run of refusals of one and the same precondition.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct RefusedPrecondition {
+    /// The ETag that was asked for, or `*` where the resource was to be absent.
+    pub etag: String,
+    /// How often in a row.
+    pub count: u32,
 }
 
 /// One place where Azure does not show what would be sent.
@@ -148,6 +179,22 @@ pub struct InFlight {
     /// The digest of the body that a PUT carried, where Azure applies all of it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub digest: Option<Digest>,
+    /// The differences that an update was sent to mend.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub mends: Vec<Difference>,
+    /// The fields that an update sent back as Azure had shown them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub carried: Vec<String>,
+    /// Why the end of the operation is not known, if zaffre had to stop following it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub lost_because: Option<String>,
+}
+
+impl InFlight {
+    /// A write of which only the purpose is remembered.
+    pub fn new(purpose: Purpose, operation: Option<Operation>, since: Timestamp) -> Self {
+        Self { purpose, operation, since, digest: None, mends: Vec::new(), carried: Vec::new(), lost_because: None }
+    }
 }
 
 /// A write that Azure refused, or whose operation failed.

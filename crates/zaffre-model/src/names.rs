@@ -23,6 +23,10 @@ pub mod setting {
     pub const USE_GLOBAL_CREDENTIAL: &str = "zaffre.dev/use-global-credential";
     /// Spec paths that are set on create and then left alone.
     pub const IGNORE_FIELDS: &str = "zaffre.dev/ignore-fields";
+    /// Paths of ARM's body that a write does not carry over from what Azure shows.
+    pub const OMIT_FIELDS: &str = "zaffre.dev/omit-fields";
+    /// States of the resource that count as done although zaffre does not know them so.
+    pub const READY_STATES: &str = "zaffre.dev/ready-states";
     /// `repair` or `report`.
     pub const DRIFT: &str = "zaffre.dev/drift";
     /// `allow` or `refuse`.

@@ -3,7 +3,7 @@
 use std::str::FromStr;
 use std::time::Duration;
 
-use crate::{Difference, Problem, Reason};
+use crate::{Difference, FieldPath, Problem, Reason};
 
 /// ASO's reconcile policy.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -50,6 +50,7 @@ pub struct Lead {
 
 /// Everything that governs one resource, apart from its body.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[expect(clippy::struct_excessive_bools, reason = "the flags are independent")]
 pub struct Rules {
     /// The verbs allowed.
     pub policy: Policy,
@@ -69,6 +70,12 @@ pub struct Rules {
     pub lead: Option<Box<Lead>>,
     /// The time between rechecks; none for never.
     pub sync_period: Option<Duration>,
+    /// Fields that a write does not carry over from what Azure shows.
+    pub omitted: Vec<FieldPath>,
+    /// States that count as done, whatever the catalog says of them.
+    pub ready_states: Vec<String>,
+    /// zaffre made the resource's parent, and with it the settings that always come along.
+    pub has_own_parent: bool,
 }
 
 impl Rules {
@@ -90,6 +97,9 @@ impl Default for Rules {
             hold: None,
             lead: None,
             sync_period: Some(Duration::from_hours(1)),
+            omitted: Vec::new(),
+            ready_states: Vec::new(),
+            has_own_parent: false,
         }
     }
 }

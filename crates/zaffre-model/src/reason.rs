@@ -54,6 +54,20 @@ reasons! {
     OwnedByAnotherInstallation,
     /// A write was accepted, and the resource then showed as failed.
     ProvisioningFailed,
+    /// A write has succeeded, and Azure shows another value than it was sent.
+    EditNotApplied,
+    /// A write was accepted, and neither its operation nor the resource tells how it ended.
+    OutcomeUnknown,
+    /// The edit needs a new resource, and this one may not be replaced.
+    FieldCannotChange,
+    /// The resource takes no write, or is of no use, until someone starts or enables it.
+    ResourceStopped,
+    /// The resource shows a state that zaffre does not know.
+    UnknownState,
+    /// The resource has shown an operation for longer than any should take.
+    OperationStuck,
+    /// The subscription lacks a resource provider, and zaffre cannot register it.
+    ProviderNotRegistered,
     /// ARM has no DELETE for the type.
     DeletionNotSupportedInAzure,
     /// The object is protected from deletion.

@@ -20,10 +20,12 @@ pub(crate) const INHERITED: [&str; 7] = [
     setting::DELETE_FOREIGN,
     setting::SYNC_PERIOD,
 ];
-pub(crate) const OBJECT_ONLY: [&str; 7] = [
+pub(crate) const OBJECT_ONLY: [&str; 9] = [
     setting::CREDENTIAL_FROM,
     setting::USE_GLOBAL_CREDENTIAL,
     setting::IGNORE_FIELDS,
+    setting::OMIT_FIELDS,
+    setting::READY_STATES,
     setting::CHECK_NOW,
     setting::DELETE_RELEASED_CHILDREN,
     setting::TAKE_OVER_FROM,

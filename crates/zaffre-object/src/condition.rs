@@ -20,20 +20,20 @@ pub struct Ready {
 }
 
 impl Ready {
-    /// True, with the values that Azure rewrites.
-    pub fn succeeded(outcome: &Outcome) -> Self {
+    /// True, with the `notes` on the resource and the values that Azure rewrites.
+    pub fn succeeded(outcome: &Outcome, notes: &[String]) -> Self {
         let paths: Vec<_> = outcome.leftovers.iter().map(|leftover| leftover.path.clone()).collect();
-        let message = if paths.is_empty() {
-            String::new()
-        } else {
-            format!("Azure accepted the spec, and shows its own value or none for {}", list_paths(&paths))
-        };
+        let rewritten = (!paths.is_empty())
+            .then(|| format!("Azure accepted the spec, and shows its own value or none for {}", list_paths(&paths)));
+        let mut sentences: Vec<_> = notes.iter().cloned().chain(rewritten).collect();
+        sentences.iter_mut().filter_map(|sentence| sentence.get_mut(..1)).for_each(str::make_ascii_uppercase);
+        let message = sentences.join(". ");
         Self { severity: None, reason: Reason::Succeeded, message }
     }
 
     /// True, with no message.
     pub fn plain() -> Self {
-        Self::succeeded(&Outcome::default())
+        Self::succeeded(&Outcome::default(), &[])
     }
 
     /// True, as far as the last check could tell.
@@ -140,7 +140,7 @@ mod tests {
         let at = |second| Timestamp::from_second(second).unwrap();
         let first = Ready::not(&Problem::info(Reason::Reconciling, "one")).to_json(&json!(1), &Value::Null, at(0));
         let reworded = Ready::not(&Problem::info(Reason::Reconciling, "two")).to_json(&json!(1), &first, at(60));
-        let done = Ready::succeeded(&Outcome::default()).to_json(&json!(1), &reworded, at(60));
+        let done = Ready::succeeded(&Outcome::default(), &[]).to_json(&json!(1), &reworded, at(60));
         assert_eq!(reworded["lastTransitionTime"], "1970-01-01T00:00:00Z");
         let expected = json!({
             "type": "Ready", "status": "True", "reason": "Succeeded", "observedGeneration": 1,

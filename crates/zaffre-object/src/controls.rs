@@ -7,7 +7,7 @@ use serde_json::Value;
 use zaffre_capi::contract::Part;
 use zaffre_model::names::setting;
 use zaffre_model::{Policy, Problem, Reason, Rules};
-use zaffre_plan::Subject;
+use zaffre_plan::{Subject, compare};
 
 use crate::{Annotations, parse_delay, parse_period};
 
@@ -159,6 +159,9 @@ impl Controls {
             hold: None,
             lead: None,
             sync_period: layers.get(setting::SYNC_PERIOD, parse_period)?.unwrap_or(defaults.sync_period),
+            omitted: layers.get(setting::OMIT_FIELDS, compare::parse_paths)?.unwrap_or_default(),
+            ready_states: object.get(setting::READY_STATES).into_iter().flat_map(|words| words.split(',')).map(|word| word.trim().to_owned()).collect(),
+            has_own_parent: false,
         };
         Ok(Self {
             rules,

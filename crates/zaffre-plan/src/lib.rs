@@ -6,6 +6,7 @@ pub mod compare;
 mod conceal;
 pub mod decide;
 pub mod exports;
+mod further_reads;
 pub mod import;
 mod nulls;
 mod pace;
@@ -15,6 +16,7 @@ mod render;
 mod secrets;
 
 pub use exports::{Exports, export_targets};
+pub use further_reads::{FurtherReads, is_shown_in_a_child};
 pub use nulls::drop_nulls;
 pub use pace::retry_delay;
 pub use read_back::read_back;

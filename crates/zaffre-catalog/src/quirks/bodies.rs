@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use serde::{Deserialize, Deserializer};
-use zaffre_model::{FieldPath, Step};
+use zaffre_model::FieldPath;
 
-use super::table::{ByType, is_among, parse};
+use super::table::{ByType, is_among, parse, parse_path, path};
 
 static BODIES: LazyLock<Bodies> = LazyLock::new(|| parse(include_str!("../../quirks/bodies.yaml")));
 
@@ -38,6 +38,10 @@ pub struct BodyQuirks {
 pub enum FieldTrait {
     /// A read never shows its value.
     WriteOnly,
+    /// The resource's own read may leave it out. Where any read shows a value, that is compared.
+    ComparedIfShown,
+    /// Azure may put a value of its own here, whatever it is sent.
+    Overridden,
     /// Text that means the same in any case.
     AnyCase,
     /// A map whose keys mean the same in any case.
@@ -90,18 +94,6 @@ pub struct Autoscaler {
     pub minimum: Option<String>,
 }
 
-fn parse_path(text: &str) -> FieldPath {
-    let steps = text.split('.').flat_map(|part| match part.strip_suffix("[]") {
-        Some(key) => vec![Step::Key(key.to_owned()), Step::Each],
-        None => vec![Step::Key(part.to_owned())],
-    });
-    FieldPath(steps.collect())
-}
-
-fn path<'de, D: Deserializer<'de>>(deserializer: D) -> Result<FieldPath, D::Error> {
-    String::deserialize(deserializer).map(|text| parse_path(&text))
-}
-
 fn traits_by_path<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<(FieldPath, FieldTrait)>, D::Error> {
     let traits = BTreeMap::<String, FieldTrait>::deserialize(deserializer)?;
     Ok(traits.into_iter().map(|(text, field_trait)| (parse_path(&text), field_trait)).collect())
@@ -119,6 +111,8 @@ pub fn is_ordered_list(name: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
+    use zaffre_model::Step;
+
     use super::*;
 
     #[test]

@@ -39,7 +39,8 @@ struct Names {
 struct Mark {
     type_end: String,
     key: String,
-    value: Option<String>,
+    value: Option<Value>,
+    same_as: Option<String>,
 }
 
 fn ends_with(arm_type: &str, end: &str) -> bool {
@@ -69,8 +70,12 @@ pub fn extensions_on(arm_type: &str, is_root: bool, is_top_level: bool) -> Vec<&
 /// Whether Azure made the resource by itself, so that nobody would write a manifest for it.
 pub fn is_built_in(arm_type: &str, name: &str, body: &Value) -> bool {
     let is_marked = |mark: &Mark| match &body["properties"][&mark.key] {
-        Value::Null | Value::Bool(false) => false,
-        shown => mark.value.as_ref().is_none_or(|value| shown == value),
+        Value::Null => false,
+        shown => match (&mark.value, &mark.same_as) {
+            (Some(value), _) => shown == value,
+            (None, Some(other)) => *shown == body["properties"][other],
+            (None, None) => *shown != false,
+        },
     };
     let is_named = |entry: &Names| entry.names.iter().any(|own| own == name);
     IMPORT.built_in_names.iter().any(|entry| ends_with(arm_type, &entry.type_end) && is_named(entry))

@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use serde::Deserialize;
-use serde_json::Value;
 
 use super::table::{ByType, parse};
 
@@ -28,8 +27,8 @@ pub struct Mechanisms {
     pub built_in_role: Option<String>,
     /// How to recover or purge a deleted resource that still holds the name.
     pub soft_delete: Option<SoftDelete>,
-    /// What must hold, once provisioning has ended, for the resource to be of use.
-    pub readiness: Option<Readiness>,
+    /// Where Azure shows the values that the resource's own read leaves out.
+    pub shown_in: Option<ShownIn>,
     /// A list that can grow too long for a Kubernetes object.
     pub status_limit: Option<StatusLimit>,
     /// What the DELETE carries.
@@ -64,39 +63,14 @@ pub struct SoftDelete {
     pub original_id: String,
 }
 
-/// A state that keeps a provisioned resource from being Ready. An absent state never does.
+/// A child whose read shows what the resource's own leaves out.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Readiness {
-    /// What has the state, for messages.
-    pub what: String,
-    /// The place of a list, if each of its items has such a state. The other places then lie in the item.
-    pub each: Option<String>,
-    /// The place of the state.
-    pub state: String,
-    /// The only state that is Ready, if there is just one.
-    pub required: Option<String>,
-    /// States that are not Ready.
-    #[serde(default)]
-    pub pending: Vec<String>,
-    /// The place of the `code` and `message` that explain the state.
-    pub error: Option<String>,
-    /// An action that may end the state.
-    pub remedy: Option<Remedy>,
-}
-
-/// An action on the resource, and when to start it.
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields, rename_all = "camelCase")]
-pub struct Remedy {
-    /// The state that calls for it.
-    pub state: String,
-    /// What the error's code must contain.
-    pub code_contains: String,
-    /// The last segment of its URL.
-    pub action: String,
-    /// Its request body.
-    pub body: Option<Value>,
+pub struct ShownIn {
+    /// The end of the child's id, such as `config/web`.
+    pub child: String,
+    /// By each place in the resource, the place in the child that shows it.
+    pub places: BTreeMap<String, String>,
 }
 
 /// A list that is left out of status above a length.

@@ -14,6 +14,15 @@ fn deleting_nothing(problem: &Problem) -> Ruling {
     Ruling::Wait(Problem { message, ..problem.clone() })
 }
 
+/// The gate weighs an object's policies only when it is deleted, and they hold for a replacement too.
+pub(super) fn check_replacement(case: &Case) -> Step {
+    if !case.removal.is_for_replacement || case.controls.allow_deletion() {
+        return Ok(());
+    }
+    let policy = if case.controls.is_protected { DELETION_PROTECTION } else { RECONCILE_POLICY };
+    Err(Ruling::Keep(Kept::Spared(format!("{policy} forbids its deletion"))))
+}
+
 /// Copying, renaming or annotating an object must not aim it at another resource.
 pub(super) fn check_id(case: &Case) -> Step {
     let of_object = case.vicinity.disagreement.as_ref().filter(|problem| problem.reason == Reason::InvalidSpec);

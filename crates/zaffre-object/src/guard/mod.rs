@@ -124,6 +124,7 @@ pub fn guard(case: &Case, facts: &Facts) -> Ruling {
 
 fn weigh(case: &Case, facts: &Facts) -> Step<Toll> {
     title::refuse_unknown(case)?;
+    asked::check_replacement(case)?;
     asked::check_id(case)?;
     heirs::hand_over(case)?;
     clusters::leave_to_holder(case)?;
@@ -149,6 +150,12 @@ pub fn spared_children(id: &ArmId, vicinity: &Vicinity) -> Vec<ArmId> {
         [below.clone()].into_iter().chain(below.ancestors()).find(|own| own.parent().as_ref() == Some(id))
     };
     claimed.chain(noted).filter_map(child_of).collect()
+}
+
+/// Whether zaffre made the parent of a resource, for an object in the same namespace as this one.
+pub fn has_own_parent(record: &Record, id: &ArmId, vicinity: &Vicinity) -> bool {
+    let mut makers = vicinity.above.iter().filter(|claim| claim.record.origin == Some(zaffre_model::Origin::Made));
+    makers.any(|claim| Some(&claim.id) == id.parent().as_ref() && claim.record.key.namespace == record.key.namespace)
 }
 
 impl Case<'_> {

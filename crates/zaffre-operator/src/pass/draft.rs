@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use serde_json::{Map, Value};
 use tokio::sync::OwnedMutexGuard;
 use zaffre_arm::Session;
-use zaffre_engine::{Ledger, Notice, Pass, Peers, Permission, Setback};
+use zaffre_engine::{Ledger, Notice, Pass, Peers, Permission, Receipt, Setback};
 use zaffre_model::names::record;
 use zaffre_model::{ArmId, Memory, Origin, Problem, Purpose, Reason, Recipe, Removal, Secrets, Severity};
 use zaffre_object::condition::{Ready, next_status, says_the_same};
@@ -33,6 +33,8 @@ pub(super) struct Findings {
     pub annotations: BTreeMap<&'static str, Option<String>>,
     /// Azure's part of the status, if the resource was read.
     pub from_azure: Option<Map<String, Value>>,
+    /// What Ready is to tell of the resource although it is true.
+    pub notes: Vec<String>,
     /// The object is to get the finalizer.
     pub is_claimed: bool,
     /// The owner to point at.
@@ -204,6 +206,10 @@ impl Guarded<'_> {
 impl Ledger for Guarded<'_> {
     fn recall(&self, _: &ArmId) -> Memory {
         self.draft.memory()
+    }
+
+    fn after_write(&self, receipt: &Receipt<'_>) {
+        self.draft.log_write(receipt);
     }
 
     fn peers(&self) -> Option<&dyn Peers> {

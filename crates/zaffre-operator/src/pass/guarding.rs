@@ -34,7 +34,7 @@ pub(super) struct Hearing<'a> {
 /// The setback of a deletion that is due at `end`.
 pub(super) fn delay(problem: Problem, end: Timestamp) -> Setback {
     let left = Duration::try_from(end.duration_since(Timestamp::now())).unwrap_or_default();
-    Setback { problem, nature: Nature::Failure, retry_after: Some(left) }
+    Setback { nature: Nature::Failure, retry_after: Some(left), ..problem.into() }
 }
 
 /// Why the resource stays, if it does; an error is a wait.

@@ -13,6 +13,7 @@ mod owned;
 mod parting;
 mod peers;
 mod replaced;
+mod revision;
 mod schedule;
 mod sharing;
 mod tracked;
@@ -111,7 +112,8 @@ async fn attend(draft: &Draft<'_>, history: &mut History) -> Ending {
         Verdict::Gone => return (PassResult::Success, None),
         Verdict::Ready => {
             let again = schedule::recheck_in(draft.findings().batch, draft);
-            (Some(Ready::succeeded(&draft.memory().outcome)), PassResult::Success, again)
+            let findings = draft.findings();
+            (Some(Ready::succeeded(&findings.memory.outcome, &findings.notes)), PassResult::Success, again)
         }
         Verdict::NotReady(setback) => {
             history.held_at = setback.problem.reason.holds_a_deletion().then(Instant::now);

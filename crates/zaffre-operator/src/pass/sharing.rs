@@ -100,13 +100,19 @@ pub(super) fn report(draft: &Draft<'_>, rules: &Rules, writer: Option<&Record>, 
     }
 }
 
-/// Keeps the children that others stand for, if a write could drop them from the resource's lists.
+/// Keeps the children that others stand for, if a write could drop them from the resource's lists or undo theirs.
 pub(super) async fn spare_children(draft: &Draft<'_>, recipe: &mut ObjectRecipe, rules: &Rules) -> Result<(), Problem> {
     let (desired, memory) = (recipe.preview(), draft.memory());
-    if memory.intent.is_some() && compare::lists_children(&desired.id) && decide::expects_write(desired, &memory, rules)
-    {
+    let may_drop_one = memory.intent.is_some() && compare::lists_children(&desired.id) && decide::expects_write(desired, &memory, rules);
+    if may_drop_one || zaffre_plan::is_shown_in_a_child(&desired.id) {
         let spared = guard::spared_children(&desired.id, &draft.vicinity(&desired.id).await?);
         recipe.spare(spared);
     }
     Ok(())
+}
+
+/// Whether the object is new to a setting that Azure made along with a parent of ours.
+pub(super) async fn comes_with_own_parent(draft: &Draft<'_>, id: &ArmId) -> Result<bool, Problem> {
+    let is_new_setting = draft.memory().intent.is_none() && zaffre_catalog::quirks::is_setting(&id.arm_type());
+    Ok(is_new_setting && guard::has_own_parent(&draft.record, id, &draft.vicinity(id).await?))
 }

@@ -5,13 +5,13 @@ use std::time::Duration;
 
 use serde_json::{Map, Value};
 use zaffre_arm::{Priority, Session};
-use zaffre_engine::{Claimant, Job, Ledger, Notice, Pass, Setback};
+use zaffre_engine::{Claimant, Job, Ledger, Notice, Pass, Receipt, Setback};
 use zaffre_model::{Answer, Memory, Problem, Purpose, Query, Reason, Recipe, Rules, Secrets};
 use zaffre_object::condition::Ready;
-use zaffre_object::{Condition, Record};
+use zaffre_object::{Condition, Meta, Record};
 use zaffre_plan::decide::list_paths;
 
-use super::metadata;
+use super::{metadata, revision};
 use crate::api::{ApiError, if_found, path_of};
 use crate::events::Level;
 use crate::operate::Shared;
@@ -19,6 +19,10 @@ use crate::store::Source;
 
 /// Conflicts come from other people's edits, which rarely follow each other this closely.
 pub(super) const TRIES_ON_CONFLICT: usize = 5;
+
+/// So many paths fit into the message of one event.
+const PATHS_PER_EVENT: usize = 10;
+const MOST_EVENTS_PER_WRITE: usize = 20;
 
 struct Progress {
     latest: Arc<Record>,
@@ -233,11 +237,35 @@ impl<'a> Tracked<'a> {
             if memory.outcome.failure.is_none() {
                 self.shared.metrics.drift_repaired(self.record.key.kind);
             }
-            let message = format!("Undoing a change made outside to {}", list_paths(paths));
+            let message = format!("Undoing a change made outside to {}{}", list_paths(paths), notice.last_editor);
             self.emit(Level::Warning, "DriftRepair", &message);
+        }
+        // Each is named, since nothing else will tell afterwards that it was there.
+        for paths in notice.removes.chunks(PATHS_PER_EVENT).take(MOST_EVENTS_PER_WRITE) {
+            let message = format!("The write removes or resets {} ({})", paths.join(", "), notice.id);
+            self.emit(Level::Normal, "FieldsRemoved", &message);
         }
         let is_deletion = self.record.face.is_deleting || notice.purpose == Purpose::Delete;
         let event = if is_deletion { "BeginDelete" } else { "BeginCreateOrUpdate" };
         self.emit(Level::Normal, event, &format!("Asking Azure to {} ({})", notice.summary, notice.id));
+    }
+
+    /// Logs a write that has been sent, with all that ties it to a commit and to Azure's activity log.
+    pub fn log_write(&self, receipt: &Receipt<'_>) {
+        let Receipt { method, path, paths, status, request_id, correlation_id } = *receipt;
+        let meta = Meta::of(&self.object);
+        tracing::info!(
+            object = %self.record.key,
+            generation = self.object["metadata"]["generation"].as_i64(),
+            method,
+            resource = path,
+            paths = paths.join(", "),
+            status,
+            request_id,
+            correlation_id,
+            revision = revision::of(meta),
+            applied_by = revision::applier(meta),
+            "write to Azure"
+        );
     }
 }

@@ -79,6 +79,7 @@ pub(super) async fn run(draft: &Draft<'_>) -> Result<Verdict, Problem> {
         sharing::take_serving_link(draft, &recipe, &session).await?;
     }
     let writer = sharing::find_writer(draft, &recipe, &mut controls.rules).await?;
+    controls.rules.has_own_parent = sharing::comes_with_own_parent(draft, &id).await?;
     let rules = &controls.rules;
     sharing::spare_children(draft, &mut recipe, rules).await?;
     draft.annotate(record::AZURE_NAME_FROM_CONFIG, located.name_from_config);
@@ -95,6 +96,7 @@ pub(super) async fn run(draft: &Draft<'_>) -> Result<Verdict, Problem> {
     }
     let reader = Reader { session: &session, api_version: subject.api_version(), sync_period: rules.sync_period };
     draft.findings().batch = shared.engine.batch_of(&id, reader);
+    draft.findings().notes = std::mem::take(&mut pass.report.notes);
     let is_seen =
         pass.resources.first().is_some_and(|standing| note(draft, standing, &pass.report, rules, recipe.secrets()));
     if !is_seen && !draft.record.face.exists && draft.memory().intent.is_none() {

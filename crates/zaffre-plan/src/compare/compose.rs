@@ -1,23 +1,74 @@
-//! The body of a write: ours, plus what is not ours in the live one, which a PUT would otherwise wipe.
+//! The body of a write: a three-way merge of the spec, of what Azure shows, and of what zaffre set earlier.
+//!
+//! A PUT replaces the whole resource, so it must *carry* whatever Azure shows that the spec does not set. What the spec
+//! has stopped setting is *taken back*, which means that it is left out.
 
 use std::collections::BTreeSet;
 
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 use zaffre_catalog::quirks::{self, FieldTrait};
-use zaffre_model::{Desired, Step};
+use zaffre_model::{Desired, FieldPath, Step};
 
 use super::autoscaler::with_starting_counts;
+use super::body::{Body, Mark, definition};
+use super::carrying::{self, Carrying, is_mask};
 use super::pairing::Pairing;
-use super::path;
-use super::place::{Body, Place, definition, fields_of, items_of};
+use super::patterns::select;
+use super::place::{Place, fields_of, items_of};
 
-/// The body to PUT. `unsent` holds the [unseen changes](super::unseen_changes) that the write must carry, by which
-/// the tags and children that we dropped are told from foreign ones.
-pub fn compose(desired: &Desired, live: Option<&Value>, unsent: &BTreeSet<String>) -> Value {
+/// What an update goes by, besides the spec and Azure's body.
+#[derive(Clone, Copy)]
+pub struct Update<'a> {
+    /// The [unseen changes](super::unseen_changes), which tell the fields that zaffre takes back from those of others.
+    pub unsent: &'a BTreeSet<String>,
+    /// The paths of all that the update is to change.
+    pub paths: &'a [String],
+    /// Fields that the user wants not to be carried.
+    pub omitted: &'a [FieldPath],
+}
+
+impl Default for Update<'_> {
+    fn default() -> Self {
+        static NOTHING: BTreeSet<String> = BTreeSet::new();
+        Self { unsent: &NOTHING, paths: &[], omitted: &[] }
+    }
+}
+
+/// The body to PUT.
+pub fn compose(desired: &Desired, live: Option<&Value>, update: Update) -> Value {
     let rendered = with_starting_counts(desired);
     let Some(live) = live.filter(|_| desired.has_get) else { return rendered };
-    let composer = Composer { dropped: unsent.iter().map(|text| path::folded(&path::read(text).0)).collect() };
-    composer.merge(&Body::new(desired).root(), Some(&rendered), live).unwrap_or(rendered)
+    let composer = Composer(Carrying::new(desired, live, update));
+    let mut body = composer.merge(&Body::new(desired).root(), Some(&rendered), live, true).unwrap_or(rendered);
+    for (field, source) in quirks::update_rules(&desired.id.arm_type()).flat_map(|rules| &rules.all_or_none) {
+        let is_in_any = select(&body, &field.0.0).iter().any(|(_, value)| !value.is_null());
+        if let Some((_, value)) = select(&body, &source.0.0).pop().filter(|(_, value)| is_in_any && !value.is_null()) {
+            let value = value.clone();
+            fill(&mut body, &field.0.0, &value);
+        }
+    }
+    body
+}
+
+/// Adds to an update what counts only at creation, since the create that had it has failed.
+pub fn repeat_creation(body: &mut Value, desired: &Desired) {
+    for pattern in quirks::update_rules(&desired.id.arm_type()).flat_map(|rules| &rules.create_only) {
+        for (_, value) in select(&desired.body, &pattern.0.0).into_iter().filter(|(_, value)| !value.is_null()) {
+            fill(body, &pattern.0.0, value);
+        }
+    }
+}
+
+/// Sets the value wherever `pattern` leads to a block that lacks it.
+fn fill(body: &mut Value, pattern: &[Step], value: &Value) {
+    match (pattern, body) {
+        ([Step::Key(key)], Value::Object(fields)) => drop(fields.entry(key).or_insert_with(|| value.clone())),
+        ([Step::Key(key), rest @ ..], Value::Object(fields)) => {
+            fields.get_mut(key).into_iter().for_each(|inner| fill(inner, rest, value));
+        }
+        ([_, rest @ ..], Value::Array(items)) => items.iter_mut().for_each(|item| fill(item, rest, value)),
+        _ => {}
+    }
 }
 
 /// Whether Azure keeps a top-level `tags` for the resource.
@@ -35,14 +86,16 @@ pub fn takes_tags(desired: &Desired) -> bool {
     has_tags && !drops_tags && desired.has_get
 }
 
-struct Composer {
-    /// Paths in lower case.
-    dropped: BTreeSet<Vec<Step>>,
-}
+struct Composer(Carrying);
 
 impl Composer {
     /// What to send at a place, if anything. `live` is null where Azure shows nothing.
-    fn merge(&self, place: &Place, sent: Option<&Value>, live: &Value) -> Option<Value> {
+    ///
+    /// Where the merge `carries` nothing, it still keeps ignored fields, tags and children.
+    fn merge(&self, place: &Place, sent: Option<&Value>, live: &Value, carries: bool) -> Option<Value> {
+        if place.is_create_only {
+            return None;
+        }
         if place.is_autoscaled() && live.is_null() {
             return sent.cloned();
         }
@@ -50,74 +103,95 @@ impl Composer {
             return (!live.is_null() && !is_mask(place, live)).then(|| writable(place, live));
         }
         let ours = sent.filter(|sent| !sent.is_null());
+        if ours.is_some_and(|ours| place.has_grown(ours, live)) && !self.0.is_taken_back(place) {
+            return Some(live.clone());
+        }
+        let carries = carries && self.0.reaches(place, sent, live);
         let merged = match ours.unwrap_or(live) {
-            _ if !place.has_marks() => None,
-            Value::Object(_) => self.merge_fields(place, ours, fields_of(live)),
-            Value::Array(_) => self.merge_items(place, ours, items_of(live)),
-            _ => None,
+            _ if !carries && !place.has_marks() => None,
+            // The user's own JSON is one value, in which an empty block or a null may well have a meaning.
+            _ if carries && place.is_free_form && ours.is_none() && !place.has_marks() => (!live.is_null()).then(|| live.clone()),
+            Value::Object(_) => self.merge_fields(place, ours, live, carries),
+            Value::Array(_) => self.merge_items(place, ours, items_of(live), carries),
+            Value::Null => None,
+            plain => (carries && ours.is_none()).then(|| plain.clone()),
         };
         merged.or_else(|| sent.cloned())
     }
 
-    fn merge_fields(&self, place: &Place, sent: Option<&Value>, live: &Map<String, Value>) -> Option<Value> {
-        let ours = fields_of(sent.unwrap_or(&Value::Null));
+    fn merge_fields(&self, place: &Place, sent: Option<&Value>, live: &Value, carries: bool) -> Option<Value> {
+        let (ours, theirs) = (fields_of(sent.unwrap_or(&Value::Null)), fields_of(live));
         let mut merged = Map::new();
         for (key, value) in ours {
-            let shown = place.entry(live, key).map_or(&Value::Null, |(_, shown)| shown);
-            merged.extend(self.merge(&place.field(key, value), Some(value), shown).map(|value| (key.clone(), value)));
+            let shown = place.entry(theirs, key).map_or(&Value::Null, |(_, shown)| shown);
+            let value = self.merge(&place.field(key, value), Some(value), shown, carries);
+            merged.extend(value.map(|value| (key.clone(), value)));
         }
         let mut drops_any = false;
-        for (key, shown) in live.iter().filter(|(key, _)| place.entry(ours, key).is_none()) {
+        for (key, shown) in theirs.iter().filter(|(key, _)| place.entry(ours, key).is_none()) {
             let field = place.field(key, shown);
-            let kept = match place.has(FieldTrait::Tags) {
-                true if self.was_dropped(&field) => {
-                    drops_any = true;
-                    None
-                }
-                true => Some(shown.clone()),
-                false if field.is_read_only() => None,
-                false => self.merge(&field, None, shown),
+            let kept = if place.has(FieldTrait::Tags) {
+                let is_dropped = self.0.is_dropped(&field);
+                drops_any |= is_dropped;
+                (!is_dropped).then(|| shown.clone())
+            } else if place.is_identity_map() && !field.is_left_alone {
+                // The identities of a spec that has any are all that the resource is to have.
+                (carries && sent.is_none() && !self.0.is_dropped(&field)).then(|| json!({}))
+            } else if key == "name" && place.name().is_some() && sent.is_none() {
+                carries.then(|| shown.clone())
+            } else if field.is_read_only() {
+                None
+            } else {
+                self.merge(&field, None, shown, carries && carrying::fits_in(place, ours, key))
             };
             merged.extend(kept.map(|value| (key.clone(), value)));
         }
+        let is_foreign = carries && sent.is_none();
+        // A reference is often defined as the whole resource that it names, whose id is read-only.
+        let is_reference = is_foreign && (place.name().is_none() || merged.len() <= 1);
+        if let Some(id) = theirs.get("id").filter(|id| is_reference && id.as_str().is_some_and(super::is_arm_id)) {
+            merged.insert("id".to_owned(), id.clone());
+        }
+        if is_foreign && merged.values().all(super::is_blank) && self.0.takes_back_below(place) && !drops_any {
+            return None;
+        }
+        // An empty block can be a choice by its mere presence, as a one-of often is.
+        let is_bare_choice = is_foreign && theirs.is_empty() && !place.is_map() && place.shape.is_some();
         // Some providers keep a collection that is left out, so one that we empty is sent empty.
-        (sent.is_some() || drops_any || !merged.is_empty()).then(|| merged.into())
+        (sent.is_some() || drops_any || is_bare_choice || !merged.is_empty()).then(|| merged.into())
     }
 
-    fn merge_items(&self, list: &Place, sent: Option<&Value>, live: &[Value]) -> Option<Value> {
+    fn merge_items(&self, list: &Place, sent: Option<&Value>, live: &[Value], carries: bool) -> Option<Value> {
         let ours = items_of(sent.unwrap_or(&Value::Null));
         let places = list.items(ours);
         let pairing = Pairing::new(list, &places, ours, live);
         let mut merged = Vec::new();
         for ((place, item), partner) in places.iter().zip(ours).zip(&pairing.partners) {
-            merged.extend(match partner {
-                Some(theirs) => self.merge(place, Some(item), &live[*theirs]),
+            let same = carrying::same_item(place, item, partner.map(|theirs| &live[theirs]), live);
+            merged.extend(match same.or(partner.map(|theirs| &live[theirs])) {
+                Some(theirs) => self.merge(place, Some(item), theirs, carries && same.is_some()),
                 None if place.is_left_alone => None,
                 // A new item is being created, so its ignored fields are set.
                 None => Some(item.clone()),
             });
         }
+        // Apart from children, a list is the spec's as a whole, or else it is carried as a whole.
+        let is_carried = carries && sent.is_none() && !list.holds_children() && !self.0.takes_back_below(list);
         let mut drops_any = false;
         for item in pairing.foreign().map(|theirs| &live[theirs]) {
             let place = list.foreign_item(item);
-            if self.was_dropped(&place) {
+            if self.0.is_dropped(&place) {
                 drops_any |= list.holds_children();
             } else if place.is_left_alone || list.holds_children() {
                 merged.push(writable(&place, item));
+            } else if is_carried {
+                merged.extend(self.merge(&place, None, item, true));
             }
         }
+        let is_empty_by_choice = is_carried && live.is_empty();
         let must_be_sent = !merged.is_empty() && !list.has(FieldTrait::ChildrenKeptIfOmitted);
-        (sent.is_some() || drops_any || must_be_sent).then(|| merged.into())
+        (sent.is_some() || drops_any || must_be_sent || is_empty_by_choice).then(|| merged.into())
     }
-
-    fn was_dropped(&self, place: &Place) -> bool {
-        !place.is_left_alone && self.dropped.contains(&path::folded(&place.steps()))
-    }
-}
-
-/// Whether Azure shows a stand-in for a value that it hides, which must not be sent back as the value.
-fn is_mask(place: &Place, live: &Value) -> bool {
-    place.is_hidden && live.as_str().is_some_and(|text| text.chars().all(|c| c == '*'))
 }
 
 /// A live value without what only Azure sets. Fields that the definition lacks stay, so that nothing is lost.
@@ -128,7 +202,9 @@ fn writable(place: &Place, live: &Value) -> Value {
                 let field = place.field(key, value);
                 // A reference is often defined as the whole resource that it names, whose id is read-only.
                 let is_azures = field.is_bookkeeping() || (field.is_read_only() && key != "id" && key != "name");
-                (!is_azures && !is_mask(&field, value)).then(|| (key.clone(), writable(&field, value)))
+                let says_nothing = value.is_null() && !place.is_free_form;
+                let is_unfit = says_nothing || is_mask(&field, value) || field.is_marked(Mark::KeptIfOmitted);
+                (!is_azures && !is_unfit).then(|| (key.clone(), writable(&field, value)))
             })
             .collect(),
         Value::Array(items) => items.iter().map(|item| writable(&place.foreign_item(item), item)).collect(),

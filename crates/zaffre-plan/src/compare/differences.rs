@@ -8,7 +8,8 @@ use zaffre_model::{Desired, Difference, Digest, FieldPath, Step};
 
 use super::pairing::Pairing;
 use super::path;
-use super::place::{Body, Place, fields_of, items_of};
+use super::body::Body;
+use super::place::{Place, fields_of, items_of};
 use super::spelling::means_the_same;
 
 /// Where `live` does not hold what `desired` sets, in order. Secret, write-only and ignored values are not compared.
@@ -59,6 +60,7 @@ pub(super) fn compare(place: &Place, sent: &Value, live: &Value, report: &mut Li
     match sent {
         _ if !place.is_compared() => ControlFlow::Continue(()),
         Value::Null => ControlFlow::Continue(()),
+        _ if place.may_be_unshown && live.is_null() || place.has_grown(sent, live) => ControlFlow::Continue(()),
         Value::Object(fields) => compare_fields(place, fields, fields_of(live), report),
         Value::Array(items) => compare_items(place, items, items_of(live), report),
         _ if means_the_same(place, sent, live) => ControlFlow::Continue(()),

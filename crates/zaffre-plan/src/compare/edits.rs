@@ -9,7 +9,8 @@ use zaffre_model::{Desired, Fingerprint, Secrets, Step};
 use super::differences::compare;
 use super::pairing::Pairing;
 use super::path;
-use super::place::{Body, Place, fields_of, items_of};
+use super::body::{Body, Mark};
+use super::place::{Place, fields_of, items_of};
 
 /// What a write does to one place in a body.
 #[derive(Clone, Debug, PartialEq)]
@@ -42,11 +43,13 @@ pub fn additions(desired: &Desired) -> Vec<Edit> {
     edits
 }
 
-/// The paths of the values that no read can confirm.
-pub fn unverifiable(desired: &Desired) -> Vec<String> {
+/// The paths of the values that a read such as `live` cannot confirm.
+pub fn unverifiable(desired: &Desired, live: &Value) -> Vec<String> {
     let mut paths = Vec::new();
     leaves(&Body::new(desired).root(), &desired.body, &mut |place, _| {
-        paths.extend((place.is_hidden && !place.is_left_alone).then(|| path::write(&place.steps())));
+        let is_unshown = place.is_hidden || place.may_be_unshown && !super::patterns::shows(live, &place.steps());
+        let is_kept_up = !place.is_left_alone && !place.is_create_only;
+        paths.extend((is_unshown && is_kept_up).then(|| path::write(&place.steps())));
     });
     paths
 }
@@ -75,6 +78,15 @@ pub fn edits(desired: &Desired, sent: &Value, live: &Value) -> Vec<Edit> {
     edits
 }
 
+/// The paths of what Azure shows and `sent` takes away or leaves out.
+pub fn removals(desired: &Desired, sent: &Value, live: &Value) -> Vec<String> {
+    let mut edits = Vec::new();
+    losses(&Body::new(desired).root(), sent, live, &mut edits);
+    let mut paths: Vec<_> = edits.into_iter().map(|edit| edit.path).collect();
+    paths.dedup();
+    paths
+}
+
 /// Masks what Azure shows where an earlier body had a secret. The spec may no longer mark that place.
 pub fn conceal_former_secrets(edits: &mut [Edit], earlier: &Fingerprint) {
     let entries = earlier.fields.iter().map(|entry| path::read(entry));
@@ -99,6 +111,8 @@ fn is_reordering(names: &[Value], positions: &[Value]) -> bool {
 fn losses(place: &Place, sent: &Value, live: &Value, edits: &mut Vec<Edit>) {
     match live {
         _ if !place.is_compared() || place.is_read_only() || is_empty(live) => {}
+        _ if sent.is_null() && super::carrying::says_nothing(place, live) && !super::carrying::is_mask(place, live) => {}
+        _ if place.is_marked(Mark::KeptIfOmitted) && !sent.is_array() => {}
         Value::Object(fields) => {
             for (key, value) in fields {
                 let field = place.field(key, value);
@@ -108,7 +122,7 @@ fn losses(place: &Place, sent: &Value, live: &Value, edits: &mut Vec<Edit>) {
                         edits.push(Edit::at(&field, shown(&field, value), Value::Null));
                     }
                     // No write can set what the definition lacks, and an id only names what holds it.
-                    None if key == "id" || (place.shape.is_some() && field.shape.is_none()) => {}
+                    None if key == "id" || field.is_undefined() => {}
                     None if place.is_root() && key == "location" => {}
                     None => losses(&field, &Value::Null, value, edits),
                 }

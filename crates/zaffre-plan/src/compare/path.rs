@@ -4,7 +4,7 @@
 use std::fmt::Write as _;
 
 use serde_json::Value;
-use zaffre_model::Step;
+use zaffre_model::{FieldPath, Step};
 
 /// The steps as text. A key or a name that could be misread is quoted as JSON.
 pub(super) fn write(steps: &[Step]) -> String {
@@ -44,6 +44,24 @@ pub(super) fn read(mut text: &str) -> (Vec<Step>, &str) {
         }
     }
     (steps, text)
+}
+
+/// The paths that a user has listed, one after each comma or on each line. `[*]` stands for every item, as `[]` does.
+pub fn parse_paths(text: &str) -> Result<Vec<FieldPath>, String> {
+    let parse = |typed: &str| {
+        let (steps, rest) = read(typed);
+        let is_blank = |step: &Step| matches!(step, Step::Key(key) if key.is_empty());
+        let is_of_body = matches!(steps.first(), Some(Step::Key(key)) if key != "spec");
+        if !rest.is_empty() || steps.iter().any(is_blank) || !is_of_body {
+            return Err("expected paths of Azure's body, such as properties.networkAcls, with commas between them".to_owned());
+        }
+        let any_item = |step| match step {
+            Step::Named(name) if name == "*" || name.parse::<usize>().is_ok() => Step::Each,
+            other => other,
+        };
+        Ok(FieldPath(steps.into_iter().map(any_item).collect()))
+    };
+    text.split([',', '\n']).map(str::trim).filter(|typed| !typed.is_empty()).map(parse).collect()
 }
 
 fn word<'a>(text: &'a str, ends: &[char]) -> (String, &'a str) {

@@ -4,45 +4,23 @@ use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use serde_json::{Map, Value};
-use zaffre_catalog::arm::{self, Property, ResourceType, Shape};
-use zaffre_catalog::quirks::{self, FieldTrait, Respelling};
-use zaffre_model::{Desired, Digest, FieldPath, Naming, Step};
+use zaffre_catalog::arm::{Property, Shape};
+use zaffre_catalog::quirks::{self, FieldTrait};
+use zaffre_model::{Desired, Digest, Naming, Step};
 
-use super::autoscaler;
+use super::body::{Mark, definition};
 use super::path::same_word;
 use super::spelling::is_arm_id;
 
-static ROOT_TAGS: LazyLock<FieldPath> = LazyLock::new(|| FieldPath::of_keys(["tags"]));
-
-/// The definition of the resource's type at its api-version or, failing that, at the nearest one.
-pub(super) fn definition(desired: &Desired) -> Option<&'static ResourceType> {
-    let arm_type = desired.id.arm_type();
-    arm::resource_type(&arm_type, &desired.api_version).or_else(|| {
-        let versions = arm::api_versions(&arm_type);
-        let nearest = versions.iter().find(|version| **version > desired.api_version.as_str()).or(versions.last())?;
-        arm::resource_type(&arm_type, nearest)
-    })
-}
-
-/// What a path says of the place where it ends.
-#[derive(Clone, Copy, PartialEq)]
-enum Mark<'a> {
-    Secret(&'a Digest),
-    Ignored,
-    Autoscaled,
-    Trait(FieldTrait),
-    Respelt(&'a Respelling),
-}
-
 #[derive(Clone, Copy)]
-enum Segment<'a> {
+pub(super) enum Segment<'a> {
     Key(&'a str),
     /// The position in the rendered list, if it is in there, and the name that identifies it, if any.
     Item(Option<usize>, Option<&'a str>),
 }
 
 impl Segment<'_> {
-    fn matches(self, step: &Step) -> bool {
+    pub(super) fn matches(self, step: &Step) -> bool {
         match (self, step) {
             (Self::Key(own), Step::Key(word)) | (Self::Item(_, Some(own)), Step::Named(word)) => same_word(own, word),
             (Self::Item(own, _), Step::Index(index)) => own == Some(*index),
@@ -52,62 +30,8 @@ impl Segment<'_> {
     }
 }
 
-/// Owns what the places of one body borrow.
-pub(super) struct Body<'a> {
-    desired: &'a Desired,
-    autoscaled: Vec<FieldPath>,
-    defaults: &'a [FieldPath],
-}
-
-impl<'a> Body<'a> {
-    pub(super) fn new(desired: &'a Desired) -> Self {
-        Self { defaults: &desired.defaults, ..Self::as_rendered(desired) }
-    }
-
-    /// The body with its defaults counted like any other value, as a fingerprint counts them.
-    pub(super) fn as_rendered(desired: &'a Desired) -> Self {
-        Self { desired, autoscaled: autoscaler::counts(desired), defaults: &[] }
-    }
-
-    pub(super) fn root(&self) -> Place<'_> {
-        let desired = self.desired;
-        let quirks = quirks::body_quirks(&desired.id.arm_type());
-        let traits = quirks.into_iter().flat_map(|quirks| &quirks.fields);
-        let respellings = quirks.into_iter().flat_map(|quirks| &quirks.respellings);
-        let marks = (desired.secrets.fields.iter().map(|(path, digest)| (path, Mark::Secret(digest))))
-            .chain(desired.ignored.iter().chain(self.defaults).map(|path| (path, Mark::Ignored)))
-            .chain(desired.shared_lists.iter().map(|path| (path, Mark::Trait(FieldTrait::Children))))
-            .chain(self.autoscaled.iter().map(|path| (path, Mark::Autoscaled)))
-            .chain(traits.map(|(path, field_trait)| (path, Mark::Trait(*field_trait))))
-            .chain(respellings.map(|respelling| (&respelling.path, Mark::Respelt(respelling))))
-            .chain([(&*ROOT_TAGS, Mark::Trait(FieldTrait::Tags))]);
-        let mut root = Place {
-            from: None,
-            shape: definition(desired).map(|definition| Shape::Object(definition.body)),
-            property: None,
-            value: &Value::Null,
-            marks: marks.map(|(path, mark)| (path.0.as_slice(), mark)).collect(),
-            is_hidden: !desired.has_get,
-            is_left_alone: false,
-            is_free_form: false,
-        };
-        root.absorb_marks();
-        root.holding(&desired.body)
-    }
-
-    /// Whether the place that `steps` lead to, which need not be in the body, is left as Azure has it.
-    pub(super) fn leaves_alone(&self, steps: &[Step]) -> bool {
-        let matches = |(pattern, step): (&Step, &Step)| match step {
-            Step::Key(key) => Segment::Key(key).matches(pattern),
-            Step::Named(name) => Segment::Item(None, Some(name)).matches(pattern),
-            Step::Index(_) | Step::Each => *pattern == Step::Each,
-        };
-        (self.desired.ignored.iter().chain(&self.desired.defaults).chain(&self.autoscaled))
-            .any(|pattern| pattern.0.len() <= steps.len() && pattern.0.iter().zip(steps).all(matches))
-    }
-}
-
 /// A place in a body.
+#[expect(clippy::struct_excessive_bools, reason = "the flags are independent")]
 pub(super) struct Place<'a> {
     from: Option<(&'a Place<'a>, Segment<'a>)>,
     /// None where no definition tells.
@@ -123,9 +47,30 @@ pub(super) struct Place<'a> {
     pub(super) is_left_alone: bool,
     /// The value is the user's own text or JSON, which Azure stores as it comes.
     pub(super) is_free_form: bool,
+    /// The value counts only at creation.
+    pub(super) is_create_only: bool,
+    /// A read may leave the value out although Azure holds it.
+    pub(super) may_be_unshown: bool,
 }
 
 impl<'a> Place<'a> {
+    pub(super) fn root(desired: &'a Desired, marks: Vec<(&'a [Step], Mark<'a>)>) -> Self {
+        let mut root = Self {
+            from: None,
+            shape: definition(desired).map(|definition| Shape::Object(definition.body)),
+            property: None,
+            value: &Value::Null,
+            marks,
+            is_hidden: !desired.has_get,
+            is_left_alone: false,
+            is_free_form: false,
+            is_create_only: false,
+            may_be_unshown: false,
+        };
+        root.absorb_marks();
+        root.holding(&desired.body)
+    }
+
     /// The place of `value` under `key` of this object.
     pub(super) fn field(&'a self, key: &'a str, value: &'a Value) -> Self {
         let (property, shape) = match self.shape {
@@ -138,7 +83,10 @@ impl<'a> Place<'a> {
         };
         let mut place = self.child(Segment::Key(key), shape);
         place.property = property;
-        place.is_hidden |= property.is_some_and(|property| property.write_only || property.sensitive);
+        let is_write_only = property.is_some_and(|it| it.write_only) && !place.has(FieldTrait::ComparedIfShown);
+        place.is_hidden |= is_write_only || place.is_sensitive();
+        // Some types want their create mode in every PUT, since it selects the shape of the rest.
+        place.is_create_only |= place.is_marked(Mark::CreateOnly) && !place.is_required() && self.selector() != Some(key);
         place.is_free_form |= self.has(FieldTrait::Tags) || (self.is_map() && value.is_string());
         place.holding(value)
     }
@@ -188,6 +136,8 @@ impl<'a> Place<'a> {
             is_hidden: self.is_hidden,
             is_left_alone: self.is_left_alone,
             is_free_form: self.is_free_form || matches!(shape, Some(Shape::Any)),
+            is_create_only: self.is_create_only,
+            may_be_unshown: self.may_be_unshown,
         };
         place.absorb_marks();
         place
@@ -196,6 +146,7 @@ impl<'a> Place<'a> {
     fn absorb_marks(&mut self) {
         self.is_hidden |= self.has(FieldTrait::WriteOnly) || self.is_secret();
         self.is_left_alone |= self.is_marked(Mark::Ignored) || self.is_autoscaled();
+        self.may_be_unshown |= self.has(FieldTrait::ComparedIfShown);
     }
 
     /// Takes the value, and narrows a one-of to the variant that it selects.
@@ -214,7 +165,7 @@ impl<'a> Place<'a> {
         self.marks.iter().filter(|(steps, _)| steps.is_empty()).map(|(_, mark)| *mark)
     }
 
-    fn is_marked(&self, mark: Mark) -> bool {
+    pub(super) fn is_marked(&self, mark: Mark) -> bool {
         self.marks_here().any(|own| own == mark)
     }
 
@@ -252,7 +203,30 @@ impl<'a> Place<'a> {
 
     /// Whether a read says anything of the value.
     pub(super) fn is_compared(&self) -> bool {
-        !self.is_hidden && !self.is_left_alone && !self.is_bookkeeping()
+        !self.is_hidden && !self.is_left_alone && !self.is_create_only && !self.is_bookkeeping()
+    }
+
+    /// Whether `live` is what Azure has made of `sent` with the spec's leave.
+    pub(super) fn has_grown(&self, sent: &Value, live: &Value) -> bool {
+        self.marks_here().any(|mark| matches!(mark, Mark::Growing(way) if super::growth::has_grown(way, sent, live)))
+    }
+
+    /// The key whose value selects the variant of this block.
+    pub(super) fn selector(&self) -> Option<&'static str> {
+        let declared = self.property.map(|property| property.shape).or_else(|| self.from?.0.item_shape());
+        [self.shape, declared].into_iter().find_map(|shape| match shape {
+            Some(Shape::Object(object)) => object.discriminator,
+            _ => None,
+        })
+    }
+
+    pub(super) fn is_required(&self) -> bool {
+        self.property.is_some_and(|property| property.required)
+    }
+
+    /// Whether the definition describes the block around this field, and lacks the field.
+    pub(super) fn is_undefined(&self) -> bool {
+        self.shape.is_none() && self.from.is_some_and(|(parent, _)| matches!(parent.shape, Some(Shape::Object(_))))
     }
 
     /// Whether the field repeats the URL or belongs to ARM's own records, whatever is sent for it.
@@ -352,6 +326,11 @@ impl<'a> Place<'a> {
             Segment::Item(index, None) => index.map_or(Step::Each, Step::Index),
         });
         steps
+    }
+
+    /// The same without the positions of items, which change when a set is reordered.
+    pub(super) fn lasting_steps(&self) -> Vec<Step> {
+        self.steps().into_iter().map(|step| if matches!(step, Step::Index(_)) { Step::Each } else { step }).collect()
     }
 }
 

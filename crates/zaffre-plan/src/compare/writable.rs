@@ -1,11 +1,14 @@
 //! The part of a live body that a manifest may repeat.
 
 use serde_json::{Map, Value};
+use zaffre_catalog::arm::{Property, Shape};
 use zaffre_catalog::quirks::FieldTrait;
 use zaffre_model::names::OWNER_TAG;
 use zaffre_model::{ArmId, Desired};
 
-use super::place::{Body, Place, name_of};
+use super::body::Body;
+use super::carrying::hides_secret;
+use super::place::{Place, name_of};
 use super::spelling::is_arm_id;
 
 /// A live body without what is not to be repeated. Places are JSON Pointers into `body`.
@@ -92,6 +95,14 @@ impl Sieve<'_> {
                 if !(is_noise && is_blank(&value)) {
                     kept.insert(key.clone(), value);
                 }
+            }
+        }
+        if let Some(Shape::Object(object)) = place.shape.filter(|_| hides_secret(place, live)) {
+            // Every later write needs the value, which Azure leaves out altogether.
+            let is_missing = |property: &&Property| property.sensitive && !kept.contains_key(property.name);
+            for property in object.properties.iter().filter(is_missing).collect::<Vec<_>>() {
+                self.found.secrets.push(format!("{pointer}/{}", property.name));
+                kept.insert(property.name.to_owned(), Value::Null);
             }
         }
         kept

@@ -4,14 +4,14 @@ use jiff::Timestamp;
 use serde_json::Value;
 use zaffre_catalog::quirks;
 use zaffre_model::{
-    Desired, Difference, Failure, Fingerprint, InFlight, Intent, Memory, Operation, Origin, Outcome, Purpose,
+    Desired, Failure, InFlight, Intent, Memory, Operation, Origin, Outcome, Purpose,
 };
 
 use super::Write;
 use crate::compare;
 
 /// Bounds what one resource adds to its status. Differences past it are written again, until the loop guard steps in.
-const MOST_REMEMBERED: usize = 200;
+pub(super) const MOST_REMEMBERED: usize = 200;
 
 /// Azure has accepted a PUT. `answer` is its body, and `operation` what is still running.
 pub fn accepted(
@@ -25,30 +25,39 @@ pub fn accepted(
     let is_partial = write.purpose == Purpose::Create && desired.on_create.is_partial;
     let outcome = &mut memory.outcome;
     if answer.get("id").is_some() && !is_partial && !write.is_tags_only {
-        let shown = compare::differences(&desired.maintained(), answer);
+        let desired = desired.maintained();
+        let mut shown = compare::differences(&desired, answer);
+        if shown.iter().any(|seen| write.mends.contains(seen)) {
+            // An answer that still has the old value is no sign that Azure respells the new one.
+            let contradictions = compare::contradictions(&desired, answer);
+            shown.retain(|seen| !write.mends.contains(seen) || !contradictions.contains_key(&seen.path));
+        }
         // A second write that reproduces a difference needs no help from its answer, so older suspects come first.
         let new: Vec<_> = shown.into_iter().filter(|seen| !outcome.suspects.contains(seen)).collect();
         outcome.suspects.extend(new);
         outcome.suspects.truncate(2 * MOST_REMEMBERED);
     }
     outcome.repairs.clone_from(&write.repairs);
-    outcome.confirmed = None;
+    (outcome.confirmed, outcome.busy_since) = (None, None);
     let is_running = operation.is_some();
     let digest = (!is_partial).then(|| write.intent.fingerprint.digest.clone());
-    outcome.in_flight = Some(InFlight { purpose: write.purpose, operation, since: now, digest });
+    let (mends, carried) = (write.mends.clone(), if is_running { write.carried.clone() } else { Vec::new() });
+    outcome.in_flight = Some(InFlight { digest, mends, carried, ..InFlight::new(write.purpose, operation, now) });
     if !is_running {
-        ended(memory, now);
+        ended(memory, None, now);
     }
 }
 
 /// The write in flight has ended, and not badly as far as is known. A PUT is still to be read back.
-pub fn ended(memory: &mut Memory, now: Timestamp) {
+///
+/// `lost_because` says why its operation could not be followed to the end, if it could not.
+pub fn ended(memory: &mut Memory, lost_because: Option<String>, now: Timestamp) {
     let is_put = |written: &InFlight| matches!(written.purpose, Purpose::Create | Purpose::Update);
     let written = memory.outcome.in_flight.take().filter(is_put);
     if written.is_some() {
         memory.outcome.create_answered = memory.intent.as_ref().and_then(|intent| intent.created);
     }
-    memory.outcome.in_flight = written.map(|written| InFlight { operation: None, since: now, ..written });
+    memory.outcome.in_flight = written.map(|written| InFlight { operation: None, since: now, lost_because, ..written });
 }
 
 /// What a failed write is known to have done.
@@ -73,6 +82,7 @@ pub fn failed(memory: &mut Memory, purpose: Purpose, failure: Option<Failure>, e
             memory.intent = earlier;
         }
         Effect::Over if purpose == Purpose::Create => {
+            memory.outcome.has_create_failed = true;
             memory.outcome.create_answered = memory.intent.as_ref().and_then(|intent| intent.created);
         }
         _ => {}
@@ -96,23 +106,5 @@ pub fn deleted(memory: &mut Memory) {
     let create_answered = memory.intent.as_ref().and_then(|intent| intent.created);
     let outcome = &mut memory.outcome;
     (outcome.confirmed, outcome.in_flight, outcome.held_since) = (None, None, None);
-    outcome.create_answered = create_answered;
-}
-
-/// Learns from the first sight of a resource after a write of ours has succeeded.
-pub(super) fn read_back(memory: &mut Memory, written: &InFlight, wanted: &Fingerprint, differences: &[Difference]) {
-    let outcome = &mut memory.outcome;
-    outcome.failure = None;
-    let Some(digest) = &written.digest else { return };
-    if let Some(intent) = memory.intent.as_mut().filter(|intent| intent.fingerprint.digest == *digest) {
-        intent.unsent.clear();
-    }
-    // After an edit of the spec, the differences tell of the edit and not of the write.
-    if wanted.digest != *digest {
-        outcome.suspects.clear();
-        return;
-    }
-    let is_known =
-        |difference: &Difference| outcome.leftovers.contains(difference) || outcome.suspects.contains(difference);
-    (outcome.leftovers, outcome.suspects) = differences.iter().take(MOST_REMEMBERED).cloned().partition(is_known);
+    (outcome.create_answered, outcome.busy_since) = (create_answered, None);
 }

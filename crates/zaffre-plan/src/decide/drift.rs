@@ -52,7 +52,13 @@ pub(super) fn allow_repair(run: Option<&Repairs>, paths: &[String], situation: S
     Err(Problem::warning(Reason::DriftConflict, message, Pace::Slowest))
 }
 
-fn last_editor(live: Option<&Value>) -> String {
-    let editor = live.and_then(|live| live["systemData"]["lastModifiedBy"].as_str());
-    editor.map(|editor| format!(" (last modified by {editor:?})")).unwrap_or_default()
+/// Who last wrote the resource and when, in brackets after a space; empty where Azure does not show that.
+pub fn last_editor(live: Option<&Value>) -> String {
+    let shown = |key: &str| live?["systemData"][key].as_str().filter(|text| !text.is_empty());
+    let by = shown("lastModifiedBy").map(|editor| format!(" by {editor:?}"));
+    let at = shown("lastModifiedAt").and_then(|time| time.parse::<jiff::Timestamp>().ok()).map(|time| format!(" at {time:.0}"));
+    if by.is_none() && at.is_none() {
+        return String::new();
+    }
+    format!(" (last modified{}{})", by.unwrap_or_default(), at.unwrap_or_default())
 }

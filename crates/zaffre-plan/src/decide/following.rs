@@ -1,10 +1,10 @@
 //! The next step for a resource that another object writes.
 
-use zaffre_catalog::quirks;
+use zaffre_catalog::quirks::Phase;
 use zaffre_model::{Intent, Lead, Memory};
 
 use super::converge::settle;
-use super::{Situation, Step, ownership};
+use super::{Situation, Step, ownership, states};
 use crate::compare;
 
 /// Once Azure matches, the memory is what a write of our own would have left, so taking the lead later costs no write.
@@ -16,7 +16,9 @@ pub(super) fn follow(situation: Situation<'_>, lead: &Lead, memory: &mut Memory)
         return Step::Wait(refusal);
     }
     let differences = if desired.has_get { compare::differences(desired, live) } else { Vec::new() };
-    if quirks::has_failed(live) || !differences.iter().all(|difference| leftovers.contains(difference)) {
+    let state = states::of(situation);
+    let is_unfit = matches!(state.phase, Phase::Failed | Phase::Deleting) || states::shortfall(state).is_some();
+    if is_unfit || !differences.iter().all(|difference| leftovers.contains(difference)) {
         return Step::Leave(lead.pending.clone());
     }
     let created = memory.intent.as_ref().and_then(|intent| intent.created);

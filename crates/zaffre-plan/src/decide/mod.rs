@@ -2,20 +2,28 @@
 //!
 //! [`converge`], [`weigh_absence`] and [`hindrance`] choose a step; [`aftermath`] says what each answer of Azure does to the memory.
 
+pub mod advice;
 pub mod aftermath;
+mod arrival;
+mod change;
 mod converge;
 mod drift;
 mod following;
 mod inheritance;
 mod ownership;
 mod remove;
+mod states;
 #[cfg(test)]
 mod tests;
+mod write;
 
-pub use converge::{Decision, Situation, Step, Write, converge, expects_write};
+pub use converge::{Decision, Situation, Step, converge, expects_write};
+pub use drift::last_editor;
 pub use inheritance::{inherited, sparing};
 pub use ownership::{is_marked_as_ours, is_owner_tag, other_installation};
 pub use remove::{Absence, hindrance, is_create_unanswered, weigh_absence};
+pub use states::{LONGEST_OPERATION, stopped};
+pub use write::{Write, lies_under_spare_id, misfits};
 
 use zaffre_model::{Hold, Problem, Reason};
 

@@ -79,11 +79,17 @@ pub(super) fn note_origin(live: &Value, memory: &mut Memory, rules: &Rules) {
     memory.origin = memory.origin.max(Some(if is_made { Origin::Made } else { Origin::Found }));
 }
 
+/// Whether the resource is a setting that Azure made along with a parent of ours, and so is nobody else's.
+pub(super) fn came_with_own_parent(desired: &Desired, rules: &Rules) -> bool {
+    rules.has_own_parent && zaffre_catalog::quirks::is_setting(&desired.id.arm_type())
+}
+
 pub(super) fn refuses_adoption(desired: &Desired, live: &Value, memory: &Memory, rules: &Rules) -> Option<Problem> {
     let is_known = memory.intent.is_some()
         || memory.is_made()
         || memory.outcome.confirmed.is_some()
-        || is_marked_as_ours(live, rules);
+        || is_marked_as_ours(live, rules)
+        || came_with_own_parent(desired, rules);
     (!is_known && !rules.adopts && desired.updates != Updates::Nothing).then(|| {
         let message = format!(
             "{} exists already and zaffre did not create it. To manage it, annotate this object with {}=allow",

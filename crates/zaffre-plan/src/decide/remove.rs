@@ -2,15 +2,18 @@
 
 use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
-use zaffre_catalog::quirks;
+use zaffre_catalog::quirks::{self, Phase};
 use zaffre_model::names::setting;
 use zaffre_model::{Intent, Memory, Outcome, Pace, Problem, Purpose, Reason, Removal, Rules};
 
-use super::converge::VISIBLE_WITHIN;
+use super::arrival::VISIBLE_WITHIN;
 use super::{busy, held};
 
 /// ARM gives a provider 60 s, so a create whose answer was lost has at least begun by then.
 const ANSWERED_WITHIN: SignedDuration = SignedDuration::from_secs(75);
+
+/// How long a DELETE waits for an operation that the resource shows. Azure refuses it if that is still running.
+const LONGEST_WAIT: SignedDuration = SignedDuration::from_mins(15);
 
 /// What a 404 means for a deletion.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -37,7 +40,7 @@ pub fn weigh_absence(removal: &Removal, memory: &Memory, now: Timestamp) -> Abse
 }
 
 /// What keeps a DELETE that is allowed from being sent now. `live` is none for a 404 that is in doubt.
-pub fn hindrance(removal: &Removal, live: Option<&Value>, rules: &Rules) -> Option<Problem> {
+pub fn hindrance(removal: &Removal, live: Option<&Value>, outcome: &mut Outcome, rules: &Rules, now: Timestamp) -> Option<Problem> {
     if !removal.has_delete {
         let message = format!(
             "Azure cannot delete a {} by itself. Delete its parent, or annotate this object with {}=detach-on-delete",
@@ -46,8 +49,13 @@ pub fn hindrance(removal: &Removal, live: Option<&Value>, rules: &Rules) -> Opti
         );
         return Some(Problem::warning(Reason::DeletionNotSupportedInAzure, message, Pace::Normal));
     }
-    let state = live.and_then(|live| quirks::busy_state(&removal.id.arm_type(), live));
-    let at_work = state.filter(|state| !quirks::is_halted(state)).map(|state| busy(Reason::Deleting, state));
+    let state = quirks::state(&removal.id.arm_type(), live.unwrap_or(&Value::Null));
+    // A deletion that has failed can leave its state behind for good.
+    let has_failed = outcome.failure.as_ref().is_some_and(|failure| failure.purpose == Purpose::Delete);
+    let is_at_work = state.phase.is_at_work() && !(has_failed && state.phase == Phase::Deleting);
+    outcome.busy_since = is_at_work.then(|| outcome.busy_since.unwrap_or(now));
+    let is_awaited = outcome.busy_since.is_some_and(|since| now < since + LONGEST_WAIT);
+    let at_work = is_awaited.then(|| busy(Reason::Deleting, state.word));
     at_work.or_else(|| Some(held(rules.hold.as_ref()?, "delete the resource")))
 }
 

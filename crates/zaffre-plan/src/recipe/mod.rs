@@ -17,7 +17,7 @@ pub use self::removal::RemovalRecipe;
 use self::soft_delete::Revival;
 use crate::exports::{Collected, Exports, Requests};
 use crate::known_secrets;
-use crate::render::{Gap, Lookup, Subject, pointer, render};
+use crate::render::{Gap, Lookup, Subject, pointer, render, spare_id};
 
 /// Whether the resource may be written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,6 +33,8 @@ pub enum Mode {
 pub struct Report {
     /// Why the object is not Ready although no write is due: the resource is of no use yet, or cannot be described.
     pub problem: Option<Problem>,
+    /// What is worth knowing of a resource that is Ready, such as that a restart is pending.
+    pub notes: Vec<String>,
     /// The id under which what the object owns lies, where that is not its own.
     pub child_scope: Option<ArmId>,
     /// The Secrets and ConfigMaps to write, once all their values are known.
@@ -68,6 +70,7 @@ impl ObjectRecipe {
                 (Desired { has_get: subject.has_get(), ..bare }, Vec::new())
             }
         };
+        desired.spare_id = spare_id(subject, &desired.id);
         desired.secrets.values = known_secrets(subject, lookup);
         name_rules::check(mechanisms, &desired)?;
         let wish = wish_of(&desired);
@@ -146,7 +149,8 @@ impl Recipe for ObjectRecipe {
                 Ok(Collected::Done(exports)) => wants.report.exports = Some(exports),
                 Err(problem) => wants.report.problem = Some(problem),
             }
-            if let Some(unready) = self.mechanisms.readiness.as_ref().and_then(|rule| readiness::check(rule, live)) {
+            wants.report.notes = readiness::notes(&self.desired.id, live, self.secrets());
+            if let Some(unready) = readiness::check(&self.desired.id, live) {
                 wants.report.problem = Some(unready.problem(self.secrets()));
                 wants.actions.extend(unready.remedy(&self.desired).filter(|_| self.mode == Mode::Write));
             }

@@ -4,7 +4,7 @@ use zaffre_catalog::quirks::{self, Mechanisms};
 use zaffre_model::{Action, Answer, ArmId, Facts, Query, Recipe, Removal, Wants};
 
 use super::subscription_in;
-use crate::render::Subject;
+use crate::render::{Subject, spare_id};
 
 const SUBSCRIPTIONS_API_VERSION: &str = "2022-12-01";
 const CANCEL_API_VERSION: &str = "2021-10-01";
@@ -26,6 +26,7 @@ impl RemovalRecipe {
             has_delete: subject.has_delete(),
             query: mechanisms.deletion.query.clone().into_iter().collect(),
             if_match: mechanisms.deletion.if_match.clone(),
+            spare_id: spare_id(subject, &id),
             ..Removal::new(id, subject.api_version())
         };
         Self { removal, mechanisms }

@@ -30,8 +30,9 @@ impl Revival {
 
     pub(super) fn preparation(&self, desired: &Desired, facts: &Facts) -> Result<Preparation, Stop> {
         let Desired { id, api_version, .. } = desired;
-        let answer = |id: &ArmId| {
-            let query = Query::get(id, api_version);
+        let answer = |asked: &ArmId| {
+            // Without the right to see deleted resources, the create is tried, and Azure refuses a name that one holds.
+            let query = Query { may_be_forbidden: asked != id, ..Query::get(asked, api_version) };
             facts.answer(&query).ok_or(Stop::Ask(query))
         };
         let with_mode = |mode: &str| Preparation {

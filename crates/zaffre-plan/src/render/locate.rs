@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 use uuid::Uuid;
-use zaffre_catalog::{ARM_RESOURCE, DefaultName, GroupKind, Owner, Scope, arm};
+use zaffre_catalog::{ARM_RESOURCE, DefaultName, GroupKind, Owner, Scope, arm, quirks};
 use zaffre_model::names::record;
 use zaffre_model::{ArmId, ArmIdError, Problem, Reason};
 
@@ -203,7 +203,7 @@ fn name<'a>(subject: &Subject<'a>) -> Result<Name<'a>, Problem> {
 }
 
 fn default_name(subject: &Subject, parent: &Parent) -> Result<String, Problem> {
-    let (namespace, name) = (subject.metadata("namespace"), subject.metadata("name"));
+    let name = subject.metadata("name");
     if subject.version.default_name == DefaultName::MetadataName || Uuid::try_parse(name).is_ok() {
         return Ok(name.to_owned());
     }
@@ -211,6 +211,28 @@ fn default_name(subject: &Subject, parent: &Parent) -> Result<String, Problem> {
     if let Some(stored) = subject.annotation(record::RESOURCE_ID).and_then(|id| id.parse::<ArmId>().ok()) {
         return Ok(stored.name().to_owned());
     }
+    generated_name(subject, parent)
+}
+
+/// The other id that the resource at `id` may have, if its type is replaced on an edit and nobody chose its name.
+///
+/// A replacement creates the new resource under whichever of the two is free, so that the old one can go afterwards.
+pub(crate) fn spare_id(subject: &Subject, id: &ArmId) -> Option<ArmId> {
+    if subject.version.default_name == DefaultName::MetadataName || !quirks::is_replaced(subject.arm_type()) {
+        return None;
+    }
+    let is_generated = match name(subject).ok()? {
+        Name::Default => Uuid::try_parse(subject.metadata("name")).is_err(),
+        // ASO stores the name that it has generated in the spec.
+        Name::Given(name) => generated_name(subject, &parent(subject).ok()?).ok()? == name,
+        Name::Pinned(_) | Name::FromConfig(_) => false,
+    };
+    let name = Uuid::new_v5(&UUID_NAMESPACE, id.name().to_lowercase().as_bytes()).to_string();
+    ArmId::build(id.parent().as_ref(), subject.arm_type(), &name).ok().filter(|_| is_generated)
+}
+
+fn generated_name(subject: &Subject, parent: &Parent) -> Result<String, Problem> {
+    let (namespace, name) = (subject.metadata("namespace"), subject.metadata("name"));
     let owner = match parent {
         Parent::Owner(Target::Object(owner)) => format!("{}/{}:{namespace}/{}", owner.group, owner.kind, owner.name),
         Parent::Owner(Target::Id(id)) if !subject.version.name.starts_with("v1api") => id.clone(),

@@ -20,6 +20,7 @@ use fill::Filled;
 pub use fill::pointer;
 pub(crate) use fill::{Gap, remove};
 pub use locate::{Above, Context, LINK_TYPE, Located, Site, locate, site};
+pub(crate) use locate::spare_id;
 pub use lookup::{Dependency, Input, Lookup, ObjectRef};
 pub use subject::Subject;
 pub use survey::{Need, Survey};
@@ -44,7 +45,7 @@ pub(crate) fn render(subject: &Subject, id: ArmId, lookup: &dyn Lookup) -> Resul
         body["name"] = id.name().into();
     }
     let plain = Desired::new(id, subject.api_version(), body);
-    Ok((Desired { secrets, ignored, has_get: subject.has_get(), ..plain }, gaps))
+    Ok((Desired { secrets, ignored, has_get: subject.has_get(), is_of_spec: true, ..plain }, gaps))
 }
 
 /// A mistake in the field with this path.

@@ -10,11 +10,13 @@ use crate::comparing::{BALANCER, CLUSTER, NETWORK, POOL, RECORD, SQL, UNKNOWN, d
 use crate::remembering::unseen;
 
 fn update(desired: &Desired, live: &Value) -> Value {
-    compose(desired, Some(live), &BTreeSet::new())
+    compose(desired, Some(live), Update::default())
 }
 
 fn after_edit(old: &Desired, new: &Desired, live: &Value) -> Value {
-    compose(new, Some(live), &unseen(old, new).into_iter().collect())
+    let unsent = unseen_changes(&fingerprint(old), &fingerprint(new), new, live);
+    let paths: Vec<_> = differences(new, live).into_iter().map(|difference| difference.path).collect();
+    compose(new, Some(live), Update { unsent: &unsent, paths: &paths, omitted: &[] })
 }
 
 #[test]
@@ -37,7 +39,7 @@ fn ignored_fields_are_set_on_create_and_then_sent_as_azure_has_them() {
     let ignored =
         ["properties.a", "properties.gone", "properties.b.c", "properties.rules.[].n", "properties.rules.[kept]"];
     let sent = ignoring(&ignored, desired(UNKNOWN, properties(body)));
-    assert_eq!(compose(&sent, None, &BTreeSet::new()), sent.body);
+    assert_eq!(compose(&sent, None, Update::default()), sent.body);
     let rules = json!([{"name": "kept"}, {"name": "foreign", "n": 2}, {"name": "old", "n": 2, "m": 2}]);
     let live = properties(json!({"a": 2, "b": {"c": 2, "d": 2}, "rules": rules}));
     let rules = json!([{"name": "old", "n": 2, "m": 1}, {"name": "new", "n": 1}, {"name": "kept"}]);
@@ -54,7 +56,7 @@ fn a_mask_is_never_sent_back_as_a_password() {
 #[test]
 fn an_autoscaled_pool_starts_at_its_minimum_and_then_keeps_its_size() {
     let pool = |count: Value| json!({"name": "p", "enableAutoScaling": true, "minCount": 2, "count": count});
-    let create = |count| compose(&desired(POOL, properties(pool(count))), None, &BTreeSet::new());
+    let create = |count| compose(&desired(POOL, properties(pool(count))), None, Update::default());
     assert_eq!(create(Value::Null), properties(pool(2.into())));
     assert_eq!(create(3.into()), properties(pool(3.into())));
     assert_eq!(

@@ -9,7 +9,7 @@ use crate::comparing::{BALANCER, NETWORK, POOL, SQL, UNKNOWN, desired, ignoring,
 const NONE: [&str; 0] = [];
 
 pub fn unseen(old: &Desired, new: &Desired) -> Vec<String> {
-    unseen_changes(&fingerprint(old), &fingerprint(new), new).into_iter().collect()
+    unseen_changes(&fingerprint(old), &fingerprint(new), new, &old.body).into_iter().collect()
 }
 
 #[test]

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use flate2::read::GzDecoder;
 use serde_json::Value;
 use zaffre_model::{Desired, Difference};
-use zaffre_plan::compare::{compose, differences, fingerprint, unseen_changes};
+use zaffre_plan::compare::{Update, compose, differences, fingerprint, unseen_changes};
 
 pub fn records(name: &str) -> Vec<Value> {
     let beside = || Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/reference");
@@ -30,7 +30,7 @@ fn new_paths(found: Vec<Difference>, leftovers: &[Difference]) -> BTreeSet<Strin
 fn changes(record: &Value) -> BTreeSet<String> {
     let (old, new) = (desired(record, "previousPut"), desired(record, "put"));
     let mut paths = new_paths(differences(&new, &record["before"]), &differences(&old, &record["before"]));
-    paths.extend(unseen_changes(&fingerprint(&old), &fingerprint(&new), &new));
+    paths.extend(unseen_changes(&fingerprint(&old), &fingerprint(&new), &new, &record["before"]));
     paths
 }
 
@@ -84,7 +84,7 @@ fn asking_for_what_azure_already_holds_is_no_change() {
 fn a_composed_body_holds_all_that_was_rendered() {
     for pair in &records("pairs") {
         let desired = desired(pair, "put");
-        let composed = compose(&desired, Some(&pair["get"]), &BTreeSet::new());
+        let composed = compose(&desired, Some(&pair["get"]), Update::default());
         assert_eq!(differences(&desired, &composed), [], "{}", pair["source"]);
     }
 }
@@ -121,7 +121,7 @@ fn any_one_edit_or_removal_of_a_value_is_seen() {
                 let is_already_held = pair["get"].pointer(pointer) == Some(&value) && !value.is_null();
                 *new.body.pointer_mut(pointer).unwrap() = value;
                 let is_seen = !new_paths(differences(&new, &pair["get"]), &leftovers).is_empty()
-                    || !unseen_changes(&remembered, &fingerprint(&new), &new).is_empty();
+                    || !unseen_changes(&remembered, &fingerprint(&new), &new, &pair["get"]).is_empty();
                 assert!(is_seen || is_already_held, "{} {pointer} to {:?}", pair["source"], new.body.pointer(pointer));
                 edits += 1;
             }

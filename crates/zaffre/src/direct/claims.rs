@@ -7,7 +7,8 @@ use jiff::Timestamp;
 use serde_json::Value;
 use zaffre_model::ArmId;
 use zaffre_object::gate::{Circumstances, Gate, Oversight, gate};
-use zaffre_object::{ANY_SUBSCRIPTION, Annotations, Defaults, Meta, Namespace, Record, Scope, Vicinity, World};
+use zaffre_object::{ANY_SUBSCRIPTION, Annotations, Defaults, Meta, Namespace, Record, Scope, Vicinity, World, guard};
+use zaffre_plan::{ObjectRecipe, compare, is_shown_in_a_child};
 
 use super::azure::Azure;
 use super::work::{Task, Work};
@@ -90,6 +91,14 @@ impl Claims {
             record,
             Circumstances { deleted, is_crd_going: false, oversight, controls: self.world.controls(record), now },
         )
+    }
+
+    /// Tells a recipe which of its resource's children have objects of their own, where that bears on its writes.
+    pub(super) fn spare_children(&self, record: &Record, recipe: &mut ObjectRecipe) {
+        let id = recipe.preview().id.clone();
+        if compare::lists_children(&id) || is_shown_in_a_child(&id) {
+            recipe.spare(guard::spared_children(&id, &self.vicinity(record, &id)));
+        }
     }
 
     pub(super) fn vicinity(&self, record: &Arc<Record>, id: &ArmId) -> Vicinity {

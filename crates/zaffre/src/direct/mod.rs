@@ -22,6 +22,7 @@ mod planning;
 mod rehearsal;
 mod removals;
 pub mod show;
+mod sighting;
 mod work;
 
 pub use self::azure::Azure;

@@ -4,7 +4,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use serde_json::Value;
 use zaffre_capi::Memories;
-use zaffre_engine::{Ledger, Notice, Permission, Setback};
+use zaffre_engine::{Ledger, Notice, Permission, Receipt, Setback};
 use zaffre_model::{ArmId, Memory, Pace, Problem, Removal};
 use zaffre_object::guard::Ruling;
 
@@ -48,8 +48,14 @@ impl Ledger for Notebook<'_> {
 
     async fn before_write(&self, notice: &Notice<'_>, memory: &Memory) -> Result<(), Problem> {
         self.memories().insert(notice.id.clone(), memory.clone());
-        self.tell(self.about(notice.id, &notice.summary.replace(" the resource", "")));
+        self.tell(self.about(notice.id, &notice.summary.replacen(" the resource", "", 1)));
         Ok(())
+    }
+
+    fn after_write(&self, receipt: &Receipt<'_>) {
+        let Receipt { method, path, paths, status, request_id, correlation_id } = *receipt;
+        let (object, paths) = (self.hearing.task.resource.to_string(), paths.join(", "));
+        tracing::info!(object, method, resource = path, paths, status, request_id, correlation_id, "write to Azure");
     }
 
     /// Azure may have changed since the plan, so the guard is asked again.

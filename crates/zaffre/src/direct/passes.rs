@@ -116,6 +116,8 @@ impl<'a> Run<'a> {
             return Err(Problem::error(Reason::ConfigMapNotFound, "its name in Azure is not known"));
         }
         let gaps = recipe.pass_over_gaps();
+        let Hearing { claims, task, .. } = self.notebook.hearing;
+        claims.spare_children(&task.record, &mut recipe);
         if !gaps.is_empty() {
             let message = format!("Nothing is written without {}, whose value is not known", gaps.join(", "));
             self.rules.hold = Some(Hold { reason: Reason::SecretNotFound, message });
@@ -124,6 +126,7 @@ impl<'a> Run<'a> {
             let (mut report, mut setbacks) = self.pass(&recipe, recipe.secrets()).await;
             setbacks.extend(report.problem.take().filter(|_| setbacks.is_empty()).map(Setback::from));
             if setbacks.is_empty() {
+                report.notes.iter().for_each(|note| self.tell_once(note));
                 known.borrow_mut().learn(index, report);
                 return Ok(());
             }

@@ -156,13 +156,13 @@ impl<'a> Planner<'a> {
             plan.add(&task.resource, vec![Change::new(Action::None, &id)]);
             return Ok(());
         }
-        if compare::lists_children(&id) {
-            recipe.spare(guard::spared_children(&id, &self.claims.vicinity(&task.record, &id)));
-        }
+        self.claims.spare_children(&task.record, &mut recipe);
         let (mut rules, memories) =
             (task.rules(self.resends_secrets), Memories::from([(id.clone(), self.memory(task, &id)?)]));
         if task.is_live && task.managed_id().is_some() {
-            let others = self.claims.vicinity(&task.record, &id).on;
+            let vicinity = self.claims.vicinity(&task.record, &id);
+            rules.has_own_parent = guard::has_own_parent(&task.record, &id, &vicinity);
+            let others = vicinity.on;
             rules.lead =
                 turn::holder(&task.record, &id, &others).map(|holder| turn::lead_of_holder(&holder.record).into());
         }

@@ -18,6 +18,7 @@ use super::azure::{Azure, label};
 use super::foreseen::Foreseen;
 use super::hearing::Hearing;
 use super::plan::{Action, Change};
+use super::sighting::Sighting;
 
 const MAY_BE_REWRITTEN: &str = "Azure may have rewritten a value that differs; only the operator remembers which.";
 
@@ -95,15 +96,18 @@ impl Rehearsal<'_> {
             }
             let answers = try_join_all(wants.queries.iter().map(|query| self.ask(query))).await?;
             done.facts.answers.extend(wants.queries.into_iter().zip(answers.into_iter().map(Into::into)));
-            let looks = wants.present.iter().map(|one| self.look(&one.id, &one.api_version, one.has_get));
-            for (desired, live) in wants.present.iter().zip(try_join_all(looks).await?) {
-                self.keep(desired, live.as_ref(), &mut done);
-                seen.push(desired.id.clone());
+            for sighting in try_join_all(wants.present.iter().map(|desired| self.sight(desired))).await? {
+                seen.push(sighting.desired.id.clone());
+                self.keep(&sighting, &mut done).await?;
             }
             for removal in &wants.absent {
-                let look = || self.look(&removal.id, &removal.api_version, removal.has_get);
+                let mut live = None;
                 // One stale 404 would leave the resource out of the plan, and so in Azure.
-                let live = if let Some(live) = look().await? { Some(live) } else { look().await? };
+                for id in [&removal.id, &removal.id].into_iter().chain(&removal.spare_id) {
+                    if live.is_none() {
+                        live = self.look(id, &removal.api_version, removal.has_get).await?;
+                    }
+                }
                 self.remove(removal, live.as_ref(), &mut done).await?;
                 seen.push(removal.id.clone());
             }
@@ -114,23 +118,14 @@ impl Rehearsal<'_> {
         }
     }
 
-    fn memory(&self, id: &ArmId) -> Memory {
+    pub(super) fn memory(&self, id: &ArmId) -> Memory {
         self.memories.get(id).cloned().unwrap_or_default()
     }
 
-    async fn ask(&self, query: &Query) -> Result<Answer, Problem> {
+    pub(super) async fn ask(&self, query: &Query) -> Result<Answer, Problem> {
         let is_covered = self.foreseen.borrow().covers(query);
         let today = if is_covered { Answer::NotFound } else { self.azure.read(query, self.secrets).await? };
         Ok(self.foreseen.borrow().amend(query, today))
-    }
-
-    async fn look(&self, id: &ArmId, api_version: &str, has_get: bool) -> Result<Option<Value>, Problem> {
-        let kind = if has_get { QueryKind::Get } else { QueryKind::Head };
-        Ok(match self.ask(&Query::new(kind, id.url_path(), api_version)).await? {
-            Answer::Found(live) if live.is_object() => Some(live),
-            Answer::Found(_) => Some(json!({ "id": id })),
-            Answer::NotFound => None,
-        })
     }
 
     /// The step once nothing holds it up, so that a reviewer sees what is at stake.
@@ -147,15 +142,17 @@ impl Rehearsal<'_> {
             done.warnings.push(format!("{} {message}", label(&desired.id)));
         } else {
             done.hold_up(&desired.id, &problem);
-            if let Some(state) = live.as_mut().and_then(|live| live.pointer_mut("/properties/provisioningState")) {
-                *state = "Succeeded".into();
+            // A resource may show two states.
+            for _ in 0..2 {
+                let state = live.as_ref().map(|live| quirks::state(&desired.id.arm_type(), live).field);
+                live.as_mut().zip(state).and_then(|(live, field)| live.pointer_mut(field)).map(Value::take);
             }
         }
         step(live.as_ref(), &Rules { adopts: true, ..self.rules.clone() })
     }
 
-    fn keep(&self, desired: &Desired, live: Option<&Value>, done: &mut Rehearsed) {
-        let id = &desired.id;
+    async fn keep(&self, sighting: &Sighting, done: &mut Rehearsed) -> Result<(), Problem> {
+        let (desired, live, id) = (&sighting.desired, sighting.live.as_ref(), &sighting.desired.id);
         let mut change = Change::new(Action::None, id);
         let mut after = live.cloned();
         let inherited = live.map(|live| decide::inherited(desired, live, self.memory(id).intent.as_ref()));
@@ -163,7 +160,10 @@ impl Rehearsal<'_> {
         done.leftovers.extend(inherited.iter().map(|difference| format!("{}: {}", label(id), difference.path)));
         match (self.decide(desired, live.cloned(), done), live) {
             (Step::Settled, _) => {
-                let hidden = compare::unverifiable(&desired.maintained());
+                if let Some(predecessor) = sighting.predecessor.as_ref().filter(|_| !self.rules.only_read()) {
+                    change = Change::new(Action::Delete, predecessor).noting("It has been replaced.");
+                }
+                let hidden = compare::unverifiable(&desired.maintained(), live.unwrap_or(&Value::Null));
                 if !hidden.is_empty() && self.memory(id).intent.is_none() {
                     done.warnings.push(format!("cannot verify what Azure never shows: {}", list_paths(&hidden)));
                 }
@@ -179,6 +179,11 @@ impl Rehearsal<'_> {
                     && !self.is_remembered
                     && !quirks::has_failed(live)
                     && !done.changes.iter().any(Change::is_write) => {}
+            (Step::Write(write), Some(_)) if !write.replaces_for.is_empty() => {
+                let [first, second] = self.replace(sighting, &write).await?;
+                done.changes.push(first);
+                change = second;
+            }
             (Step::Write(write), Some(live)) => {
                 change = self.update(&decide::sparing(desired, &inherited), &write, live);
             }
@@ -189,6 +194,7 @@ impl Rehearsal<'_> {
         }
         done.facts.settled.extend(after.map(|body| (id.clone(), body)));
         done.changes.push(change);
+        Ok(())
     }
 
     pub fn create(&self, desired: &Desired) -> Change {
@@ -256,6 +262,7 @@ impl Rehearsal<'_> {
             None => title::of(removal, live, &memory, self.rules, false)
                 .map_or_else(Ruling::Keep, |_| Ruling::Delete(vec![])),
         };
+        let hindrance = || decide::hindrance(removal, live, &mut memory.outcome.clone(), self.rules, Timestamp::now());
         let mut change = Change::new(Action::Delete, id);
         let hindrance = match ruling {
             Ruling::Keep(kept) => {
@@ -266,9 +273,9 @@ impl Rehearsal<'_> {
             Ruling::Wait(problem) => Some(problem),
             Ruling::Delay(_, end) => {
                 change.delay(end);
-                decide::hindrance(removal, live, self.rules)
+                hindrance()
             }
-            Ruling::Delete(_) => decide::hindrance(removal, live, self.rules),
+            Ruling::Delete(_) => hindrance(),
             Ruling::Look | Ruling::Ask(_) => unreachable!("a hearing answers the guard's questions"),
         };
         match hindrance {

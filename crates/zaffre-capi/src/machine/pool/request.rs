@@ -164,7 +164,7 @@ impl Forms<'_> {
     /// The edits since `intent` that no read shows. One that Azure refused and that was then undone is none.
     fn unseen_edits(&self, resting: &Desired, intent: &Intent, is_being_sent: bool) -> Vec<String> {
         let now = compare::fingerprint(resting);
-        let new = compare::unseen_changes(&intent.fingerprint, &now, resting).into_iter();
+        let new = compare::unseen_changes(&intent.fingerprint, &now, resting, self.live).into_iter();
         let new = new.filter(|path| compare::may_be_in_azure(path, &intent.fingerprint, self.live));
         // The write-only fields that are unsent may be no more than the bootstrap data.
         let is_due =

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use serde_json::{Map, Value, json};
 use zaffre_capi::contract::{BLOCK_MOVE, Part};
 use zaffre_capi::{Memories, Report};
-use zaffre_engine::{Delegate, Job, Ledger, Notice, Pass, Permission, Setback, Sight};
+use zaffre_engine::{Delegate, Job, Ledger, Notice, Pass, Permission, Receipt, Setback, Sight};
 use zaffre_model::names::record;
 use zaffre_model::{ArmId, Memory, Problem, Reason, Recipe, Removal, Secrets};
 use zaffre_object::condition::{Ready, says_the_same};
@@ -172,6 +172,10 @@ struct Guarded<'a> {
 impl Ledger for Guarded<'_> {
     fn recall(&self, id: &ArmId) -> Memory {
         self.journal.memories().get(id).cloned().unwrap_or_default()
+    }
+
+    fn after_write(&self, receipt: &Receipt<'_>) {
+        self.journal.tracked.log_write(receipt);
     }
 
     async fn may_remove(

@@ -59,7 +59,7 @@ impl Case {
         let step = self.decide();
         let Step::Write(write) = step else { panic!("expected a write, got {step:?}") };
         self.memory.intent = Some(write.intent.clone());
-        write
+        *write
     }
 
     fn announced(mut self) -> Self {

@@ -27,14 +27,14 @@ fn assert_stored_as<T: Serialize + DeserializeOwned + PartialEq + std::fmt::Debu
 }
 
 fn bare_intent() -> Intent {
-    let fingerprint = Fingerprint { digest: digest(), fields: [].into(), write_only: None };
+    let fingerprint = Fingerprint { digest: digest(), fields: [].into(), write_only: None, deep: String::new(), deep_write_only: String::new() };
     Intent::new(fingerprint)
 }
 
 #[test]
 fn an_intent_keeps_its_form() {
     assert_stored_as(&bare_intent(), json!({"digest": DIGEST}));
-    let fingerprint = Fingerprint { digest: digest(), fields: ["tags.a".into()].into(), write_only: Some(digest()) };
+    let fingerprint = Fingerprint { digest: digest(), fields: ["tags.a".into()].into(), write_only: Some(digest()), deep: String::new(), deep_write_only: String::new() };
     assert_stored_as(
         &Intent { unsent: ["tags.b".into()].into(), created: Some(START), ..Intent::new(fingerprint) },
         json!({"digest": DIGEST, "fields": ["tags.a"], "writeOnly": DIGEST, "unsent": ["tags.b"], "created": TIME}),
@@ -49,7 +49,7 @@ fn an_outcome_keeps_its_form() {
     let outcome = Outcome {
         confirmed: Some(digest()),
         create_answered: Some(START),
-        in_flight: Some(InFlight { purpose: Purpose::Update, operation, since: START, digest: Some(digest()) }),
+        in_flight: Some(InFlight { digest: Some(digest()), ..InFlight::new(Purpose::Update, operation, START) }),
         failure: Some(Failure {
             purpose: Purpose::Create,
             problem: Problem::warning(Reason::read("Conflict"), "No", Pace::Slow),
@@ -75,7 +75,7 @@ fn an_outcome_keeps_its_form() {
         "heldSince": TIME,
     });
     assert_stored_as(&outcome, stored);
-    let ended = InFlight { purpose: Purpose::Create, operation: None, since: START, digest: None };
+    let ended = InFlight::new(Purpose::Create, None, START);
     assert_stored_as(&ended, json!({"purpose": "Create", "since": TIME}));
 }
 
