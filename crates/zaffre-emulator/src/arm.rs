@@ -19,7 +19,7 @@ pub(crate) use self::filter::Filter;
 pub(crate) use self::stage::{Author, Checks};
 use crate::entra::Caller;
 use crate::faults::Occasion;
-use crate::id::Target;
+use crate::id::{Id, Target, guid};
 use crate::reply::Answer;
 use crate::{Cloud, Refusal, habits, providers};
 
@@ -83,6 +83,24 @@ impl Call {
             return Err(Refusal::gateway(400, "InvalidRequestContent", "The request content is not a JSON object."));
         }
         Ok(self.body.clone())
+    }
+
+    /// The answer to a caller that lacks the right to this request.
+    pub(crate) fn forbidden(&self, type_name: &str, scope: &Id) -> Refusal {
+        let verb = match self.method.as_str() {
+            "GET" | "HEAD" => "read",
+            "DELETE" => "delete",
+            "POST" => "action",
+            _ => "write",
+        };
+        let client_id = &self.caller.client_id;
+        let message = format!(
+            "The client '{client_id}' with object id '{}' does not have authorization to perform action \
+             '{type_name}/{verb}' over scope '{}' or the scope is invalid.",
+            guid(client_id),
+            scope.text(),
+        );
+        Refusal::gateway(403, "AuthorizationFailed", message)
     }
 
     fn not_allowed(&self) -> Refusal {

@@ -146,7 +146,7 @@ impl Cloud {
             return Ok(answer);
         }
         let target = Target::from_url_path(request.uri().path())?;
-        self.entra.authorize(call, target.id())?;
+        self.entra.authorize(call, &target)?;
         let mut ticket = self.throttle.take(call, target.id().subscription(), &self.settings, self.now);
         let outcome = match ticket.refusal.take() {
             Some(refusal) => Err(refusal),

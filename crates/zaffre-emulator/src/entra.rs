@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use self::discovery::discover;
 pub(crate) use self::grant::Endpoint;
 use crate::arm::Call;
-use crate::id::{Id, guid, is_guid};
+use crate::id::{PROVIDER, Target, is_guid};
 use crate::{Cloud, Refusal};
 
 /// The subscription of [`Emulator::environment`](crate::Emulator::environment). Every other GUID works too.
@@ -221,7 +221,8 @@ impl Entra {
         }
     }
 
-    pub(crate) fn authorize(&self, call: &Call, id: &Id) -> Result<(), Refusal> {
+    pub(crate) fn authorize(&self, call: &Call, target: &Target) -> Result<(), Refusal> {
+        let id = target.id();
         let Caller { client_id, tenant, .. } = &call.caller;
         if let Some(subscription) = id.subscription() {
             if !is_guid(subscription) {
@@ -233,25 +234,25 @@ impl Entra {
                 return Err(Refusal::gateway(401, "InvalidAuthenticationTokenTenant", message));
             }
         }
-        let path = format!("{}/", id.key());
-        if self.denials.iter().any(|(denied, scope)| denied.eq_ignore_ascii_case(client_id) && path.starts_with(scope))
-        {
-            let verb = match call.method.as_str() {
-                "GET" | "HEAD" => "read",
-                "DELETE" => "delete",
-                "POST" => "action",
-                _ => "write",
-            };
-            let message = format!(
-                "The client '{client_id}' with object id '{}' does not have authorization to perform action \
-                 '{}/{verb}' over scope '{}' or the scope is invalid.",
-                guid(client_id),
-                id.type_name(),
-                id.text(),
-            );
-            return Err(Refusal::gateway(403, "AuthorizationFailed", message));
+        let (path, type_name) = match target.registered_namespace() {
+            Some(namespace) => {
+                (format!("{}/providers/{namespace}/register/", id.key()), format!("{namespace}/register"))
+            }
+            // Reading a registration is a right on the subscription, whatever is denied of that provider.
+            None if id.kind() == PROVIDER => (format!("{}/", id.parent().key()), id.type_name().to_owned()),
+            None => (format!("{}/", id.key()), id.type_name().to_owned()),
+        };
+        let path = path.to_lowercase();
+        if self.denials_of(client_id).any(|scope| path.starts_with(scope)) {
+            return Err(call.forbidden(&type_name, id));
         }
         Ok(())
+    }
+
+    /// The scopes that are closed to a principal, in lower case and with a slash at the end.
+    pub(crate) fn denials_of(&self, client_id: &str) -> impl Iterator<Item = &str> {
+        let own = self.denials.iter().filter(move |(denied, _)| denied.eq_ignore_ascii_case(client_id));
+        own.map(|(_, scope)| scope.as_str())
     }
 }
 

@@ -8,6 +8,8 @@ use crate::Refusal;
 
 pub(crate) const GROUP: &str = "microsoft.resources/resourcegroups";
 pub(crate) const SUBSCRIPTION: &str = "microsoft.resources/subscriptions";
+/// A resource provider in a subscription. Only a URL can name one, and no body can refer to it.
+pub(crate) const PROVIDER: &str = "microsoft.resources/providers";
 
 /// The id of a resource, a subscription or the tenant (which is empty).
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
@@ -58,7 +60,28 @@ impl Target {
         if segments.iter().any(|segment| segment.contains('/')) {
             return Err(invalid(path));
         }
-        Self::parse(&segments.join("/")).ok_or_else(|| invalid(path))
+        let decoded = segments.join("/");
+        Self::parse(&decoded).or_else(|| Self::parse_provider(&decoded)).ok_or_else(|| invalid(path))
+    }
+
+    /// Reads `/subscriptions/ID/providers`, with or without a namespace.
+    fn parse_provider(path: &str) -> Option<Self> {
+        let segments: Vec<_> = path.split('/').filter(|segment| !segment.is_empty()).collect();
+        let [subscriptions, name, providers, rest @ ..] = &segments[..] else { return None };
+        let scope = Id::default().child(subscriptions, name);
+        match rest {
+            _ if scope.kind != SUBSCRIPTION || !providers.eq_ignore_ascii_case("providers") => None,
+            [] => Some(Self::Below { type_name: scope.child_type(providers), scope }),
+            [namespace] => Some(Self::Resource(scope.child(providers, namespace))),
+            _ => None,
+        }
+    }
+
+    /// The namespace in `/subscriptions/ID/providers/NAMESPACE/register`.
+    pub(crate) fn registered_namespace(&self) -> Option<&str> {
+        let Self::Below { scope, type_name } = self else { return None };
+        let (namespace, action) = type_name.split_once('/')?;
+        (scope.kind == SUBSCRIPTION && action.eq_ignore_ascii_case("register")).then_some(namespace)
     }
 
     fn parse(path: &str) -> Option<Self> {
@@ -177,7 +200,8 @@ impl Id {
 
     /// The parent resource, or else the scope. The tenant is its own parent.
     pub(crate) fn parent(&self) -> Self {
-        let own_segments = if self.is_child() || matches!(self.kind(), GROUP | SUBSCRIPTION) { 2 } else { 4 };
+        let own_segments =
+            if self.is_child() || matches!(self.kind(), GROUP | SUBSCRIPTION | PROVIDER) { 2 } else { 4 };
         let text = self.text.rsplitn(own_segments + 1, '/').nth(own_segments).unwrap_or_default();
         Self::parse(text).unwrap_or_default()
     }

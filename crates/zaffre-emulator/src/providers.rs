@@ -6,7 +6,9 @@ mod backup;
 mod compute;
 mod key_vault;
 mod network;
+mod permissions;
 mod private_dns;
+mod registration;
 mod services;
 mod subscription;
 
@@ -121,6 +123,8 @@ pub(crate) fn of(kind: &str) -> &'static dyn Provider {
 /// Answers the requests that are not about a stored resource.
 pub(crate) fn serve_special(cloud: &mut Cloud, call: &Call, target: &Target) -> Option<Result<Answer, Refusal>> {
     subscription::serve(cloud, call, target)
+        .or_else(|| registration::serve(cloud, call, target))
+        .or_else(|| permissions::serve(cloud, call, target))
         .or_else(|| authorization::serve_role_definitions(cloud, call, target))
         .or_else(|| backup::serve_sync(cloud, call, target))
         .or_else(|| compute::scale_set::serve(cloud, call, target))

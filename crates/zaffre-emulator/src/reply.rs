@@ -47,6 +47,9 @@ pub struct Refusal {
     /// The code of the error's one detail.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     detail: Option<String>,
+    /// What that detail is about.
+    #[serde(skip)]
+    target: Option<String>,
     #[serde(skip)]
     origin: Origin,
 }
@@ -68,7 +71,7 @@ impl Refusal {
     /// An error with no `Retry-After`.
     pub fn new(status: u16, code: impl Into<String>, message: impl Into<String>) -> Self {
         let (code, message) = (code.into(), message.into());
-        Self { status, code, message, retry_after: None, detail: None, origin: Origin::Provider }
+        Self { status, code, message, retry_after: None, detail: None, target: None, origin: Origin::Provider }
     }
 
     /// Adds a `Retry-After` header.
@@ -88,6 +91,10 @@ impl Refusal {
         Self { detail: Some(code.to_owned()), ..self }
     }
 
+    pub(crate) fn with_target(self, target: &str) -> Self {
+        Self { target: Some(target.to_owned()), ..self }
+    }
+
     pub(crate) fn ends_operation(&self) -> bool {
         self.origin == Origin::Operation
     }
@@ -96,6 +103,9 @@ impl Refusal {
         let mut error = json!({ "code": self.code, "message": self.message });
         if let Some(code) = &self.detail {
             error["details"] = json!([{ "code": code, "message": self.message }]);
+            if let Some(target) = &self.target {
+                error["details"][0]["target"] = target.as_str().into();
+            }
         }
         error
     }

@@ -44,6 +44,8 @@ pub struct Settings {
     pub skus: Option<Vec<Value>>,
     /// The kubeconfig that every AKS cluster hands out, in place of one for its made-up address.
     pub aks_kubeconfig: Option<String>,
+    /// The namespaces that refuse writes in a subscription until they are registered there.
+    pub unregistered_providers: Vec<String>,
 }
 
 /// The size and pace of a token bucket.
@@ -74,6 +76,7 @@ impl Default for Settings {
             accept_unknown_types: false,
             skus: None,
             aks_kubeconfig: None,
+            unregistered_providers: Vec::new(),
         }
     }
 }

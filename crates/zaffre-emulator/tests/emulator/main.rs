@@ -10,6 +10,7 @@ mod operations;
 mod private_dns;
 mod proxy;
 mod reference;
+mod registration;
 mod resources;
 mod scale_sets;
 mod server;
