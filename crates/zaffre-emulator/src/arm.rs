@@ -3,6 +3,7 @@
 mod action;
 mod delete;
 mod envelope;
+mod fields;
 mod filter;
 mod gateway;
 mod read;
@@ -103,7 +104,7 @@ impl Call {
         Refusal::gateway(403, "AuthorizationFailed", message)
     }
 
-    fn not_allowed(&self) -> Refusal {
+    pub(crate) fn not_allowed(&self) -> Refusal {
         let message = format!("The requested resource does not support http method '{}'.", self.method);
         Refusal::new(405, "MethodNotAllowed", message)
     }
@@ -138,8 +139,9 @@ impl Cloud {
         if habits::of(id.kind()).refuses.iter().any(|method| call.method == method.as_str()) {
             return Err(call.not_allowed());
         }
+        self.check_takes_preconditions(call, id)?;
         match call.method.as_str() {
-            "GET" => self.read(id).map(|view| Answer::resource(200, &view)),
+            "GET" => self.serve_get(call, id),
             "HEAD" => self.read(id).map(|_| Answer::empty(204)),
             "PUT" => self.serve_put(call, id, definition),
             "PATCH" => self.serve_patch(call, id, definition),

@@ -117,7 +117,10 @@ impl Cloud {
 
         self.received += 1;
         let request_id = guid(&format!("request {}", self.received));
-        let answer = answer.header("x-ms-request-id", &request_id).header("x-ms-correlation-request-id", &request_id);
+        // The two differ, so that a test can tell when a client takes one for the other.
+        let correlation_id = guid(&format!("correlation {}", self.received));
+        let answer =
+            answer.header("x-ms-request-id", &request_id).header("x-ms-correlation-request-id", &correlation_id);
         let mut response = answer.into_response();
         if call.method == Method::HEAD {
             response.body_mut().clear();
@@ -136,6 +139,8 @@ impl Cloud {
             principal,
             auxiliary_tenants: call.caller.auxiliary_tenants,
             status: response.status().as_u16(),
+            request_id,
+            correlation_id,
         };
         log::append(&mut self.requests, entry);
         Reply { response, delivery }

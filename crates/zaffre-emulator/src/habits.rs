@@ -79,8 +79,16 @@ pub(crate) struct Habits {
     pub actions: BTreeMap<String, Value>,
     /// Templates for the children that come with a new resource, by `type/name`.
     pub comes_with: BTreeMap<String, Value>,
+    /// The same for the children that always exist, so that a DELETE can only reset them.
+    pub settings: BTreeMap<String, Value>,
+    /// Groups of JSON Pointers, of each of which a body may set only one.
+    pub exclusive: Vec<Vec<String>>,
+    /// How a GET answers when the resource is missing and its parent is not.
+    pub absent: Absent,
     /// Children that also show in this resource's body.
     pub lists: Vec<ChildList>,
+    /// It is served although the catalog lacks it.
+    pub needs_no_definition: bool,
     /// The methods that it answers with 405.
     pub refuses: Vec<String>,
     /// The code of its 404, where that is the provider's own.
@@ -91,6 +99,28 @@ pub(crate) struct Habits {
     pub in_use: Option<String>,
     /// A DELETE answers 204, not 404, when the parent is missing.
     pub outlives_parent: bool,
+}
+
+impl Habits {
+    /// Respells the values that come back as others.
+    pub(crate) fn rewrite(&self, body: &mut Value) {
+        for (pointer, rewrites) in &self.rewrites {
+            if let Some(slot) = body.pointer_mut(pointer)
+                && let Some(rewritten) = rewrites.get(json::text(slot))
+            {
+                *slot = rewritten.clone();
+            }
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) enum Absent {
+    #[default]
+    NotFound,
+    Forbidden,
+    NoContent,
 }
 
 /// A list in a parent's body whose items are resources.
@@ -203,6 +233,7 @@ mod tests {
                 .actions
                 .values()
                 .chain(habits.comes_with.values())
+                .chain(habits.settings.values())
                 .chain(habits.adds_if.values())
                 .chain([&habits.adds])
             {

@@ -3,6 +3,9 @@
 # Placeholders in templates: <name>, <root> (the top-level resource's name), <group>, <location>, <tenant>,
 # <at POINTER> (a string of the body), and <guid LABEL>, <hash LABEL> and <key LABEL>, which are the same for as long
 # as the resource exists. A string that starts with `base64:` is encoded.
+#
+# Unless an entry says otherwise, `settings` and their values are from provider/pkg/openapi/defaults in
+# pulumi/pulumi-azure-native, and the spelling of their names is from Azure Service Operator's recordings.
 
 microsoft.apimanagement/service:
   style: {put: asyncOperation, delete: accepted, location: display}
@@ -125,6 +128,8 @@ microsoft.compute/snapshots:
   style: {put: accepted, delete: accepted}
 microsoft.compute/virtualmachines:
   adds: {properties: {vmId: <guid machine>}}
+  # This is model-labelled.
+  exclusive: [[/properties/availabilitySet, /properties/virtualMachineScaleSet]]
 microsoft.compute/virtualmachinescalesets:
   style: {put: asyncOperation, delete: accepted, etag: quoted}
   adds: {properties: {uniqueId: <guid set>}}
@@ -206,6 +211,8 @@ microsoft.dataprotection/backupvaults/backuppolicies: {style: {}}
 microsoft.dbformariadb/servers:
   style: {put: accepted, delete: accepted}
   adds: {properties: {fullyQualifiedDomainName: <root>.mariadb.database.azure.com, userVisibleState: Ready}}
+# https://github.com/pulumi/pulumi-azure-native/issues/808, and that provider's check before a create.
+microsoft.dbformysql/servers/privateendpointconnections: {absent: noContent}
 microsoft.dbformysql/flexibleservers:
   style: {put: accepted, delete: accepted, location: display}
   adds: {properties: {fullyQualifiedDomainName: <root>.mysql.database.azure.com, state: Ready}}
@@ -214,6 +221,15 @@ microsoft.dbformysql/flexibleservers/databases:
 microsoft.dbforpostgresql/flexibleservers:
   style: {put: accepted, delete: accepted, location: display}
   adds: {properties: {fullyQualifiedDomainName: <root>.postgres.database.azure.com, state: Ready}}
+  # Azure has hundreds of configurations. The default of `pgaudit.log` is recorded, and the rest is model-labelled.
+  settings:
+    advancedThreatProtectionSettings/Default: &disabled {properties: {state: Disabled}}
+    configurations/max_connections:
+      properties:
+        {value: "100", defaultValue: "100", source: system-default, isDynamicConfig: false, isConfigPendingRestart: false}
+    configurations/pgaudit.log:
+      properties:
+        {value: none, defaultValue: none, source: system-default, isDynamicConfig: true, isConfigPendingRestart: false}
 microsoft.dbforpostgresql/flexibleservers/databases:
   rewrites: {/properties/charset: {utf8: UTF8}}
 
@@ -241,6 +257,12 @@ microsoft.documentdb/databaseaccounts:
       secondaryMasterKey: <key 2>
       primaryReadonlyMasterKey: <key 3>
       secondaryReadonlyMasterKey: <key 4>
+# This is model-labelled.
+microsoft.documentdb/databaseaccounts/mongodbdatabases: &throughput
+  exclusive: [[/properties/options/throughput, /properties/options/autoscaleSettings]]
+microsoft.documentdb/databaseaccounts/mongodbdatabases/collections: *throughput
+microsoft.documentdb/databaseaccounts/sqldatabases: *throughput
+microsoft.documentdb/databaseaccounts/sqldatabases/containers: *throughput
 
 microsoft.eventgrid:
   style: {put: asyncOperation, delete: accepted}
@@ -321,6 +343,9 @@ microsoft.managedidentity/userassignedidentities:
   style: {put: syncWithLocation, lowerCaseId: true}
   adds: {properties: {clientId: <guid client>, principalId: <guid principal>, tenantId: <tenant>}}
 
+# https://github.com/Azure/azure-rest-api-specs/issues/9549, as terraform-provider-azurerm cites it.
+microsoft.management/managementgroups: {absent: forbidden}
+
 microsoft.network:
   style: {put: asyncOperation, patch: sync, delete: accepted, etag: weak, oneAtATime: true}
 microsoft.network/dnsforwardingrulesets:
@@ -353,6 +378,14 @@ microsoft.network/networksecuritygroups:
 microsoft.network/networksecuritygroups/securityrules:
   notFound: NotFound
   adds: {properties: {sourcePortRanges: [], destinationPortRanges: []}}
+  # The prefixes are from https://github.com/Azure/azure-rest-api-specs/issues/1591, and the rest is model-labelled.
+  exclusive:
+    - [/properties/sourceAddressPrefix, /properties/sourceAddressPrefixes, /properties/sourceApplicationSecurityGroups]
+    - - /properties/destinationAddressPrefix
+      - /properties/destinationAddressPrefixes
+      - /properties/destinationApplicationSecurityGroups
+    - [/properties/sourcePortRange, /properties/sourcePortRanges]
+    - [/properties/destinationPortRange, /properties/destinationPortRanges]
 microsoft.network/privatednszones:
   style: {put: accepted, delete: accepted, etag: bare}
   adds:
@@ -480,6 +513,26 @@ microsoft.signalrservice/signalr:
 microsoft.sql/servers:
   style: {put: accepted, delete: accepted}
   adds: {properties: {fullyQualifiedDomainName: <root>.database.windows.net, state: Ready}}
+  settings:
+    auditingSettings/Default: *disabled
+    azureADOnlyAuthentications/Default: {properties: {azureADOnlyAuthentication: false}}
+    encryptionProtector/current: {properties: {serverKeyType: ServiceManaged}}
+    securityAlertPolicies/Default: *disabled
+    vulnerabilityAssessments/Default: {properties: {recurringScans: {isEnabled: false, emailSubscriptionAdmins: true}}}
+    # These two are model-labelled.
+    advancedThreatProtectionSettings/Default: *disabled
+    connectionPolicies/default: {properties: {connectionType: Default}}
+microsoft.sql/servers/databases:
+  settings:
+    auditingSettings/Default: *disabled
+    securityAlertPolicies/Default: *disabled
+    # `weekOfYear` and `diffBackupIntervalInHours` are as recorded after a PUT that left them out.
+    backupLongTermRetentionPolicies/default:
+      properties: {weeklyRetention: PT0S, monthlyRetention: PT0S, yearlyRetention: PT0S, weekOfYear: 0}
+    backupShortTermRetentionPolicies/default: {properties: {retentionDays: 7, diffBackupIntervalInHours: 12}}
+    # The values of these two are model-labelled.
+    advancedThreatProtectionSettings/Default: *disabled
+    transparentDataEncryption/Current: {properties: {state: Enabled}}
 microsoft.sql/servers/firewallrules: {style: {}}
 microsoft.sql/servers/ipv6firewallrules: {style: {}}
 microsoft.sql/servers/outboundfirewallrules:
@@ -499,7 +552,7 @@ microsoft.storage/storageaccounts:
         queue: https://<root>.queue.core.windows.net/
         table: https://<root>.table.core.windows.net/
         web: https://<root>.z5.web.core.windows.net/
-  comesWith:
+  settings:
     blobServices/default: {properties: {}}
     fileServices/default: {properties: {}}
     queueServices/default: {properties: {}}
@@ -527,6 +580,26 @@ microsoft.web:
   style: {location: display}
 microsoft.web/sites:
   adds: {properties: {defaultHostName: <root>.azurewebsites.net, state: Running}}
+  settings: &site-settings
+    config/web:
+      properties:
+        # Azure Service Operator recorded these for a site that was made with no `siteConfig`.
+        acrUseManagedIdentityCreds: false
+        alwaysOn: false
+        functionAppScaleLimit: 0
+        http20Enabled: false
+        linuxFxVersion: ""
+        minimumElasticInstanceCount: 0
+        numberOfWorkers: 1
+        # These are model-labelled.
+        ftpsState: FtpsOnly
+        minTlsVersion: "1.2"
+        remoteDebuggingEnabled: false
+        scmMinTlsVersion: "1.2"
+        webSocketsEnabled: false
+microsoft.web/sites/config: {needsNoDefinition: true}
+microsoft.web/sites/slots:
+  settings: *site-settings
 
 # Settings of a parent, which go only when the parent does.
 microsoft.appconfiguration/configurationstores/snapshots: &setting {refuses: [DELETE]}

@@ -10,7 +10,8 @@
 //!                                                   └─ providers: rules that need code
 //! ```
 //!
-//! It shares only ARM's type definitions with the rest of zaffre, which it is there to test.
+//! It shares only ARM's type definitions and the list of unchangeable fields with the rest of zaffre, which it is there
+//! to test.
 
 mod arm;
 mod cloud;
@@ -31,6 +32,7 @@ mod settings;
 mod snapshot;
 mod store;
 mod throttle;
+mod upgrade;
 
 pub use cloud::Cloud;
 pub use entra::{
@@ -43,4 +45,4 @@ pub use log::LoggedRequest;
 pub use outsider::OUTSIDER;
 pub use reply::{Delivery, Refusal, Reply};
 pub use server::{Emulator, Options, StartError, StateError};
-pub use settings::{Bucket, Settings};
+pub use settings::{Bucket, Polls, Settings};

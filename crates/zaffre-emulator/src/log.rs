@@ -35,6 +35,10 @@ pub struct LoggedRequest {
     pub auxiliary_tenants: Vec<String>,
     /// The status of the answer.
     pub status: u16,
+    /// The answer's `x-ms-request-id`.
+    pub request_id: String,
+    /// The answer's `x-ms-correlation-request-id`.
+    pub correlation_id: String,
 }
 
 impl LoggedRequest {

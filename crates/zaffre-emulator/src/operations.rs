@@ -8,7 +8,7 @@ use crate::arm::Call;
 use crate::id::{GROUP, Id, guid};
 use crate::reply::Answer;
 use crate::store::Presence;
-use crate::{Cloud, Effect, FaultId, Form, Refusal};
+use crate::{Cloud, Effect, FaultId, Form, Polls, Refusal};
 
 /// How many ended operations can still be polled after a restart.
 const ENDED_KEPT: usize = 200;
@@ -199,6 +199,13 @@ impl Cloud {
         if !wants_status && !id.kind().ends_with("/locations/operationresults") {
             return None;
         }
+        let unknown = || Refusal::new(404, "NotFound", format!("The operation '{}' was not found.", id.name()));
+        match self.settings.polls {
+            Polls::Forbidden => return Some(Err(call.forbidden(id.type_name(), id))),
+            Polls::Expired => return Some(Err(unknown())),
+            Polls::Blank if wants_status => return Some(Ok(Answer::json(200, &json!({})))),
+            Polls::Blank | Polls::Normal => {}
+        }
         let retry_after = self.settings.retry_after.to_string();
         if let Some(operation) = self.operations.running().find(|operation| operation.name == id.name()) {
             let answer = if wants_status {
@@ -214,7 +221,7 @@ impl Cloud {
             return Some(Ok(answer.header("retry-after", retry_after)));
         }
         let Some(operation) = self.operations.ended.iter().rfind(|operation| operation.name == id.name()) else {
-            return Some(Err(Refusal::new(404, "NotFound", format!("The operation '{}' was not found.", id.name()))));
+            return Some(Err(unknown()));
         };
         Some(if wants_status { Ok(final_status(operation)) } else { self.final_result(operation) })
     }

@@ -46,7 +46,7 @@ impl Cloud {
         self.edit(id, |body| json::merge(body, patch))
     }
 
-    /// Removes a resource and everything in it, even if it is in use.
+    /// Removes a resource and everything in it, even if it is in use. A setting that always exists is only reset.
     pub fn delete(&mut self, id: &str) -> Result<(), Refusal> {
         let id = Id::parse(id)?;
         self.existing(&id)?;
@@ -57,7 +57,8 @@ impl Cloud {
     fn write_as_outsider(&mut self, id: &Id, body: Value, checks: Checks) -> Result<Value, Refusal> {
         let newest = arm::api_versions(id.type_name()).last();
         let definition = newest.and_then(|version| arm::resource_type(id.type_name(), version));
-        let change = self.stage(id, body, definition, Author { name: OUTSIDER, tenant: TENANT_ID, checks })?;
+        let change =
+            self.stage(id, body, definition, Author { name: OUTSIDER, tenant: TENANT_ID, checks, patch: None })?;
         Ok(self.commit(change))
     }
 }

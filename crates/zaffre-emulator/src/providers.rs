@@ -4,6 +4,8 @@ mod aks;
 mod authorization;
 mod backup;
 mod compute;
+mod cosmos;
+mod flexible_server;
 mod key_vault;
 mod network;
 mod permissions;
@@ -11,6 +13,7 @@ mod private_dns;
 mod registration;
 mod services;
 mod subscription;
+mod web;
 
 use jiff::Timestamp;
 use serde_json::Value;
@@ -20,6 +23,7 @@ use crate::arm::Call;
 use crate::id::{GROUP, Id, Target};
 use crate::operations::Operations;
 use crate::reply::{Answer, Origin};
+use crate::schema::UnknownFields;
 use crate::store::{Resource, Store};
 use crate::{Cloud, Refusal, Settings};
 
@@ -29,6 +33,8 @@ pub(crate) struct Draft<'a> {
     pub previous: Option<&'a Resource>,
     /// The body as it was sent, with the fields that are never shown.
     pub sent: &'a Value,
+    /// The same, but for a PATCH only the fields that it named.
+    pub named: &'a Value,
     /// The children that the same request writes; for one of those, the parent too.
     pub family: &'a [Resource],
     pub store: &'a Store,
@@ -44,6 +50,17 @@ pub(crate) trait Provider {
     /// Refuses a write, or fills in what the provider works out.
     fn admit(&self, _draft: &mut Draft<'_>) -> Result<(), Refusal> {
         Ok(())
+    }
+
+    /// Takes out of a body what Azure keeps in a child, and gives that child as it is to be stored.
+    fn hand_down(
+        &self,
+        _store: &Store,
+        _resource: &mut Resource,
+        _sent: &Value,
+        _unknown: UnknownFields,
+    ) -> Result<Option<Resource>, Refusal> {
+        Ok(None)
     }
 
     fn admit_delete(&self, _store: &Store, _resource: &Resource, _call: &Call) -> Result<(), Refusal> {
@@ -100,6 +117,7 @@ pub(crate) fn of(kind: &str) -> &'static dyn Provider {
     match kind {
         GROUP => &services::ResourceGroup,
         "microsoft.apimanagement/service/products" => &services::ApiProduct,
+        "microsoft.app/containerapps" | "microsoft.app/jobs" => &services::ContainerApp,
         "microsoft.authorization/locks" => &authorization::Lock,
         "microsoft.authorization/roleassignments" => &authorization::RoleAssignment,
         "microsoft.compute/availabilitysets" => &compute::AvailabilitySet,
@@ -110,9 +128,14 @@ pub(crate) fn of(kind: &str) -> &'static dyn Provider {
         "microsoft.containerservice/managedclusters" => &aks::Cluster,
         "microsoft.containerservice/managedclusters/agentpools" => &aks::AgentPool,
         "microsoft.storage/storageaccounts" => &services::StorageAccount,
+        "microsoft.web/sites" | "microsoft.web/sites/slots" => &web::Site,
+        "microsoft.web/sites/config" | "microsoft.web/sites/slots/config" => &web::Config,
+        flexible_server::POSTGRES | flexible_server::MYSQL => &flexible_server::Server,
         key_vault::VAULT => &key_vault::Vault,
         private_dns::ZONE => &private_dns::Zone,
         private_dns::LINK => &private_dns::Link,
+        _ if cosmos::has_throughput(kind) => &cosmos::Provisioned,
+        _ if kind.starts_with(flexible_server::POSTGRES) => &flexible_server::Part,
         _ if kind.starts_with(private_dns::ZONE) => &private_dns::RecordSet,
         _ if kind.starts_with("microsoft.network/dnszones") => &Plain,
         _ if kind.starts_with("microsoft.network/") => &network::Network,
@@ -130,6 +153,7 @@ pub(crate) fn serve_special(cloud: &mut Cloud, call: &Call, target: &Target) -> 
         .or_else(|| compute::scale_set::serve(cloud, call, target))
         .or_else(|| compute::serve_skus(cloud, call, target))
         .or_else(|| compute::serve_instance_view(cloud, call, target))
+        .or_else(|| flexible_server::serve_power(cloud, call, target))
         .or_else(|| key_vault::serve_deleted(cloud, call, target))
         .or_else(|| private_dns::serve_record_lists(cloud, call, target))
 }

@@ -46,6 +46,25 @@ pub struct Settings {
     pub aks_kubeconfig: Option<String>,
     /// The namespaces that refuse writes in a subscription until they are registered there.
     pub unregistered_providers: Vec<String>,
+    /// The namespaces that answer 412 to every request with `If-Match` or `If-None-Match`.
+    pub refuses_preconditions: Vec<String>,
+    /// How the URLs of operations answer.
+    pub polls: Polls,
+}
+
+/// How the URLs of operations answer. The operations themselves run and end all the same.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Polls {
+    /// They tell how the operation stands.
+    #[default]
+    Normal,
+    /// They answer 403, as for a role that may write a resource but not read its provider's operations.
+    Forbidden,
+    /// They answer 404, as once Azure has forgotten an operation.
+    Expired,
+    /// An `Azure-AsyncOperation` URL answers 200 with no `status`. A `Location` has none to lose, and works.
+    Blank,
 }
 
 /// The size and pace of a token bucket.
@@ -77,6 +96,8 @@ impl Default for Settings {
             skus: None,
             aks_kubeconfig: None,
             unregistered_providers: Vec::new(),
+            refuses_preconditions: Vec::new(),
+            polls: Polls::Normal,
         }
     }
 }

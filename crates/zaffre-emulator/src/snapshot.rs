@@ -12,6 +12,7 @@ use crate::Cloud;
 use crate::entra::Entra;
 use crate::operations::Operations;
 use crate::store::Store;
+use crate::upgrade::upgrade;
 
 /// Settings, faults, rate limits and logs belong to one run, and are left out.
 #[derive(Debug, Deserialize, Serialize)]
@@ -41,6 +42,7 @@ impl Cloud {
 
     pub(crate) fn restore(&mut self, snapshot: Snapshot<'_>) {
         self.store = snapshot.store.into_owned();
+        upgrade(&mut self.store);
         self.operations = snapshot.operations;
         self.entra = snapshot.entra;
     }

@@ -182,7 +182,8 @@ impl Store {
         }
     }
 
-    /// Removes a resource, everything below it, and whatever Azure removes with those.
+    /// Removes a resource, everything below it, and whatever Azure removes with those. A setting that always exists
+    /// comes back with its default values.
     pub(crate) fn remove(&mut self, id: &Id) {
         let below = self.below(id).map(|resource| resource.id.key().to_owned());
         let keys: Vec<_> = std::iter::once(id.key().to_owned()).chain(below).collect();
@@ -191,6 +192,30 @@ impl Store {
         for resource in &removed {
             self.lagging.remove(resource.id.key());
             providers::of(resource.id.kind()).removed(self, resource, &removed);
+        }
+        let parent = self.get(&id.parent()).filter(|parent| !habits::of(parent.id.kind()).settings.is_empty());
+        if let Some(parent) = parent.cloned() {
+            self.supply_settings(&parent);
+        }
+    }
+
+    /// The child at `type/name` as it is stored, or else as Azure would make it.
+    pub(crate) fn setting(&self, parent: &Resource, path: &str) -> Resource {
+        let (segment, name) = path.split_once('/').unwrap_or((path, "default"));
+        let id = parent.id.child(segment, name);
+        self.resources.get(id.key()).cloned().unwrap_or_else(|| {
+            let template = habits::of(parent.id.kind()).settings.get(path);
+            Resource::implicit(id, template.map_or_else(|| json!({}), |it| parent.subject().expand(it)), parent)
+        })
+    }
+
+    /// Makes those of a resource's settings that are missing, with their default values.
+    pub(crate) fn supply_settings(&mut self, parent: &Resource) {
+        for path in habits::of(parent.id.kind()).settings.keys() {
+            let setting = self.setting(parent, path);
+            if !self.resources.contains_key(setting.id.key()) {
+                self.insert(setting);
+            }
         }
     }
 
@@ -219,13 +244,7 @@ impl Store {
                 json::set(&mut view, &list.at, items);
             }
         }
-        for (pointer, rewrites) in &habits::of(id.kind()).rewrites {
-            if let Some(slot) = view.pointer_mut(pointer)
-                && let Some(rewritten) = rewrites.get(json::text(slot))
-            {
-                *slot = rewritten.clone();
-            }
-        }
+        habits::of(id.kind()).rewrite(&mut view);
         providers::of(id.kind()).show(self, resource, &mut view);
         view
     }

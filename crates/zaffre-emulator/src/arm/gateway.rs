@@ -83,7 +83,10 @@ impl Cloud {
     /// ARM's definition of a type; none for one that is served without.
     pub(super) fn definition(&self, type_name: &str, version: &str) -> Result<Option<&'static ResourceType>, Refusal> {
         let definition = arm::resource_type(type_name, version);
-        if definition.is_some() || self.settings.accept_unknown_types {
+        if definition.is_some()
+            || self.settings.accept_unknown_types
+            || habits::of(&type_name.to_lowercase()).needs_no_definition
+        {
             return Ok(definition);
         }
         let (namespace, rest) = type_name.split_once('/').unwrap_or((type_name, ""));
@@ -142,8 +145,17 @@ impl Cloud {
         self.store.get(id).ok_or_else(|| not_found(id))
     }
 
+    /// Refuses a precondition, true or not, that is sent to a provider which takes none.
+    pub(super) fn check_takes_preconditions(&self, call: &Call, id: &Id) -> Result<(), Refusal> {
+        let refuses = self.settings.refuses_preconditions.iter().any(|name| name.eq_ignore_ascii_case(id.namespace()));
+        if refuses && (call.if_match.is_some() || call.if_none_match.is_some()) {
+            return Err(Refusal::new(412, "PreconditionFailed", "The condition in the request's headers is not met."));
+        }
+        Ok(())
+    }
+
     /// Refuses a change that a management lock forbids.
-    pub(super) fn check_locks(&self, call: &Call, id: &Id) -> Result<(), Refusal> {
+    pub(crate) fn check_locks(&self, call: &Call, id: &Id) -> Result<(), Refusal> {
         if id.kind() == LOCK {
             return Ok(());
         }

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use super::Call;
 use super::filter::Filter;
 use super::gateway::{LOCK, not_found};
+use crate::habits::{self, Absent};
 use crate::id::{GROUP, Id, SUBSCRIPTION};
 use crate::reply::Answer;
 use crate::store::{Presence, Resource};
@@ -16,6 +17,16 @@ const ALL_RESOURCES: &str = "microsoft.resources/resources";
 const INHERITED: [&str; 2] = [LOCK, "microsoft.authorization/roleassignments"];
 
 impl Cloud {
+    pub(super) fn serve_get(&mut self, call: &Call, id: &Id) -> Result<Answer, Refusal> {
+        self.check_scope_exists(&id.parent(), id.kind())?;
+        match (self.read(id), habits::of(id.kind()).absent) {
+            (Ok(view), _) => Ok(Answer::resource(200, &view)),
+            (Err(not_found), Absent::NotFound) => Err(not_found),
+            (Err(_), Absent::Forbidden) => Err(call.forbidden(id.type_name(), id)),
+            (Err(_), Absent::NoContent) => Ok(Answer::empty(204)),
+        }
+    }
+
     pub(super) fn read(&mut self, id: &Id) -> Result<Value, Refusal> {
         let view = self.store.view(self.existing(id)?);
         if self.store.lagging.remove(id.key()) { Err(not_found(id)) } else { Ok(view) }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 use zaffre_catalog::arm::{ResourceType, Shape};
 
-use super::{envelope, tags};
+use super::{envelope, fields, tags};
 use crate::habits::{self, ChildList, LeftOut};
 use crate::id::{Id, last_segment};
 use crate::json::{self, text};
@@ -20,6 +20,8 @@ pub(crate) struct Author<'a> {
     pub name: &'a str,
     pub tenant: &'a str,
     pub checks: Checks,
+    /// The body of a PATCH, before it was merged into the resource.
+    pub patch: Option<&'a Value>,
 }
 
 /// How closely a write is looked at.
@@ -54,13 +56,12 @@ impl Cloud {
             return Err(Refusal::gateway(400, "InvalidRequestContent", "The request content is not a JSON object."));
         }
         let sent = body.clone();
+        let unknown = if author.checks == Checks::Client { UnknownFields::Dropped } else { UnknownFields::Kept };
         if author.checks != Checks::None {
             providers::of(id.kind()).check_name(id.name())?;
             tags::check(&body["tags"])?;
             if let Some(definition) = definition {
                 envelope::check_name(id, definition)?;
-                let unknown =
-                    if author.checks == Checks::Client { UnknownFields::Dropped } else { UnknownFields::Kept };
                 body = schema::shape(body, definition.body.get(), unknown)?;
             }
         }
@@ -85,13 +86,14 @@ impl Cloud {
             }
             envelope::settle(&self.store, &mut resource, &sent, definition)?;
             let siblings = children.clone();
-            self.admit(&mut resource, &sent, &siblings)?;
+            self.admit(&mut resource, &sent, author.patch.unwrap_or(&sent), &siblings)?;
             let family: Vec<_> = siblings.into_iter().chain([resource.clone()]).collect();
             for child in &mut children {
                 let sent = child.body.clone();
-                self.admit(child, &sent, &family)?;
+                self.admit(child, &sent, &sent, &family)?;
             }
         }
+        children.extend(providers::of(id.kind()).hand_down(&self.store, &mut resource, &sent, unknown)?);
         for written in children.iter_mut().chain([&mut resource]) {
             written.uses = providers::of(written.id.kind()).uses(written);
         }
@@ -163,18 +165,25 @@ impl Cloud {
     }
 
     /// Applies the provider's rules, then its habits.
-    fn admit(&self, resource: &mut Resource, sent: &Value, family: &[Resource]) -> Result<(), Refusal> {
+    fn admit(&self, resource: &mut Resource, sent: &Value, named: &Value, family: &[Resource]) -> Result<(), Refusal> {
         let habits = habits::of(resource.id.kind());
         let provider = providers::of(resource.id.kind());
         let previous = self.store.get(&resource.id);
+        fields::check_exclusive(&resource.id, sent)?;
+        let changed_as_sent = fields::fixed_changes(previous, resource);
         provider.admit(&mut Draft {
             store: &self.store,
             operations: &self.operations,
             previous,
             sent,
+            named,
             family,
             resource,
         })?;
+        // What the provider has respelt to the stored value, or has filled in by itself, is no change by the client.
+        if let Some(path) = fields::fixed_changes(previous, resource).intersection(&changed_as_sent).next() {
+            return Err(fields::unchangeable(&resource.id, path));
+        }
 
         let is_on = |pointer: &str| resource.body.pointer(pointer).is_some_and(|value| *value != false);
         let conditional = habits.adds_if.iter().filter(|(pointer, _)| is_on(pointer)).map(|(_, template)| template);
@@ -183,6 +192,7 @@ impl Cloud {
         for addition in additions {
             json::fill(&mut resource.body, addition);
         }
+        fields::keep_fixed(previous, resource);
         Ok(())
     }
 
@@ -203,6 +213,7 @@ impl Cloud {
                 let body = resource.subject().expand(template);
                 self.store.insert(Resource::implicit(resource.id.child(segment, name), body, &resource));
             }
+            self.store.supply_settings(&resource);
         }
         providers::of(resource.id.kind()).written(&mut self.store, &resource);
         providers::of(resource.id.kind()).follow_up(&mut self.store, &resource, self.now);

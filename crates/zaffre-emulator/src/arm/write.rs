@@ -55,7 +55,8 @@ impl Cloud {
         let version = call.parameter("api-version").unwrap_or_default();
         let is_exact = id.kind() == GROUP || definition.is_none_or(|it| it.api_version.eq_ignore_ascii_case(version));
         let checks = if is_exact { Checks::Client } else { Checks::ClientOfOtherVersion };
-        let author = Author { name: &call.caller.client_id, tenant: &call.caller.tenant, checks };
+        let patch = (call.method == http::Method::PATCH).then_some(&call.body);
+        let author = Author { name: &call.caller.client_id, tenant: &call.caller.tenant, checks, patch };
         let staged =
             check_preconditions(call, id, self.store.get(id)).and_then(|()| self.stage(id, body, definition, author));
         let (change, failure) = match staged {

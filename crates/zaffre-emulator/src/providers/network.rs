@@ -68,6 +68,7 @@ impl Provider for Network {
     }
 
     fn removed(&self, store: &mut Store, resource: &Resource, _: &[Resource]) {
+        virtual_network::disconnect_peers(store, resource);
         let dependants = match resource.id.kind() {
             VIRTUAL_NETWORK => private_dns::links_to(store, resource.id.text()).map(|link| link.id.clone()).collect(),
             PRIVATE_ENDPOINT => vec![private_endpoint::interface_id(resource)],

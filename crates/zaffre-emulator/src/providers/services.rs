@@ -1,10 +1,10 @@
 //! Types that have a rule or two.
 
-use super::Provider;
+use super::{Draft, Provider};
 use crate::Refusal;
 use crate::arm::Call;
 use crate::id::Id;
-use crate::json::text;
+use crate::json::{items, text};
 use crate::store::{Resource, Store};
 
 pub(super) struct ResourceGroup;
@@ -36,6 +36,30 @@ impl Provider for StorageAccount {
     fn not_provisioned(&self, _: &Id) -> Refusal {
         let message = "The storage account provisioning state must be 'Succeeded' before executing the operation.";
         Refusal::new(409, "StorageAccountIsNotProvisioned", message)
+    }
+}
+
+/// A container app or a job. The refusal is from <https://github.com/pulumi/pulumi-azure-native/issues/2673>.
+pub(super) struct ContainerApp;
+
+impl Provider for ContainerApp {
+    fn admit(&self, draft: &mut Draft<'_>) -> Result<(), Refusal> {
+        let lacking: Vec<_> = items(&draft.named["properties"]["configuration"]["secrets"])
+            .iter()
+            .filter(|secret| {
+                let has = |field| !text(&secret[field]).is_empty();
+                !(has("value") || (has("keyVaultUrl") && has("identity")))
+            })
+            .map(|secret| text(&secret["name"]))
+            .collect();
+        if lacking.is_empty() {
+            return Ok(());
+        }
+        let message = format!(
+            "Container app secret(s) with name(s) '{}' are invalid: value or keyVaultUrl and identity should be provided.",
+            lacking.join(", ")
+        );
+        Err(Refusal::new(400, "ContainerAppSecretInvalid", message))
     }
 }
 

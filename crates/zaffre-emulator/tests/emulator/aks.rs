@@ -41,3 +41,25 @@ fn without_local_accounts_there_is_only_a_kubeconfig_that_names_a_plugin() {
     let user = serde_saphyr::from_slice::<Value>(&text).unwrap()["users"][0]["user"].take();
     assert_eq!((&user["exec"]["command"], &user["token"]), (&json!("kubelogin"), &Value::Null));
 }
+
+#[test]
+fn an_update_names_the_version_of_all_pools_or_of_none() {
+    const REFUSED: &str = "400 NotAllAgentPoolOrchestratorVersionSpecifiedAndUnchanged";
+    let with = |control_plane: &str, [first, second]: [Option<&str>; 2]| {
+        let pools =
+            json!([{ "name": "a", "orchestratorVersion": first }, { "name": "b", "orchestratorVersion": second }]);
+        body(&json!({ "kubernetesVersion": control_plane, "agentPoolProfiles": pools }))
+    };
+    let (mut made, cluster) = (Azure::with_group(), id("ContainerService/managedClusters/aks"));
+    made.make(&cluster, &with("1.33.2", [None, Some("1.32.1")]));
+    let cases = [
+        ([None, None], "done"),
+        ([Some("1.33.2"), Some("1.32.1")], "done"),
+        ([Some("1.34.1"), Some("1.32.1")], "done"),
+        ([None, Some("1.32.1")], REFUSED),
+        ([Some("1.33.2"), Some("1.33.2")], REFUSED),
+    ];
+    for (pools, expected) in cases {
+        assert_eq!(made.clone().put(&cluster, &with("1.34.1", pools)), expected, "{pools:?}");
+    }
+}

@@ -113,6 +113,29 @@ impl Azure {
         assert_eq!(self.finish(&answer), "done", "{url}: {}", answer.body);
         self.get(url).body
     }
+
+    /// Sends what a GET shows back as a PUT, and says so if that is refused or changes anything.
+    pub fn echo(&mut self, url: &str) -> Result<(), String> {
+        let before = self.get(url);
+        if before.status != 200 {
+            return Ok(());
+        }
+        let verdict = self.put(url, &before.body);
+        let [before, after] = [before.body, self.get(url).body].map(without_stamps);
+        if verdict == "done" && before == after { Ok(()) } else { Err(format!("{url}: {verdict}\n{before}\n{after}")) }
+    }
+}
+
+/// A body without the fields that every write moves.
+fn without_stamps(value: Value) -> Value {
+    match value {
+        Value::Object(fields) => (fields.into_iter())
+            .filter(|(key, _)| key != "etag" && key != "systemData")
+            .map(|(key, value)| (key, without_stamps(value)))
+            .collect(),
+        Value::Array(items) => items.into_iter().map(without_stamps).collect(),
+        other => other,
+    }
 }
 
 fn version_for(path: &str) -> &'static str {

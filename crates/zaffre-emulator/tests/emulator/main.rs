@@ -1,10 +1,12 @@
 //! The emulator, as its clients see it.
 
 mod aks;
+mod children;
 mod client;
 mod compute;
 mod entra;
 mod faults;
+mod flexible_servers;
 mod network;
 mod operations;
 mod private_dns;
@@ -17,3 +19,5 @@ mod server;
 mod services;
 mod session;
 mod state;
+mod uncertainty;
+mod updates;

@@ -130,6 +130,10 @@ fn a_peering_follows_its_remote_network() {
     azure.make(&network("virtualNetworks/w/virtualNetworkPeerings/p"), &to("v"));
     azure.make(&network("virtualNetworks/v"), &space("10.0.0.0/16"));
     assert_eq!(azure.get(&peering).body["properties"]["peeringState"], "Connected");
+    assert_eq!(azure.delete(&network("virtualNetworks/w/virtualNetworkPeerings/p")), "done");
+    assert_eq!(azure.get(&peering).body["properties"]["peeringState"], "Disconnected");
+    assert_eq!(azure.delete(&peering), "done");
+    assert_eq!(azure.make(&peering, &to("w"))["properties"]["peeringState"], "Initiated");
     assert_eq!(azure.delete(&network("virtualNetworks/w")), "done");
     assert_eq!(azure.get(&peering).body["properties"]["peeringState"], "Disconnected");
 }

@@ -170,6 +170,56 @@ async fn a_file_of_version_1_opens() {
 }
 
 #[tokio::test]
+async fn what_release_0_1_0_kept_in_a_parent_moves_to_its_child() {
+    let stored = |path: &str, type_name: &str, revision: u8, properties: Value| {
+        json!({
+            "id": { "path": id(path), "type": format!("Microsoft.{type_name}") }, "body": { "properties": properties },
+            "serial": revision, "revision": revision, "tenant": "t", "presence": "written", "uses": [],
+        })
+    };
+    let config =
+        json!({ "siteConfig": { "alwaysOn": true, "minTlsVersion": "1.3", "appSettings": [{ "name": "A" }] } });
+    let options = json!({ "options": { "throughput": 500 } });
+    let mut state: Value = serde_json::from_str(&version_1().await).unwrap();
+    state["cloud"]["store"]["resources"].as_array_mut().unwrap().extend([
+        stored("Web/sites/one", "Web/sites", 1, config.clone()),
+        stored("Web/sites/two", "Web/sites", 2, config),
+        stored("Web/sites/two/config/web", "Web/sites/config", 3, json!({ "minTlsVersion": "1.0" })),
+        stored("DocumentDB/databaseAccounts/a/tables/t", "DocumentDB/databaseAccounts/tables", 4, options),
+        stored("Sql/servers/s", "Sql/servers", 5, json!({})),
+    ]);
+    let place = Place::holding(&serde_json::to_string_pretty(&state).unwrap());
+    let first = place.session().await;
+    let copy = Place::copy_of(&place.file);
+    for session in [&first, &copy.session().await] {
+        let shown = |path: &str| session.emulator.cloud().get(&id(path)).unwrap()["properties"].take();
+        for (site, version) in [("Web/sites/one", "1.3"), ("Web/sites/two", "1.0")] {
+            let config = shown(&format!("{site}/config/web"));
+            assert_eq!((&config["minTlsVersion"], &config["appSettings"]), (&json!(version), &Value::Null));
+            assert_eq!(shown(site)["siteConfig"]["alwaysOn"], true);
+        }
+        let table = "DocumentDB/databaseAccounts/a/tables/t";
+        assert_eq!(shown(table), json!({}));
+        assert_eq!(shown(&format!("{table}/throughputSettings/default"))["resource"]["throughput"], 500);
+        assert_eq!(shown("Sql/servers/s/auditingSettings/default")["state"], "Disabled");
+    }
+}
+
+#[tokio::test]
+async fn a_registration_outlasts_a_restart() {
+    let (place, provider) = (Place::new(), format!("{SUBSCRIPTION}/providers/Microsoft.Sql"));
+    let unregistered = json!({ "unregisteredProviders": ["Microsoft.Sql"] });
+    let first = place.session().await;
+    first.control(Method::PATCH, "/settings", unregistered.clone()).await;
+    let answer = send(first.arm(Method::POST, &format!("{provider}/register"), "2021-04-01")).await.1;
+    assert_eq!(answer["registrationState"], "Registering");
+    let copy = Place::copy_of(&place.file);
+    let second = copy.session().await;
+    second.control(Method::PATCH, "/settings", unregistered).await;
+    assert_eq!(send(second.arm(Method::GET, &provider, "2021-04-01")).await.1["registrationState"], "Registered");
+}
+
+#[tokio::test]
 async fn a_file_that_cannot_be_read_is_refused_and_left_as_it_is() {
     let good = version_1().await;
     let cases = [

@@ -1,7 +1,8 @@
 //! The Kubernetes versions of clusters and pools.
 //!
 //! The defaults are from recordings. The rules are from the manual of AKS ("Upgrade node pools", "Supported Kubernetes
-//! versions"), and the wording of the refusals is made up.
+//! versions"), and the wording of the refusals is made up. The rule for the pools in a cluster's update, with its
+//! wording, is from <https://github.com/Azure/azure-cli/issues/22807>.
 
 use serde_json::Value;
 
@@ -25,8 +26,33 @@ pub(super) fn of_cluster(draft: &mut Draft<'_>) -> Result<(), Refusal> {
             let message = format!("Upgrading from {} to {} is not allowed.", spell(before), spell(after));
             Err(Refusal::new(400, "OperationNotAllowed", message))
         }
-        _ => Ok(()),
+        _ => check_listed_pools(draft),
     }
+}
+
+fn check_listed_pools(draft: &Draft<'_>) -> Result<(), Refusal> {
+    fn asked(pool: &Resource) -> &str {
+        text(&pool.properties()["orchestratorVersion"])
+    }
+    let cluster = draft.resource.properties();
+    let is_allowed = |pool: &Resource| {
+        let (version, before) = (asked(pool), draft.store.get(&pool.id).map_or(&Value::Null, Resource::properties));
+        let allowed = [
+            &before["orchestratorVersion"],
+            &before["currentOrchestratorVersion"],
+            &cluster["kubernetesVersion"],
+            &cluster["currentKubernetesVersion"],
+        ];
+        !version.is_empty()
+            && allowed.map(text).iter().any(|it| *it == version || it.starts_with(&format!("{version}.")))
+    };
+    let pools = draft.family;
+    if draft.previous.is_none() || pools.iter().all(|pool| asked(pool).is_empty()) || pools.iter().all(is_allowed) {
+        return Ok(());
+    }
+    let message = "Using managed cluster api, all Agent pools' OrchestratorVersion must be all specified or all \
+                   unspecified. If all specified, they must be stay unchanged or the same with control plane.";
+    Err(Refusal::new(400, "NotAllAgentPoolOrchestratorVersionSpecifiedAndUnchanged", message))
 }
 
 pub(super) fn of_pool(draft: &mut Draft<'_>) -> Result<(), Refusal> {

@@ -3,7 +3,7 @@
 use ipnet::IpNet;
 use serde_json::Value;
 
-use super::{Draft, VIRTUAL_NETWORK, find, not_provisioned, siblings};
+use super::{Draft, PEERING, VIRTUAL_NETWORK, find, not_provisioned, siblings};
 use crate::Refusal;
 use crate::json::{self, items, text};
 use crate::store::{Resource, Store};
@@ -110,6 +110,23 @@ pub(super) fn admit_peering(draft: &Draft<'_>) -> Result<(), Refusal> {
     Ok(())
 }
 
+/// Marks the peerings that have lost their other side, which tells them from those that never had one.
+pub(super) fn disconnect_peers(store: &mut Store, removed: &Resource) {
+    let peers: Vec<_> = match removed.id.kind() {
+        VIRTUAL_NETWORK => store.all().filter(|other| other.id.kind() == PEERING).collect(),
+        PEERING => {
+            let remote = store.follow(remote_of(removed));
+            remote.into_iter().flat_map(|remote| store.children(&remote.id, "virtualNetworkPeerings")).collect()
+        }
+        _ => return,
+    };
+    let network = removed.id.root();
+    let peers = peers.into_iter().filter(|peer| is_peered_with(peer, network.key()));
+    for id in peers.map(|peer| peer.id.clone()).collect::<Vec<_>>() {
+        store.get_mut(&id).into_iter().for_each(|peer| peer.note("disconnected", true));
+    }
+}
+
 pub(super) fn show_peering(store: &Store, peering: &Resource, view: &mut Value) {
     let Some(remote) = store.follow(remote_of(peering)) else {
         json::set(view, "/properties/peeringState", "Disconnected");
@@ -117,7 +134,8 @@ pub(super) fn show_peering(store: &Store, peering: &Resource, view: &mut Value) 
     };
     let local = peering.id.parent();
     let is_mutual = store.children(&remote.id, "virtualNetworkPeerings").any(|back| is_peered_with(back, local.key()));
-    let (state, sync) = if is_mutual { ("Connected", "FullyInSync") } else { ("Initiated", "RemoteNotInSync") };
+    let alone = if peering.notes()["disconnected"] == true { "Disconnected" } else { "Initiated" };
+    let (state, sync) = if is_mutual { ("Connected", "FullyInSync") } else { (alone, "RemoteNotInSync") };
     json::set(view, "/properties/peeringState", state);
     json::set(view, "/properties/peeringSyncLevel", sync);
     json::set(view, "/properties/remoteAddressSpace", remote.properties()["addressSpace"].clone());

@@ -50,6 +50,8 @@ fn run_case(case: &Value) -> Vec<String> {
         }
     });
 
+    failures.extend(requests.iter().filter_map(|request| azure.echo(&url(request)).err()));
+
     // Deepest first, and what has no DELETE is left to go with its parent.
     let mut deepest_first: Vec<_> = requests.iter().collect();
     deepest_first.sort_by_key(|request| std::cmp::Reverse(text(&request["path"]).matches('/').count()));
@@ -95,7 +97,7 @@ fn every_type_beyond_aso_is_created_read_and_deleted() {
             assert_eq!(azure.make(&url, &body)["id"], path);
         }
         assert_eq!(azure.delete(&url), "done", "{entry}");
-        assert_eq!(azure.get(&url).status, 404, "{entry}");
+        assert_eq!(azure.get(&url).status, if in_tenant { 403 } else { 404 }, "{entry}");
         assert_eq!(azure.delete(GROUP), "done", "{entry}");
     }
 }
