@@ -1,6 +1,7 @@
 //! Installs and upgrades CRDs, and finds out which kinds to serve.
 
 mod admission;
+mod audit;
 mod contract;
 mod in_force;
 mod present;
@@ -19,6 +20,7 @@ use serde_json::Value;
 use zaffre_catalog::{Contract, ContractChoice, Kind, KindName, Pattern, crd, kind_names};
 use zaffre_model::names::FIELD_MANAGER;
 
+pub use self::audit::{Audit, CrdState};
 use self::present::Present;
 
 /// CRDs written at once. Each is held in memory meanwhile.

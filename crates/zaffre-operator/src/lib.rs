@@ -29,6 +29,6 @@ mod watched;
 
 pub use election::LeaseTimes;
 pub use feature_gates::FeatureGates;
-pub use install::{CrdOptions, parse_crd_labels};
+pub use install::{Audit, CrdOptions, CrdState, parse_crd_labels};
 pub use serve::{Address, MetricsOptions};
 pub use start::{Options, StartError, run};

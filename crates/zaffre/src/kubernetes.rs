@@ -33,6 +33,15 @@ impl Connection {
         Client::try_from(config).context("cannot set up the Kubernetes client")
     }
 
+    /// Whether anything names a cluster, rightly or wrongly.
+    pub fn names_a_cluster(&self) -> bool {
+        let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
+        self.kubeconfig.is_some()
+            || self.context.is_some()
+            || ["KUBECONFIG", "KUBERNETES_SERVICE_HOST"].into_iter().any(is_set)
+            || std::env::home_dir().is_some_and(|home| home.join(".kube/config").exists())
+    }
+
     async fn config(&self) -> anyhow::Result<Config> {
         let options = KubeConfigOptions { context: self.context.clone(), ..KubeConfigOptions::default() };
         Ok(match &self.kubeconfig {

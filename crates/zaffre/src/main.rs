@@ -3,6 +3,7 @@
 mod chart;
 mod commands;
 mod direct;
+mod doctor;
 mod kubernetes;
 mod migrate;
 mod offline;

@@ -90,6 +90,11 @@ pub fn tell(news: impl Display) {
     note(news.to_string().lines().flat_map(|line| screen.wrap("", "  ", line)).collect::<Vec<_>>().join("\n"));
 }
 
+/// Such as `1 error` or `2 errors`.
+pub fn count(number: usize, thing: &str) -> String {
+    format!("{number} {thing}{}", if number == 1 { "" } else { "s" })
+}
+
 /// As [`escape`], on one line, so that the text cannot pass for lines of our own.
 pub fn escape_line(text: &str) -> String {
     escape(&text.replace("\r\n", " ").replace('\n', " "))

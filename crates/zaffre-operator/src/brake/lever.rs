@@ -93,6 +93,15 @@ impl Lever {
         Ok(results)
     }
 
+    /// What is frozen in each installation. It changes nothing.
+    pub async fn look(&self) -> Result<Vec<Installation>, LeverError> {
+        let state = |brake: &ConfigMap| Installation {
+            namespace: brake.namespace().unwrap_or_default(),
+            freezes: Freezes::of(brake),
+        };
+        Ok(self.find().await?.iter().map(state).collect())
+    }
+
     fn key(&self) -> String {
         self.namespace.as_ref().map_or_else(|| GLOBAL_KEY.to_owned(), |name| format!("{NAMESPACE_KEY_PREFIX}{name}"))
     }

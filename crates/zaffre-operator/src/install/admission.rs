@@ -32,19 +32,26 @@ pub(super) async fn install<'a>(
 
 /// For an operator that leaves the policies to others.
 pub(super) async fn warn_of_missing(client: &Client, policies: &[AdmissionPolicy]) {
-    for AdmissionPolicy { name, objects, .. } in policies {
-        for wanted in objects {
-            let digest = wanted["metadata"]["annotations"][DIGEST].as_str();
-            let why = match find(&api_of(client, wanted), name).await {
-                Ok(Some(present)) if present.is_newer() || present.digest.as_deref() == digest => continue,
-                Ok(Some(_)) => format!("the {} is not this release's", kind_of(wanted)),
-                Ok(None) => format!("there is no such {}", kind_of(wanted)),
-                Err(error) => error.to_string(),
-            };
-            warn(name, &why);
-            break;
+    for policy in policies {
+        if let Some(why) = flaw(client, policy).await {
+            warn(&policy.name, &why);
         }
     }
+}
+
+/// Why the policy or its binding may not be that of this release or a later one.
+pub(super) async fn flaw(client: &Client, AdmissionPolicy { name, objects, .. }: &AdmissionPolicy) -> Option<String> {
+    for wanted in objects {
+        let digest = wanted["metadata"]["annotations"][DIGEST].as_str();
+        return Some(match find(&api_of(client, wanted), name).await {
+            Ok(Some(present)) if present.is_newer() || present.digest.as_deref() == digest => continue,
+            Ok(Some(_)) => format!("the {} is not this release's", kind_of(wanted)),
+            Ok(None) => format!("there is no such {}", kind_of(wanted)),
+            Err(kube::Error::Api(status)) => status.message,
+            Err(error) => error.to_string(),
+        });
+    }
+    None
 }
 
 pub(super) fn warn(name: &str, why: &str) {

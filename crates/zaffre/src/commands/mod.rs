@@ -4,6 +4,7 @@ mod apply;
 mod capz_flags;
 mod completions;
 mod crds;
+mod doctor;
 mod emulator;
 mod example;
 mod freeze;
@@ -39,6 +40,8 @@ pub enum Command {
     Delete(apply::DeleteArgs),
     /// Show what owns and uses what in a cluster, and why something is stuck
     Tree(tree::Args),
+    /// Check the sign-in, the rights, the providers and the installation, without writing
+    Doctor(doctor::Args),
     /// Take over a cluster that ASO or CAPZ has been running, or give it back
     Migrate(migrate::Args),
     /// Print CRDs as YAML, or their JSON Schema
@@ -72,6 +75,7 @@ impl Command {
             Self::Apply(args) => apply::apply(args),
             Self::Delete(args) => apply::delete(args),
             Self::Tree(args) => tree::run(args),
+            Self::Doctor(args) => doctor::run(args),
             Self::Migrate(args) => migrate::run(&args),
             Self::Crds(args) => crds::run(&args),
             Self::Manifests(args) => manifests::run(&args),

@@ -27,6 +27,10 @@ impl Azure {
         Self { session, engine: Engine::default() }
     }
 
+    pub fn session(&self) -> &Session {
+        &self.session
+    }
+
     pub fn subscription(&self) -> &str {
         self.session.subscription()
     }

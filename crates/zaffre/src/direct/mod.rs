@@ -23,10 +23,12 @@ mod rehearsal;
 mod removals;
 pub mod show;
 mod sighting;
+mod uses;
 mod work;
 
 pub use self::azure::Azure;
 pub use self::claims::Claims;
 pub use self::execution::Execution;
 pub use self::plan::Plan;
+pub use self::uses::Use;
 pub use self::work::{Work, settings};

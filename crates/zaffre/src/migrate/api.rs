@@ -24,7 +24,7 @@ const SETTLING: Duration = Duration::from_secs(30);
 const PAUSE: Duration = Duration::from_millis(250);
 const NOT_FOUND: u16 = 404;
 
-pub(super) struct Api(pub Client);
+pub struct Api(pub Client);
 
 impl Api {
     /// The outer error is that no answer came.

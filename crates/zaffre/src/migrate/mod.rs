@@ -9,7 +9,7 @@
 //! sides, so every state in between is one that the next run can read. Progress is kept nowhere but in the cluster.
 
 mod access;
-mod api;
+pub mod api;
 mod backup;
 mod clusters;
 mod contract;
@@ -20,7 +20,7 @@ mod keepers;
 mod managers;
 mod memory;
 mod object;
-mod operators;
+pub mod operators;
 mod owners;
 mod plan;
 mod property_bags;

@@ -7,13 +7,12 @@ use serde_json::Value;
 use zaffre_catalog::CLUSTER_API_GROUP;
 
 use super::api::Api;
-use super::survey::Survey;
 use super::{items, text};
 
 pub(super) const ADMISSION: &str = "/apis/admissionregistration.k8s.io/v1";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Product {
+pub enum Product {
     Aso,
     Capz,
     Zaffre,
@@ -40,7 +39,7 @@ impl Product {
         }
     }
 
-    fn lease(self) -> &'static str {
+    pub fn lease(self) -> &'static str {
         match self {
             Self::Aso => "controllers-leader-election-azinfra-generated",
             Self::Capz => "controller-leader-election-capz",
@@ -59,7 +58,7 @@ impl Display for Product {
     }
 }
 
-pub(super) struct Operator {
+pub struct Operator {
     pub product: Product,
     pub deployment: Value,
 }
@@ -92,12 +91,12 @@ impl Operator {
 }
 
 /// A blocker for each sign that one of the products runs.
-pub(super) async fn running(api: &Api, survey: &Survey, products: &[Product]) -> anyhow::Result<Vec<String>> {
+pub async fn running(api: &Api, operators: &[Operator], products: &[Product]) -> anyhow::Result<Vec<String>> {
     let mut blockers = Vec::new();
     let leases = api.list("/apis/coordination.k8s.io/v1/leases").await?;
     for &product in products {
         let before = blockers.len();
-        for operator in survey.operators.iter().filter(|operator| operator.product == product) {
+        for operator in operators.iter().filter(|operator| operator.product == product) {
             let (namespace, name) = (operator.namespace(), text(&operator.deployment["metadata"]["name"]));
             if operator.deployment["spec"]["replicas"] != 0 {
                 let command = format!("kubectl -n {namespace} scale deployment {name} --replicas=0");
@@ -128,7 +127,8 @@ async fn has_pods(api: &Api, operator: &Operator) -> anyhow::Result<bool> {
     Ok(!selector.is_empty() && pods.iter().any(is_its))
 }
 
-fn is_held(lease: &Value) -> bool {
+/// Whether the spec of a Lease names a holder who has renewed it in time.
+pub fn is_held(lease: &Value) -> bool {
     let duration = SignedDuration::from_secs(lease["leaseDurationSeconds"].as_i64().unwrap_or_default());
     let renewed = text(&lease["renewTime"]).parse::<Timestamp>();
     !text(&lease["holderIdentity"]).is_empty()

@@ -50,7 +50,7 @@ impl Plan {
         describe(survey, report);
         survey.crds.iter().filter(|crd| crd.stage != Stage::Zaffre).for_each(|crd| check_crd(crd, report));
         let converted = convert(survey, report);
-        let running = operators::running(api, survey, &[Product::Aso, Product::Capz]).await?;
+        let running = operators::running(api, &survey.operators, &[Product::Aso, Product::Capz]).await?;
         if compare_with_webhook(api, survey, &converted, report).await? && running.is_empty() {
             report.blockers.push("ASO is still running: its conversion webhook answers. Stop it".to_owned());
         }

@@ -73,9 +73,9 @@ impl<'a> Revert<'a> {
         };
         webhooks.retain(|saved| !survey.webhooks.iter().any(|(_, present)| is_same(saved, present)));
         if !crds.is_empty() {
-            report
-                .blockers
-                .extend(operators::running(api, survey, &[Product::Zaffre, Product::Aso, Product::Capz]).await?);
+            report.blockers.extend(
+                operators::running(api, &survey.operators, &[Product::Zaffre, Product::Aso, Product::Capz]).await?,
+            );
             let to_admission = [rights::to_webhooks("create"), POLICIES.map(|plural| ["delete", plural])].concat();
             rights::check(api, crds.iter().map(|one| one.crd), &to_admission, report).await?;
         }

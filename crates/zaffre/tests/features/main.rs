@@ -17,6 +17,7 @@ mod credentials;
 mod deletion_order;
 mod deletion_protection;
 mod differences;
+mod doctor;
 mod documented;
 mod drift_repair;
 mod drift_report;

@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use crate::offline::{Level, Source, Validation};
-use crate::terminal;
+use crate::terminal::{self, count};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -39,8 +39,4 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     let (objects, warnings) = (count(checked, "Azure object"), count(findings.len() - errors, "warning"));
     terminal::print(format_args!("{objects} checked{others}: {}, {warnings}\n", count(errors, "error")))?;
     Ok(if errors == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
-}
-
-fn count(number: usize, thing: &str) -> String {
-    format!("{number} {thing}{}", if number == 1 { "" } else { "s" })
 }
