@@ -2,7 +2,17 @@
 
 mod bench;
 mod catalog;
+mod live;
 mod release;
+// `live` signs in and prints exactly as the commands of zaffre do, and a binary has no library to take that from.
+#[path = "../../crates/zaffre/src/runtime.rs"]
+#[expect(dead_code, reason = "zaffre uses the rest")]
+mod runtime;
+#[path = "../../crates/zaffre/src/sign_in.rs"]
+mod sign_in;
+#[path = "../../crates/zaffre/src/terminal.rs"]
+#[expect(dead_code, reason = "zaffre uses the rest")]
+mod terminal;
 
 use std::path::{Path, PathBuf};
 
@@ -20,6 +30,8 @@ enum Task {
         /// The folder of CAPZ's CRD files, which is `config/crd/bases` in its repository.
         crd_files: PathBuf,
     },
+    /// Test what zaffre assumes of Azure, in a resource group that is created and deleted for the purpose.
+    Live(live::Options),
     /// Write the files that clusterctl takes from a release, and checksums.
     Release(release::Args),
 }
@@ -28,6 +40,7 @@ fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Bench(options) => bench::run(options),
         Task::Catalog { type_files, crd_files } => catalog::regenerate(repository(), &type_files, &crd_files),
+        Task::Live(options) => live::run(&options),
         Task::Release(args) => release::write(repository(), &args),
     }
 }
