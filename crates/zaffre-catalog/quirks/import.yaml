@@ -46,3 +46,19 @@ builtInMarks:
   - {typeEnd: /privateDnsZones/A, key: isAutoRegistered}
   - {typeEnd: /redis/accessPolicies, key: type, value: BuiltIn}
   - {typeEnd: /service/groups, key: builtIn}
+
+# Settings that always exist, with the `properties` that they have until someone changes them. A setting that shows
+# nothing else is passed over, unless something lies under it. The values are from ASO's recordings, or model-labelled.
+defaultSettings:
+  - typeEnd: /backupLongTermRetentionPolicies
+    properties: {weeklyRetention: PT0S, monthlyRetention: PT0S, yearlyRetention: PT0S, weekOfYear: 0}
+  - {typeEnd: /backupShortTermRetentionPolicies, properties: {retentionDays: 7, diffBackupIntervalInHours: 12}}
+  - {typeEnd: /backupShortTermRetentionPolicies, properties: {retentionDays: 7, diffBackupIntervalInHours: 24}}
+  - {typeEnd: /blobServices, properties: {deleteRetentionPolicy: {enabled: false, allowPermanentDelete: false}}}
+  - typeEnd: /encryptionProtector
+    properties: {serverKeyType: ServiceManaged, serverKeyName: ServiceManaged, autoRotationEnabled: false}
+  - {typeEnd: /fileServices, properties: {shareDeleteRetentionPolicy: {enabled: true, days: 7}}}
+  - {typeEnd: /queueServices, properties: {}}
+  - {typeEnd: /tableServices, properties: {}}
+  - {typeEnd: /transparentDataEncryption, properties: {state: Enabled}}
+  - {typeEnd: /vulnerabilityAssessments, properties: {recurringScans: {isEnabled: false, emailSubscriptionAdmins: true}}}

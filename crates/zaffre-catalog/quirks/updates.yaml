@@ -61,6 +61,10 @@ types:
     source: azurerm containerapps/container_app_environment_custom_domain_resource.go
     # The destination beside this block is still carried, so that logging is never turned off unasked.
     hidesSecret: [properties.appLogsConfiguration.logAnalyticsConfiguration]
+  Microsoft.Authorization/roleAssignments:
+    source: model-labelled
+    follows:
+      properties.principalType: [properties.principalId]
   Microsoft.Cache/redis:
     source: Azure/azure-cli redis/custom.py; azurerm redis/redis_cache_resource.go; MicrosoftDocs/azure-docs pull request 103743
     # Azure shows these with `AccountKey=[key hidden]`.

@@ -5,7 +5,9 @@ use std::sync::Arc;
 use serde_json::Value;
 use zaffre_arm::{ArmError, Method, Permit, Priority, Request, Response, Session};
 use zaffre_catalog::quirks;
-use zaffre_model::{Action, Answer, ArmId, AzureError, Memory, Problem, Purpose, Query, QueryKind, Removal, Rules, Secrets};
+use zaffre_model::{
+    Action, Answer, ArmId, AzureError, Memory, Problem, Purpose, Query, QueryKind, Removal, Rules, Secrets,
+};
 
 use crate::{Claimant, Peers, Recent, Setback};
 
@@ -115,7 +117,12 @@ pub struct Delegate<'a> {
 
 impl<L: Ledger> Job<'_, L> {
     /// Sends a request that changes something, and tells the ledger of it.
-    pub(crate) async fn send_write(&self, request: Request, paths: &[String], permit: Option<Permit>) -> Result<Response, ArmError> {
+    pub(crate) async fn send_write(
+        &self,
+        request: Request,
+        paths: &[String],
+        permit: Option<Permit>,
+    ) -> Result<Response, ArmError> {
         let (method, path) = (request.method.clone(), request.path.clone());
         let result = self.session_for(&path).send(request, Priority::Change, permit).await;
         let (status, request_id, correlation_id) = match &result {
@@ -124,7 +131,14 @@ impl<L: Ledger> Job<'_, L> {
             Err(ArmError::NoAnswer { .. }) => (None, None, None),
             Err(_) => return result,
         };
-        self.ledger.after_write(&Receipt { method: method.as_str(), path: &path, paths, status, request_id, correlation_id });
+        self.ledger.after_write(&Receipt {
+            method: method.as_str(),
+            path: &path,
+            paths,
+            status,
+            request_id,
+            correlation_id,
+        });
         result
     }
 }
@@ -169,7 +183,9 @@ impl<L> Job<'_, L> {
         let request = Request::new(if has_get { Method::GET } else { Method::HEAD }, id.url_path(), api_version);
         let not_found = |error| ArmError::Azure(AzureError { status: Some(404), ..error });
         let mut response = match self.session_for(&request.path).send(request, priority, None).await {
-            Err(ArmError::Azure(error)) if error.status == Some(403) && quirks::is_forbidden_when_absent(&id.arm_type()) => {
+            Err(ArmError::Azure(error))
+                if error.status == Some(403) && quirks::is_forbidden_when_absent(&id.arm_type()) =>
+            {
                 return Err(not_found(error));
             }
             Ok(response) if has_get && response.shows_nothing => {

@@ -10,6 +10,7 @@ use zaffre_plan::decide::{LONGEST_OPERATION, advice};
 
 use crate::lanes::lane_of;
 use crate::resource::Resource;
+use crate::writing::without_secrets_of;
 use crate::{Ledger, Setback, Sight};
 
 /// The bounds of a wait that Azure asks for.
@@ -48,7 +49,10 @@ impl<L: Ledger> Resource<'_, L> {
     /// known, if it is not.
     ///
     /// A failure is reported only if `still_matters`: after an edit it would describe, and could echo, an older spec.
-    pub(crate) async fn follow_operation(&mut self, still_matters: impl FnOnce(&InFlight) -> bool) -> Result<Option<String>, Setback> {
+    pub(crate) async fn follow_operation(
+        &mut self,
+        still_matters: impl FnOnce(&InFlight) -> bool,
+    ) -> Result<Option<String>, Setback> {
         let Some(written) = self.memory.outcome.in_flight.clone() else { return Ok(None) };
         let Some(operation) = &written.operation else { return Ok(None) };
         // After a restart nobody holds the lane yet, though Azure is busy.
@@ -59,20 +63,28 @@ impl<L: Ledger> Resource<'_, L> {
         let is_on_resource = matches!(operation.poll, Poll::Resource | Poll::Removal);
         let lost_because = match self.session.poll(operation, Priority::Change).await {
             Ok(Progress::Running { .. }) if operation.poll == Poll::Resource && age >= OWN_POLLS_AT_MOST => None,
-            Ok(Progress::Running { .. }) if age >= LONGEST_OPERATION.unsigned_abs() => Some("its operation has not ended in hours".to_owned()),
+            Ok(Progress::Running { .. }) if age >= LONGEST_OPERATION.unsigned_abs() => {
+                Some("its operation has not ended in hours".to_owned())
+            }
             Ok(Progress::Running { retry_after }) => return self.running(retry_after).map_or(Ok(None), Err),
             // A setting still shows once its deletion has reset it.
             Ok(Progress::Failed(_)) if operation.poll == Poll::Removal && quirks::is_setting(&self.arm_type) => None,
-            Ok(Progress::Failed(error)) => return self.operation_failed(&written, &error, still_matters(&written)),
+            Ok(Progress::Failed(error)) => {
+                return self.operation_failed(&written, error, still_matters(&written)).await;
+            }
             Ok(Progress::Succeeded(live)) => {
                 self.sight = live.filter(|_| !self.was_replaced()).map_or(Sight::Unread, Sight::Present);
                 None
             }
-            Err(error) if may_pass(&error) && age < LONGEST_OPERATION.unsigned_abs() => return Err(self.setback(&error)),
+            Err(error) if may_pass(&error) && age < LONGEST_OPERATION.unsigned_abs() => {
+                return Err(self.setback(&error));
+            }
             // A `Location` gives an operation's own 500 for ever, and nothing tells it from a poll's.
             Err(error) if is_broken(&error) => match (self.shown_end(&written).await, &error) {
                 (None, _) => return Err(self.setback(&error)),
-                (Some(ShownEnd::Failed), ArmError::Azure(error)) => return self.operation_failed(&written, error, still_matters(&written)),
+                (Some(ShownEnd::Failed), ArmError::Azure(error)) => {
+                    return self.operation_failed(&written, error.clone(), still_matters(&written)).await;
+                }
                 (Some(_), _) => Some(self.why_lost(&error)),
             },
             // The URL has expired or is not ours to read. The resource's own state has to tell the rest.
@@ -85,7 +97,9 @@ impl<L: Ledger> Resource<'_, L> {
     fn why_lost(&self, error: &ArmError) -> String {
         let reason = self.setback(error).problem.reason;
         match error {
-            ArmError::Azure(error) if error.status == Some(403) => format!("this identity may not read its operation ({reason})"),
+            ArmError::Azure(error) if error.status == Some(403) => {
+                format!("this identity may not read its operation ({reason})")
+            }
             ArmError::Azure(_) => format!("Azure answers {reason} for its operation"),
             _ => "Azure gives no status for its operation".to_owned(),
         }
@@ -108,15 +122,25 @@ impl<L: Ledger> Resource<'_, L> {
             (Purpose::Create | Purpose::Update, Some(state)) if state.phase == Phase::Failed => Some(ShownEnd::Failed),
             (_, Some(state)) if state.phase.is_at_work() => None,
             // Whether the write has arrived is judged when it is read back, and a DELETE that has not is sent again.
-            (Purpose::Create | Purpose::Update | Purpose::Delete, Some(_)) => Some(ShownEnd::Over),
-            (Purpose::Delete, None) => Some(ShownEnd::Over),
+            (Purpose::Create | Purpose::Update, Some(_)) | (Purpose::Delete, _) => Some(ShownEnd::Over),
             _ => (age >= UNSEEN_AT_MOST).then_some(ShownEnd::Over),
         }
     }
 
-    fn operation_failed(&mut self, written: &InFlight, error: &AzureError, is_reported: bool) -> Result<Option<String>, Setback> {
-        let advice = advice::on_refusal(&self.arm_type, error, &written.mends, &written.carried);
-        let setback = Setback::of_azure(error, &self.arm_type, self.job.secrets).advising(advice);
+    async fn operation_failed(
+        &mut self,
+        written: &InFlight,
+        mut error: AzureError,
+        is_reported: bool,
+    ) -> Result<Option<String>, Setback> {
+        if is_reported
+            && !written.carried.is_empty()
+            && let Ok(Some(live)) = self.job.read(self.target, self.api_version, true, Priority::Change).await
+        {
+            error = without_secrets_of(&live.body, error);
+        }
+        let advice = advice::on_refusal(&self.arm_type, &error, &written.mends, &written.carried);
+        let setback = Setback::of_azure(&error, &self.arm_type, self.job.secrets).advising(advice);
         // Private DNS accepts a create that has lost the race, and says so only at the end.
         let effect = if error.has_code("PreconditionFailed") { Effect::None(None) } else { Effect::Over };
         let failure = is_reported.then(|| Failure { purpose: written.purpose, problem: setback.problem.clone() });

@@ -5,8 +5,8 @@ use std::time::Duration;
 use futures::future::try_join_all;
 use zaffre_arm::{ArmError, Bucket, Priority};
 use zaffre_model::{Desired, Expectation, Policy, Purpose};
-use zaffre_plan::{FurtherReads, compare};
 use zaffre_plan::decide::{self, Decision, Situation, Step};
+use zaffre_plan::{FurtherReads, compare};
 
 use crate::lanes::lane_of;
 use crate::resource::Resource;
@@ -19,7 +19,8 @@ impl<'a, L: Ledger> Resource<'a, L> {
         if rules.policy != Policy::Skip {
             let is_current = |digest: &_| *digest == compare::fingerprint(&desired.maintained()).digest;
             self.follow_operation(|written| {
-                (written.purpose != Purpose::Delete || desired.is_of_spec) && written.digest.as_ref().is_none_or(is_current)
+                (written.purpose != Purpose::Delete || desired.is_of_spec)
+                    && written.digest.as_ref().is_none_or(is_current)
             })
             .await?;
         }
@@ -112,12 +113,14 @@ impl<'a, L: Ledger> Resource<'a, L> {
             Some(live) => {
                 let reads = FurtherReads::new(desired, live);
                 let answers = try_join_all(reads.queries().into_iter().map(|query| self.job.answer(query))).await;
-                let answers = answers.map_err(|error| self.failed_read(&error, decide::expects_write(desired, &self.memory, rules)))?;
+                let answers = answers
+                    .map_err(|error| self.failed_read(&error, decide::expects_write(desired, &self.memory, rules)))?;
                 Some(reads.complete(&answers))
             }
             None => None,
         };
-        let (desired, live) = completed.as_ref().map_or((desired, self.live()), |(desired, live)| (&**desired, Some(&**live)));
+        let (desired, live) =
+            completed.as_ref().map_or((desired, self.live()), |(desired, live)| (&**desired, Some(&**live)));
         let decision = decide::converge(Situation { desired, live, rules, now }, self.memory.clone());
         self.memory = decision.memory;
         Ok(decision.step)

@@ -32,7 +32,9 @@ pub(crate) fn missing_providers(error: &AzureError, arm_type: &str) -> Vec<Strin
     let is_provider = |word: &&str| word.contains('.') && word.split('.').all(is_name);
     let mut named: Vec<_> = error.targets.iter().map(String::as_str).filter(is_provider).collect();
     if named.is_empty() {
-        named.extend(error.message.split('\'').skip(1).step_by(2).flat_map(|quoted| quoted.split(',')).filter(is_provider));
+        named.extend(
+            error.message.split('\'').skip(1).step_by(2).flat_map(|quoted| quoted.split(',')).filter(is_provider),
+        );
     }
     if named.is_empty() {
         named.extend(arm_type.split('/').next().filter(is_provider));
@@ -54,7 +56,8 @@ impl<L: Ledger> Resource<'_, L> {
         for provider in &refusal.unregistered {
             setbacks.push(self.register(&subscription, provider).await);
         }
-        let setback = setbacks.into_iter().min_by_key(|it| it.problem.reason == self.progress).expect("one was asked for");
+        let setback =
+            setbacks.into_iter().min_by_key(|it| it.problem.reason == self.progress).expect("one was asked for");
         if let Some(failure) = &mut self.memory.outcome.failure {
             failure.problem = setback.problem.clone();
         }
@@ -73,15 +76,19 @@ impl<L: Ledger> Resource<'_, L> {
             match self.job.send_write(self.job.write_request(Method::POST, path, API_VERSION), &[], None).await {
                 Ok(_) => asked.entry(key.clone()).or_insert((now, now)).1 = now,
                 Err(ArmError::Azure(error)) if matches!(error.status, Some(401 | 403)) => {
-                    let message = format!("{lacks}, and this identity may not register it. Have someone who may run: {by_hand}");
+                    let message =
+                        format!("{lacks}, and this identity may not register it. Have someone who may run: {by_hand}");
                     return Problem::warning(Reason::ProviderNotRegistered, message, Pace::Slow).into();
                 }
-                Err(error) => return self.setback(&error).advising(Some(format!("{lacks}, and registering it has failed"))),
+                Err(error) => {
+                    return self.setback(&error).advising(Some(format!("{lacks}, and registering it has failed")));
+                }
             }
         }
         let age = asked[&key].0.elapsed();
         if age >= DONE_WITHIN {
-            let message = format!("{lacks}, although zaffre keeps asking for that. Look at its state with: {by_hand} --wait");
+            let message =
+                format!("{lacks}, although zaffre keeps asking for that. Look at its state with: {by_hand} --wait");
             return Problem::warning(Reason::ProviderNotRegistered, message, Pace::Slow).into();
         }
         let wait = (age / 2).clamp(Duration::from_secs(2), Duration::from_secs(30));

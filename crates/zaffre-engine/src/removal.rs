@@ -46,7 +46,8 @@ impl<'a, L: Ledger> Resource<'a, L> {
         let rules = self.job.rules;
         let was_deleting =
             self.memory.outcome.in_flight.as_ref().is_some_and(|written| written.purpose == Purpose::Delete);
-        let lost_because = self.follow_operation(|written| matches!(written.purpose, Purpose::Delete | Purpose::Act)).await?;
+        let lost_because =
+            self.follow_operation(|written| matches!(written.purpose, Purpose::Delete | Purpose::Act)).await?;
         if was_deleting && self.may_always_exist() {
             let Some(cause) = lost_because else { return Ok(self.gone()) };
             if self.look(removal.has_get, Priority::Change).await.is_ok() && self.live().is_some() {
@@ -130,10 +131,12 @@ impl<'a, L: Ledger> Resource<'a, L> {
         self.announce(&Notice::new(self.id, Purpose::Delete, "delete the resource".to_owned())).await?;
         let mut request = self.job.write_request(Method::DELETE, self.target.url_path(), self.api_version);
         request.query.clone_from(&removal.query);
-        let precondition = removal.if_match.clone().map(|etag| Precondition { header: "If-Match", etag, decides_a_race: true });
+        let precondition =
+            removal.if_match.clone().map(|etag| Precondition { header: "If-Match", etag, decides_a_race: true });
         self.insist_on(precondition.as_ref(), &mut request);
         // Where a 403 stands for absence, two more of them do not prove that the identity has not lost its rights.
-        let may_be_hidden = |error: &AzureError| error.status == Some(403) && quirks::is_forbidden_when_absent(&self.arm_type);
+        let may_be_hidden =
+            |error: &AzureError| error.status == Some(403) && quirks::is_forbidden_when_absent(&self.arm_type);
         match unless_missing(self.job.send_write(request, &[], Some(permit)).await) {
             Ok(response) => {
                 let outcome = &mut self.memory.outcome;
@@ -144,7 +147,9 @@ impl<'a, L: Ledger> Resource<'a, L> {
                 Ok(self.gone())
             }
             // Some providers take the deletion of what they do not have for a mistake. Two reads have said the same.
-            Err(ArmError::Azure(error)) if self.live().is_none() && matches!(error.status, Some(400 | 403 | 405)) && !may_be_hidden(&error) => {
+            Err(ArmError::Azure(error))
+                if self.live().is_none() && matches!(error.status, Some(400 | 403 | 405)) && !may_be_hidden(&error) =>
+            {
                 Ok(self.gone())
             }
             Err(ArmError::Azure(error))

@@ -28,7 +28,9 @@ impl<'a, L: Ledger> Resource<'a, L> {
     /// Turns to the spare id if the resource lies there, and then gives its ETag. The own id has just been read.
     pub(crate) async fn choose_id(&mut self, desired: &'a Desired) -> Result<Option<Option<String>>, Setback> {
         let misfits = self.live().is_some_and(|live| !decide::misfits(desired, live).is_empty());
-        let Some(spare) = desired.spare_id.as_ref().filter(|_| self.may_use_spare_id() || misfits) else { return Ok(None) };
+        let Some(spare) = desired.spare_id.as_ref().filter(|_| self.may_use_spare_id() || misfits) else {
+            return Ok(None);
+        };
         let is_due = decide::expects_write(desired, &self.memory, self.job.rules);
         let mut found = None;
         // One stale 404 would have a second resource made, or leave the old one in place.
@@ -51,7 +53,8 @@ impl<'a, L: Ledger> Resource<'a, L> {
 
     /// Gives the create that takes the place of an update which Azure would refuse, or else begins with the deletion.
     pub(crate) async fn make_way(&mut self, desired: &'a Desired, update: &Write) -> Result<Box<Write>, Setback> {
-        let cause = format!("{} cannot change, so a new resource must replace this one", list_paths(&update.replaces_for));
+        let cause =
+            format!("{} cannot change, so a new resource must replace this one", list_paths(&update.replaces_for));
         let old = self.live().cloned().unwrap_or_default();
         self.ask_guard(&old, &cause).await?;
         let other = desired.spare_id.as_ref().map(|spare| if self.target == spare { self.id } else { spare });
@@ -59,13 +62,15 @@ impl<'a, L: Ledger> Resource<'a, L> {
             // With both ids taken, the one that fits worse goes first.
             let doomed = other.unwrap_or(self.target);
             self.ensure_references_exist(desired, update, &cause).await?;
-            self.delete_for_replacement(doomed, &cause).await?;
+            self.delete_for_replacement(doomed, &cause, &update.carried).await?;
             return Err(Setback::progress(self.progress.clone(), cause, Duration::from_millis(100)));
         };
         self.predecessor = Some((self.target, old));
         (self.target, self.sight, self.has_used_spare_id) = (free, Sight::Absent, true);
         match self.decide(desired).await? {
             Step::Write(mut create) => {
+                // What others have set, such as a condition that narrows a role, holds for the new resource too.
+                (create.body, create.removes) = (update.body.clone(), update.removes.clone());
                 create.intent.was_replaced = true;
                 Ok(create)
             }
@@ -86,7 +91,7 @@ impl<'a, L: Ledger> Resource<'a, L> {
             return Ok(End::Left(decide::held(hold, &format!("delete {id}, which has been replaced"))));
         }
         self.ask_guard(&old, &cause).await?;
-        self.delete_for_replacement(id, &cause).await.map(|()| End::Settled)
+        self.delete_for_replacement(id, &cause, &[]).await.map(|()| End::Settled)
     }
 
     async fn ask_guard(&self, old: &Value, cause: &str) -> Result<(), Setback> {
@@ -94,7 +99,8 @@ impl<'a, L: Ledger> Resource<'a, L> {
         match self.job.ledger.may_remove(&removal, Some(old), &self.memory).await {
             Ok(Permission::Granted) => Ok(()),
             Ok(Permission::Denied(why)) => {
-                let message = format!("{cause}. It stays, since {why}. Take the edit back, or delete the resource in Azure");
+                let message =
+                    format!("{cause}. It stays, since {why}. Take the edit back, or delete the resource in Azure");
                 Err(Problem::warning(Reason::FieldCannotChange, message, Pace::Slow).into())
             }
             Err(wait) => Err(wait.advising(Some(cause.to_owned()))),
@@ -105,7 +111,10 @@ impl<'a, L: Ledger> Resource<'a, L> {
     async fn ensure_references_exist(&self, desired: &Desired, update: &Write, cause: &str) -> Result<(), Setback> {
         let value_at = |path: &String| path.split('.').fold(&desired.body, |value, key| &value[key]).as_str();
         for id in update.replaces_for.iter().filter_map(|path| value_at(path)?.parse::<ArmId>().ok()) {
-            let Some(api_version) = survey::api_version(&id.arm_type()).filter(|_| id.resource_group().is_some()) else { continue };
+            let Some(api_version) = survey::api_version(&id.arm_type()).filter(|_| id.resource_group().is_some())
+            else {
+                continue;
+            };
             // One may have the right to refer to a resource and not to read it, so only a 404 counts.
             if matches!(self.job.read(&id, api_version, true, Priority::Change).await, Ok(None)) {
                 let message = format!("{cause}. That waits until {id} exists");
@@ -115,10 +124,11 @@ impl<'a, L: Ledger> Resource<'a, L> {
         Ok(())
     }
 
-    /// Returns once the resource at `doomed` is gone.
-    async fn delete_for_replacement(&mut self, doomed: &ArmId, cause: &str) -> Result<(), Setback> {
+    /// Returns once the resource at `doomed` is gone. It `removes` the fields that its successor will lack.
+    async fn delete_for_replacement(&mut self, doomed: &ArmId, cause: &str, removes: &[String]) -> Result<(), Setback> {
         let permit = self.take_turn(Bucket::Delete).await?;
-        self.announce(&Notice::new(self.id, Purpose::Delete, format!("delete {}: {cause}", doomed.name()))).await?;
+        let notice = Notice::new(self.id, Purpose::Delete, format!("delete {}: {cause}", doomed.name()));
+        self.announce(&Notice { removes, ..notice }).await?;
         let request = self.job.write_request(Method::DELETE, doomed.url_path(), self.api_version);
         let response = unless_missing(self.job.send_write(request, &[], Some(permit)).await)
             .map_err(|error| self.refused(Purpose::Delete, &error, None, Some(cause.to_owned())))?;

@@ -179,7 +179,13 @@ impl<'a, L: Ledger> Resource<'a, L> {
     }
 
     /// Remembers a write that Azure did not accept. `earlier` is the intent from before it.
-    pub(crate) fn refused(&mut self, purpose: Purpose, error: &ArmError, earlier: Option<Intent>, advice: Option<String>) -> Setback {
+    pub(crate) fn refused(
+        &mut self,
+        purpose: Purpose,
+        error: &ArmError,
+        earlier: Option<Intent>,
+        advice: Option<String>,
+    ) -> Setback {
         let setback = self.setback(error).advising(advice);
         let is_retry = decide::is_create_unanswered(earlier.as_ref(), &self.memory.outcome, self.engine.now());
         let effect = match error {

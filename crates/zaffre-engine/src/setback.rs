@@ -66,7 +66,12 @@ impl Setback {
         let message =
             AzureError { code: code.clone(), message: tidy(&error.message, secrets), ..error.clone() }.to_string();
         let problem = Problem { reason: word(&code), message, severity, pace };
-        Self { problem, nature: Nature::Failure, retry_after: error.retry_after, unregistered: missing_providers(error, arm_type) }
+        Self {
+            problem,
+            nature: Nature::Failure,
+            retry_after: error.retry_after,
+            unregistered: missing_providers(error, arm_type),
+        }
     }
 
     /// The same setback, with a sentence on its cause ahead of Azure's words.

@@ -1,9 +1,9 @@
 //! Sending one PUT.
 
-use serde_json::json;
+use serde_json::{Value, json};
 use zaffre_arm::{ArmError, Method, Permit, Priority, Request};
 use zaffre_catalog::quirks;
-use zaffre_model::{Action, Desired, Purpose};
+use zaffre_model::{Action, AzureError, Desired, Naming, Purpose, Secrets};
 use zaffre_plan::decide::{self, Write, advice, aftermath};
 
 use crate::precondition::Precondition;
@@ -12,7 +12,13 @@ use crate::{Ledger, Notice, Setback, Sight};
 
 impl<L: Ledger> Resource<'_, L> {
     /// Returns once the write has ended and the resource has been seen after it.
-    pub(crate) async fn put(&mut self, desired: &Desired, write: &Write, etag: Option<String>, permit: Permit) -> Result<(), Setback> {
+    pub(crate) async fn put(
+        &mut self,
+        desired: &Desired,
+        write: &Write,
+        etag: Option<String>,
+        permit: Permit,
+    ) -> Result<(), Setback> {
         let earlier = self.memory.intent.replace(write.intent.clone());
         let notice = Notice {
             repairs: write.is_repair.then_some(write.paths.as_slice()),
@@ -30,8 +36,11 @@ impl<L: Ledger> Resource<'_, L> {
         let precondition = match etag {
             _ if write.is_tags_only => None,
             Some(etag) => Some(Precondition { header: "If-Match", etag, decides_a_race }),
-            None => (is_create && quirks::creates_conditionally(&self.arm_type))
-                .then(|| Precondition { header: "If-None-Match", etag: "*".to_owned(), decides_a_race }),
+            None => (is_create && quirks::creates_conditionally(&self.arm_type)).then(|| Precondition {
+                header: "If-None-Match",
+                etag: "*".to_owned(),
+                decides_a_race,
+            }),
         };
         let mut request = self.request(write);
         self.insist_on(precondition.as_ref(), &mut request);
@@ -40,6 +49,10 @@ impl<L: Ledger> Resource<'_, L> {
             let advice = match &error {
                 ArmError::Azure(error) => advice::on_refusal(&self.arm_type, error, &write.mends, &write.carried),
                 _ => None,
+            };
+            let error = match error {
+                ArmError::Azure(error) => ArmError::Azure(without_secrets_of(&write.body, error)),
+                other => other,
             };
             self.refused(write.purpose, &error, earlier, advice)
         })?;
@@ -70,4 +83,10 @@ impl<L: Ledger> Resource<'_, L> {
         }
         Request { body: Some(body), ..self.job.write_request(Method::PUT, self.target.url_path(), self.api_version) }
     }
+}
+
+/// A write carries values that no Secret has told us of, such as a key that someone else has set, and Azure may echo them.
+pub(crate) fn without_secrets_of(body: &Value, error: AzureError) -> AzureError {
+    let values = Naming::default().secrets_in(body).into_iter().map(str::to_owned).collect();
+    AzureError { message: Secrets { values, ..Secrets::default() }.strike_words_from(&error.message), ..error }
 }

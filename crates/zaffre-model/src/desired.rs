@@ -24,6 +24,10 @@ pub struct Desired {
     /// Values that no user wrote. They are treated as `ignored` ones, but count towards the fingerprint, so that a
     /// recipe can begin to leave a value alone without that passing for an edit.
     pub defaults: Vec<FieldPath>,
+    /// Fields that the body lacks and that are to hold nothing. An update clears whatever Azure shows there.
+    pub emptied: Vec<FieldPath>,
+    /// Empty values in the body that only stand for the absence of one, and so clear nothing.
+    pub unset: Vec<FieldPath>,
     /// The operator before zaffre has kept the resource up, so whatever differs at the first sight stays as it is.
     pub is_taken_over: bool,
     /// Lists of named items to which others add theirs, which are then no difference and survive a write.
@@ -79,6 +83,8 @@ impl Desired {
             secrets: Secrets::default(),
             ignored: Vec::new(),
             defaults: Vec::new(),
+            emptied: Vec::new(),
+            unset: Vec::new(),
             is_taken_over: false,
             shared_lists: Vec::new(),
             spared_children: Vec::new(),

@@ -29,7 +29,9 @@ pub use cluster_tags::{ClusterTags, tag};
 pub use desired::{Action, Desired, Expectation, Preparation, Removal, Updates};
 pub use digest::Digest;
 pub use field_path::{FieldPath, Step};
-pub use memory::{Difference, Failure, Fingerprint, InFlight, Intent, Memory, Origin, Outcome, Purpose, RefusedPrecondition, Repairs};
+pub use memory::{
+    Difference, Failure, Fingerprint, InFlight, Intent, Memory, Origin, Outcome, Purpose, RefusedPrecondition, Repairs,
+};
 pub use operation::{Operation, Poll};
 pub use policy::{Hold, Lead, Policy, Rules};
 pub use problem::{Pace, Problem, Severity};

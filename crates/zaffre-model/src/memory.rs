@@ -81,12 +81,22 @@ pub struct Intent {
     /// The resource has been replaced, so it may lie under its spare id, and its predecessor may be left.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub was_replaced: bool,
+    /// Release 0.1.0 stored it, which took an empty list in a spec for none. What Azure has in one is then inherited.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub is_of_first_release: bool,
 }
 
 impl Intent {
     /// The intent for a resource that zaffre did not create, and to which nothing is left to send.
     pub fn new(fingerprint: Fingerprint) -> Self {
-        Self { fingerprint, unsent: BTreeSet::new(), created: None, inherited: Vec::new(), was_replaced: false }
+        Self {
+            fingerprint,
+            unsent: BTreeSet::new(),
+            created: None,
+            inherited: Vec::new(),
+            was_replaced: false,
+            is_of_first_release: false,
+        }
     }
 }
 

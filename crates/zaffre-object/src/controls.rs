@@ -160,7 +160,12 @@ impl Controls {
             lead: None,
             sync_period: layers.get(setting::SYNC_PERIOD, parse_period)?.unwrap_or(defaults.sync_period),
             omitted: layers.get(setting::OMIT_FIELDS, compare::parse_paths)?.unwrap_or_default(),
-            ready_states: object.get(setting::READY_STATES).into_iter().flat_map(|words| words.split(',')).map(|word| word.trim().to_owned()).collect(),
+            ready_states: object
+                .get(setting::READY_STATES)
+                .into_iter()
+                .flat_map(|words| words.split(','))
+                .map(|word| word.trim().to_owned())
+                .collect(),
             has_own_parent: false,
         };
         Ok(Self {

@@ -55,7 +55,10 @@ pub fn of(object: &Value) -> Memory {
 
 pub(crate) fn signed(object: &Value) -> (Memory, Signature) {
     let stored = Meta::of(object).annotation(record::INTENT).and_then(|text| serde_json::from_str(text).ok());
-    let Signed { intent, signature } = stored.unwrap_or(Signed { intent: None, signature: Signature::default() });
+    let Signed { mut intent, signature } = stored.unwrap_or(Signed { intent: None, signature: Signature::default() });
+    if let Some(intent) = intent.as_mut().filter(|_| signature.object.is_none()) {
+        intent.is_of_first_release = true;
+    }
     let outcome = Outcome::deserialize(&object["status"]["zaffre"]).unwrap_or_default();
     let origin = match &intent {
         Some(intent) if intent.created.is_some() => Some(Origin::Made),

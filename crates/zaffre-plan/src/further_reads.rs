@@ -38,15 +38,19 @@ impl<'a> FurtherReads<'a> {
         let Desired { id, api_version, .. } = desired;
         let shown_in = quirks::mechanisms(&id.arm_type()).shown_in.as_ref();
         let child = shown_in.filter(|rule| rule.places.keys().any(|place| desired.body.pointer(place).is_some()));
-        let child = child.map(|rule| (rule, optional(QueryKind::Get, format!("{}/{}", id.url_path(), rule.child), api_version)));
+        let child = child
+            .map(|rule| (rule, optional(QueryKind::Get, format!("{}/{}", id.url_path(), rule.child), api_version)));
         // A child that has an object of its own is that object's to keep, or the two would undo each other's writes.
-        let has_object = |query: &Query| desired.spared_children.iter().any(|own| own.url_path().eq_ignore_ascii_case(&query.path));
+        let has_object =
+            |query: &Query| desired.spared_children.iter().any(|own| own.url_path().eq_ignore_ascii_case(&query.path));
         let switch = grown_elsewhere(desired, live).map(|rule| {
             let queries = if rule.elsewhere == Some(Elsewhere::Parent) {
                 id.parent().iter().map(|parent| optional(QueryKind::Get, parent.url_path(), api_version)).collect()
             } else {
                 // A setting may lie in any group, and an identity may have rights on its own group alone.
-                let list = |scope: ArmId| optional(QueryKind::List, scope.url_path() + AUTOSCALE_SETTINGS, AUTOSCALE_API_VERSION);
+                let list = |scope: ArmId| {
+                    optional(QueryKind::List, scope.url_path() + AUTOSCALE_SETTINGS, AUTOSCALE_API_VERSION)
+                };
                 id.ancestors().filter(|scope| scope.subscription().is_some()).map(list).collect()
             };
             (rule, queries)
@@ -63,10 +67,12 @@ impl<'a> FurtherReads<'a> {
     /// What is wanted and what Azure holds, given the answers in the order of the queries.
     pub fn complete(&self, answers: &[Answer]) -> (Cow<'a, Desired>, Cow<'a, Value>) {
         let (mut desired, mut live) = (Cow::Borrowed(self.desired), Cow::Borrowed(self.live));
-        let mut bodies = answers.iter().map(|answer| if let Answer::Found(body) = answer { body } else { &Value::Null });
+        let mut bodies =
+            answers.iter().map(|answer| if let Answer::Found(body) = answer { body } else { &Value::Null });
         if let Some((rule, _)) = &self.child {
             let child = bodies.next().unwrap_or(&Value::Null);
-            for (place, in_child) in rule.places.iter().filter(|(place, _)| self.desired.body.pointer(place).is_some()) {
+            for (place, in_child) in rule.places.iter().filter(|(place, _)| self.desired.body.pointer(place).is_some())
+            {
                 child.pointer(in_child).into_iter().for_each(|value| add(live.to_mut(), place, value));
             }
         }
@@ -99,7 +105,9 @@ pub(crate) fn add(body: &mut Value, pointer: &str, value: &Value) {
         &mut holder[key]
     });
     match (place, value) {
-        (Value::Object(shown), Value::Object(more)) => shown.extend(more.clone().into_iter().filter(|(_, it)| !it.is_null())),
+        (Value::Object(shown), Value::Object(more)) => {
+            shown.extend(more.clone().into_iter().filter(|(_, it)| !it.is_null()));
+        }
         (place, _) => *place = value.clone(),
     }
 }

@@ -8,7 +8,7 @@ use zaffre_model::{ArmId, Problem, Query, QueryKind};
 use super::layout::network_id;
 use super::network::Plan;
 use super::part::{Kind, NETWORK_VERSION, Part};
-use super::{fnv1a, id_of};
+use super::{Inventory, fnv1a, id_of};
 
 /// Azure's limit on the name of a peering, less the hash that a second name ends in.
 const LONGEST_STEM: usize = 80 - 9;
@@ -18,7 +18,14 @@ pub(super) fn add(plan: &mut Plan<'_>) -> Result<(), Problem> {
     let (local, remotes) = (&layout.vnet, layout.peered_vnets()?);
     let pairs = layout.network().vnet.peerings.iter().zip(&remotes);
     for (peering, remote) in pairs.clone() {
-        plan.add(part(local, remote, &peering.forward_peering_properties, vec![local.clone()])?);
+        let mut forward = part(local, remote, &peering.forward_peering_properties, vec![local.clone()])?;
+        // Two hubs may have one name.
+        let is_taken =
+            |other: &Part| other.id() == forward.id() && remote_of(&other.desired.body).as_ref() != Some(remote);
+        if let Some(second) = second_id(&forward).filter(|_| plan.parts.iter().any(is_taken)) {
+            forward.desired.id = second;
+        }
+        plan.add(forward);
     }
     // Azure refuses a peering while anything in the VNet that it leads to is being written.
     let inside: Vec<_> = plan.parts.iter().map(Part::id).filter(|id| id.lies_under(local)).cloned().collect();
@@ -54,6 +61,14 @@ pub(super) fn second_id(part: &Part) -> Option<ArmId> {
 pub(super) fn siblings_of(peering: &ArmId) -> Query {
     let path = peering.url_path();
     Query::new(QueryKind::List, path.rsplit_once('/').map_or(&*path, |(list, _)| list), NETWORK_VERSION)
+}
+
+/// The cluster's own peering that has the name of this one, and leads to a VNet that the spec no longer names.
+pub(super) fn displaced(inventory: &Inventory, part: &Part, siblings: &[Value]) -> Option<ArmId> {
+    let (layout, id) = (&inventory.layout, part.id());
+    let remote = remote_of(siblings.iter().find(|sibling| id_of(sibling).as_ref() == Some(id))?)?;
+    let is_ours = id.lies_under(&layout.vnet) && inventory.intent(id).is_some();
+    (is_ours && !layout.peered_vnets().ok()?.contains(&remote)).then(|| id.clone())
 }
 
 /// Where a peering of the spec is, or is to be.

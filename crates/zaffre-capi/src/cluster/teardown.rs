@@ -12,7 +12,7 @@ use super::recipe::worst;
 use super::removals::{self, Removals};
 use super::{IN_FORCE, Inventory, ask, found, id_of, items, peerings};
 use crate::zone::{Doomed, Teardown};
-use crate::{Condition, Context, Event, Memories, Report};
+use crate::{Condition, Context, Event, Memories, Neighbour, Report, Stake};
 
 /// Deletes what is an AzureCluster's own.
 pub struct ClusterTeardown<'a> {
@@ -167,8 +167,13 @@ impl<'a> Survey<'a> {
         };
         let users = subnets.iter().flat_map(|subnet| items(&subnet["properties"]["ipConfigurations"]));
         let mut clusters = context.neighbours.on(&layout.vnet).filter(|claim| claim.stays() && claim.cluster.is_some());
-        let (user, way_on) = match users.filter_map(id_of).find(|user| !is_ours(user)) {
-            Some(user) => (user.to_string(), String::new()),
+        // Azure deletes a zone's link along with its VNet.
+        let is_linked =
+            |claim: &&Neighbour| claim.linked_vnet.as_ref() == Some(&layout.vnet) && claim.stake > Stake::Uses;
+        let mut links = context.neighbours.claims.iter().filter(is_linked).filter(|claim| claim.stays());
+        let in_azure = users.filter_map(id_of).find(|user| !is_ours(user)).map(|user| user.to_string());
+        let (user, way_on) = match in_azure.or_else(|| Some(links.next()?.name.clone())) {
+            Some(user) => (user, String::new()),
             None => (
                 clusters.next()?.name.clone(),
                 format!(" or annotate this object with {DELETE_RELEASED_CHILDREN}=true,"),

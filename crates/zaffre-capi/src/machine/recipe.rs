@@ -56,6 +56,11 @@ impl MachineRecipe {
         Ok(Self { subject, contract: context.contract, creation, unbootable, was_refused, was_provisioned })
     }
 
+    /// The id of the VM.
+    pub fn id(&self) -> &zaffre_model::ArmId {
+        &self.subject.id
+    }
+
     /// The values that must be struck from whatever Azure says during its passes.
     pub fn secrets(&self) -> Secrets {
         let mut secrets = self.creation.as_ref().map(|desired| desired.secrets.clone()).unwrap_or_default();

@@ -34,7 +34,9 @@ impl Zone<'_> {
     /// `zone` is the body of the zone that holds the record.
     pub(super) fn claim(&self, record: &Value, zone: &Value, past: Past) -> Claim {
         if let Some(owner) = marks::owner(record) {
-            return if owner == self.owner_mark() { Claim::Own } else { Claim::Foreign };
+            // Two clusters that name one load balancer have one mark, though only one of them can have the balancer.
+            let has_our_name = marks::cluster(record).is_none_or(|name| name == self.member.owner.name);
+            return if owner == self.owner_mark() && has_our_name { Claim::Own } else { Claim::Foreign };
         }
         let id = marks::id(record);
         let is_managed = id.as_ref().is_some_and(|id| self.neighbours.manager_of(id).is_some());
@@ -114,10 +116,15 @@ impl<'a> Round<'a, '_> {
         if marks::owner(record).is_some() || settings.is_default {
             return Ok(false);
         }
-        let has_marked_record = |cluster: &str| records.iter().any(|record| marks::cluster(record) == Some(cluster));
-        let is_accounted_for = |link: &Value| ClusterTags::owners_of(link).any(has_marked_record);
+        let is_accounted_for = |link: &Value| {
+            // A signed record beside a link that is not signed is that of a namesake.
+            let may_go_with_it = |record: &&&Value| !marks::is_signed(record) || tag(link, CLUSTER_TAG).is_some();
+            let mut names = records.iter().filter(may_go_with_it).filter_map(|record| marks::cluster(record));
+            names.any(|name| ClusterTags::owners_of(link).any(|owner| owner == name))
+        };
         // An address that a user chose is seldom shared, so it then takes a link that CAPZ made for another cluster.
-        let is_of_capz = |link: &Value| marks::is_tagged(link) && !member.owner.own(link) && tag(link, CLUSTER_TAG).is_none();
+        let is_of_capz =
+            |link: &Value| marks::is_tagged(link) && !member.owner.own(link) && tag(link, CLUSTER_TAG).is_none();
         let mut links = self.visible_links()?.into_iter().filter(|link| is_shareable || is_of_capz(link));
         Ok(links.any(|link| self.zone.leads_elsewhere(link) && !is_accounted_for(link)))
     }

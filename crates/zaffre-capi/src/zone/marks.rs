@@ -10,6 +10,8 @@ use super::settings::USUAL_NAME;
 
 const OWNER: &str = "zaffreowner";
 const CLUSTER: &str = "zaffrecluster";
+/// Only on a record that was created since clusters sign their links.
+pub(super) const SIGNATURE: &str = "zaffresignature";
 /// On a resource group that is about to be deleted, with its zone.
 pub(super) const CLOSING_TAG: &str = "zaffre-closing";
 
@@ -39,6 +41,10 @@ pub(super) fn owner(record: &Value) -> Option<&str> {
 /// The name of the cluster that has marked the record.
 pub(super) fn cluster(record: &Value) -> Option<&str> {
     metadata(record, CLUSTER)
+}
+
+pub(super) fn is_signed(record: &Value) -> bool {
+    metadata(record, SIGNATURE).is_some()
 }
 
 /// Who has the record, for a message.

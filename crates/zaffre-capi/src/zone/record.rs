@@ -123,7 +123,11 @@ impl<'a> Round<'a, '_> {
         let properties =
             json!({ "ttl": TTL, list: [{ key: self.zone.member.address }], "metadata": self.zone.marks() });
         let expects = seen.map_or(Some(Expectation::Absent), |record| marks::etag(record).map(Expectation::ETag));
-        Desired { expects, ..Desired::new(id.clone(), API_VERSION, json!({ "properties": properties })) }
+        let mut desired =
+            Desired { expects, ..Desired::new(id.clone(), API_VERSION, json!({ "properties": properties })) };
+        let signature = self.zone.member.owner.signatures[0].as_str();
+        desired.on_create.overrides.push((format!("/properties/metadata/{}", marks::SIGNATURE), signature.into()));
+        desired
     }
 }
 

@@ -16,6 +16,7 @@ struct Import {
     extensions: Vec<Extension>,
     built_in_names: Vec<Names>,
     built_in_marks: Vec<Mark>,
+    default_settings: Vec<DefaultSetting>,
 }
 
 #[derive(Default, Deserialize)]
@@ -41,6 +42,13 @@ struct Mark {
     key: String,
     value: Option<Value>,
     same_as: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+struct DefaultSetting {
+    type_end: String,
+    properties: Value,
 }
 
 fn ends_with(arm_type: &str, end: &str) -> bool {
@@ -82,6 +90,22 @@ pub fn is_built_in(arm_type: &str, name: &str, body: &Value) -> bool {
         || IMPORT.built_in_marks.iter().any(|mark| ends_with(arm_type, &mark.type_end) && is_marked(mark))
 }
 
+/// Whether the resource is a setting of its parent in which nobody has changed anything.
+pub fn is_default_setting(arm_type: &str, body: &Value) -> bool {
+    let mut of_type = IMPORT.default_settings.iter().filter(|setting| ends_with(arm_type, &setting.type_end));
+    of_type.any(|setting| says_no_more(&body["properties"], &setting.properties))
+}
+
+/// Whether each value in `shown` is empty or stands in `default` too.
+fn says_no_more(shown: &Value, default: &Value) -> bool {
+    match shown {
+        Value::Object(fields) => {
+            fields.iter().all(|(key, value)| key == "provisioningState" || says_no_more(value, &default[key]))
+        }
+        _ => shown == default || shown.is_null() || shown == "" || shown.as_array().is_some_and(Vec::is_empty),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -91,7 +115,8 @@ mod tests {
         let extensions = IMPORT.extensions.iter().flat_map(|one| one.on_type_ends.iter().chain([&one.r#type]));
         let names = IMPORT.built_in_names.iter().map(|entry| &entry.type_end);
         let marks = IMPORT.built_in_marks.iter().map(|mark| &mark.type_end);
-        for end in extensions.chain(names).chain(marks).chain(&IMPORT.not_sought) {
+        let defaults = IMPORT.default_settings.iter().map(|setting| &setting.type_end);
+        for end in extensions.chain(names).chain(marks).chain(defaults).chain(&IMPORT.not_sought) {
             assert!(crate::arm::type_names().any(|arm_type| ends_with(arm_type, end)), "{end}");
         }
     }

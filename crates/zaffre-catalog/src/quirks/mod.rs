@@ -22,7 +22,7 @@ pub use bodies::{Autoscaler, BodyQuirks, FieldTrait, Respelling, body_quirks, is
 pub use errors::error_pace;
 pub use existence::{is_forbidden_when_absent, is_setting};
 pub use immutable::{is_immutable, is_replaced, is_replaced_for};
-pub use import::{extensions_on, is_built_in, is_sought};
+pub use import::{extensions_on, is_built_in, is_default_setting, is_sought};
 pub use lanes::{has_lane, shares_parent_lane, waits_for_parent};
 pub use lists::{Shown, children_in_body, shown};
 pub use mechanisms::{Mechanisms, ShownIn, SoftDelete, mechanisms};
@@ -32,4 +32,6 @@ pub use readiness::{Readiness, readiness};
 pub use removal::{ByProduct, by_product, is_made_with_parent, is_replaceable, leaves_disks, left_behind};
 pub use states::{Phase, State, has_failed, phase_of_word, state};
 pub use table::Pattern;
-pub use updates::{Elsewhere, Growth, UpdateRules, Way, item_keys, is_secret_reference, keys_excluded_by, update_rules};
+pub use updates::{
+    Elsewhere, Growth, UpdateRules, Way, is_secret_reference, item_keys, keys_excluded_by, update_rules,
+};

@@ -161,17 +161,22 @@ mod tests {
         let mut unknown = std::collections::BTreeSet::new();
         for arm_type in arm::type_names() {
             let own = STATES.types.get(arm_type).and_then(|words| words.field.as_deref());
-            for (version, field) in arm::api_versions(arm_type).iter().flat_map(|version| {
-                own.into_iter().chain([PROVISIONING_STATE]).map(move |field| (version, field))
-            }) {
+            for (version, field) in arm::api_versions(arm_type)
+                .iter()
+                .flat_map(|version| own.into_iter().chain([PROVISIONING_STATE]).map(move |field| (version, field)))
+            {
                 let root = arm::resource_type(arm_type, version).map(|definition| Shape::Object(definition.body));
                 let step = |shape, key| match shape {
                     Shape::Object(object) => object.property(key).map(|property| property.shape),
                     _ => None,
                 };
-                let Some(Shape::String(limits)) = field.split('/').skip(1).try_fold(root.unwrap(), step) else { continue };
+                let Some(Shape::String(limits)) = field.split('/').skip(1).try_fold(root.unwrap(), step) else {
+                    continue;
+                };
                 let words = limits.values.iter().filter_map(Value::as_str);
-                unknown.extend(words.filter(|word| phase_at(arm_type, field, word) == Phase::Unknown).map(|word| (arm_type, word)));
+                unknown.extend(
+                    words.filter(|word| phase_at(arm_type, field, word) == Phase::Unknown).map(|word| (arm_type, word)),
+                );
             }
         }
         // These say no more than a word that the catalog lacks.

@@ -63,10 +63,13 @@ pub(super) fn is_defined(arm_type: &str, path: &FieldPath) -> bool {
     fn has(shape: Shape, steps: &[Step]) -> bool {
         match (shape, steps) {
             (_, []) | (Shape::Any, _) => true,
-            (Shape::Array(item, _), [Step::Each, rest @ ..]) | (Shape::Map(item), [Step::Key(_), rest @ ..]) => has(*item, rest),
+            (Shape::Array(item, _), [Step::Each, rest @ ..]) | (Shape::Map(item), [Step::Key(_), rest @ ..]) => {
+                has(*item, rest)
+            }
             (Shape::Object(object), [Step::Key(key), rest @ ..]) => {
                 let own = object.property(key).map(|property| property.shape).or(object.additional);
-                own.is_some_and(|own| has(own, rest)) || object.variants.iter().any(|case| has(Shape::Object(case.object), steps))
+                own.is_some_and(|own| has(own, rest))
+                    || object.variants.iter().any(|case| has(Shape::Object(case.object), steps))
             }
             _ => false,
         }

@@ -134,9 +134,10 @@ mod tests {
             assert!(!rules.source.is_empty(), "{arm_type}");
             let lists = [&rules.create_only, &rules.kept_if_omitted, &rules.hides_secret].into_iter();
             let listed = lists.chain(&rules.exclusive).chain(rules.follows.values()).flatten();
-            let grown = rules.grows.iter().flat_map(|growth| {
-                growth.switch.iter().filter(|_| growth.elsewhere.is_none()).chain([&growth.field])
-            });
+            let grown = rules
+                .grows
+                .iter()
+                .flat_map(|growth| growth.switch.iter().filter(|_| growth.elsewhere.is_none()).chain([&growth.field]));
             for Pattern(path) in listed.chain(rules.follows.keys()).chain(rules.all_or_none.keys()).chain(grown) {
                 assert!(is_defined(arm_type, path), "{arm_type} {path:?}");
             }

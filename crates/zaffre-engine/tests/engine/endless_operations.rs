@@ -6,7 +6,7 @@ use serde_json::json;
 use tokio::time::sleep;
 use zaffre_emulator::{Effect, Fault, Refusal, Settings};
 use zaffre_engine::{End, Ledger, Setback};
-use zaffre_model::{Desired, Operation, Poll, Rules};
+use zaffre_model::{Desired, Operation, Poll, Reason, Rules};
 
 use crate::rig::{Fixed, Notebook, Rig, group, lone_claimant, on_paused_clock};
 
@@ -76,15 +76,16 @@ fn a_broken_url_ends_an_operation_only_once_the_resource_shows_its_end() {
 }
 
 #[test]
-fn a_state_that_may_be_one_of_rest_is_not_waited_on_for_ever() {
+fn a_state_that_never_ends_is_told_of_and_holds_no_write_up_for_ever() {
     on_paused_clock(async {
         let creation = Creation::start(Effect::HoldOperation, Poll::Resource, group("one").as_str()).await;
         creation.show("Running");
-        creation.pass_after(60).await.unwrap_err();
-        creation.show("Creating");
-        creation.pass_after(600).await.unwrap_err();
-        creation.show("Running");
-        assert_eq!(creation.pass_after(1).await, Ok(End::Settled));
+        assert_eq!(creation.pass_after(700).await.unwrap_err().problem.reason, Reason::Reconciling);
+        let stuck = creation.pass_after(5 * 3600).await.unwrap_err().problem;
+        assert!(stuck.reason == Reason::OperationStuck && stuck.message.ends_with("ready-states=Running"), "{stuck}");
         assert_eq!(creation.writes(), 0);
+        creation.rig.azure.cloud().patch(group("one").as_str(), json!({"location": "elsewhere"})).unwrap();
+        creation.pass_after(1).await.unwrap_err();
+        assert_eq!(creation.writes(), 1);
     });
 }

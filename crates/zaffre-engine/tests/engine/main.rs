@@ -12,6 +12,7 @@ mod many_resources;
 mod missing_parents;
 mod one_write;
 mod pools;
+mod real_azure;
 mod recorded;
 mod rig;
 mod shared_zone;

@@ -11,7 +11,8 @@ const OF_IMAGES: &str = "org.opencontainers.image.revision";
 pub(super) fn of(meta: Meta<'_>) -> Option<&str> {
     let tells = |key: &str| {
         let (domain, name) = key.split_once('/').unwrap_or(("", key));
-        key == OF_IMAGES || NAMES.contains(&name) && (domain.is_empty() || DOMAINS.iter().any(|own| domain.ends_with(own)))
+        key == OF_IMAGES
+            || NAMES.contains(&name) && (domain.is_empty() || DOMAINS.iter().any(|own| domain.ends_with(own)))
     };
     meta.annotations().chain(meta.labels()).find(|(key, _)| tells(key)).map(|(_, revision)| revision)
 }

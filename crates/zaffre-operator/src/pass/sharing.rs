@@ -103,7 +103,9 @@ pub(super) fn report(draft: &Draft<'_>, rules: &Rules, writer: Option<&Record>, 
 /// Keeps the children that others stand for, if a write could drop them from the resource's lists or undo theirs.
 pub(super) async fn spare_children(draft: &Draft<'_>, recipe: &mut ObjectRecipe, rules: &Rules) -> Result<(), Problem> {
     let (desired, memory) = (recipe.preview(), draft.memory());
-    let may_drop_one = memory.intent.is_some() && compare::lists_children(&desired.id) && decide::expects_write(desired, &memory, rules);
+    let may_drop_one = memory.intent.is_some()
+        && compare::lists_children(&desired.id)
+        && decide::expects_write(desired, &memory, rules);
     if may_drop_one || zaffre_plan::is_shown_in_a_child(&desired.id) {
         let spared = guard::spared_children(&desired.id, &draft.vicinity(&desired.id).await?);
         recipe.spare(spared);

@@ -27,6 +27,8 @@ pub(super) enum Mark<'a> {
     Secret(&'a Digest),
     Ignored,
     Autoscaled,
+    Emptied,
+    Unset,
     Trait(FieldTrait),
     Respelt(&'a Respelling),
     CreateOnly,
@@ -59,10 +61,11 @@ impl<'a> Body<'a> {
     pub(super) fn root(&self) -> Place<'_> {
         let (desired, arm_type) = (self.desired, self.desired.id.arm_type());
         let quirks = quirks::body_quirks(&arm_type);
-        let traits = quirks.into_iter().flat_map(|quirks| &quirks.fields).map(|(path, field_trait)| match field_trait {
-            FieldTrait::ComparedIfShown if self.is_as_rendered => (path, Mark::Trait(FieldTrait::WriteOnly)),
-            _ => (path, Mark::Trait(*field_trait)),
-        });
+        let traits =
+            quirks.into_iter().flat_map(|quirks| &quirks.fields).map(|(path, field_trait)| match field_trait {
+                FieldTrait::ComparedIfShown if self.is_as_rendered => (path, Mark::Trait(FieldTrait::WriteOnly)),
+                _ => (path, Mark::Trait(*field_trait)),
+            });
         let respellings = quirks.into_iter().flat_map(|quirks| &quirks.respellings);
         let of_updates = quirks::update_rules(&arm_type).flat_map(|rules| {
             let lists = [
@@ -77,6 +80,8 @@ impl<'a> Body<'a> {
         let defaults = desired.defaults.iter().filter(|_| !self.is_as_rendered);
         let marks = (desired.secrets.fields.iter().map(|(path, digest)| (path, Mark::Secret(digest))))
             .chain(desired.ignored.iter().chain(defaults).map(|path| (path, Mark::Ignored)))
+            .chain(desired.emptied.iter().map(|path| (path, Mark::Emptied)))
+            .chain(desired.unset.iter().map(|path| (path, Mark::Unset)))
             .chain(desired.shared_lists.iter().map(|path| (path, Mark::Trait(FieldTrait::Children))))
             .chain(self.autoscaled.iter().map(|path| (path, Mark::Autoscaled)))
             .chain(self.growing.iter().map(|(path, way)| (path, Mark::Growing(*way))))

@@ -12,7 +12,7 @@ use super::compose::Update;
 use super::differences::matches;
 use super::patterns::{beside, lies_in, select};
 use super::place::{Place, fields_of};
-use super::{is_blank, path};
+use super::{is_arm_id, is_blank, path};
 
 /// The most carried fields that are remembered of one write.
 const MOST_NAMED: usize = 80;
@@ -20,6 +20,8 @@ const MOST_NAMED: usize = 80;
 pub(super) struct Carrying {
     /// The paths, in lower case, that zaffre set earlier and that the spec has stopped setting.
     taken_back: BTreeSet<Vec<Step>>,
+    /// The paths of all that the update changes.
+    changed: Vec<Vec<Step>>,
     /// The fields that the user has omitted, that follow from a changed one, or that one of the spec excludes.
     left_out: Vec<Vec<Step>>,
     /// The definition is that of the very api-version, so no write can set a field that it lacks.
@@ -31,7 +33,8 @@ impl Carrying {
         let (arm_type, steps) = (desired.id.arm_type(), |text: &String| path::read(text).0);
         let changed: Vec<_> = update.paths.iter().chain(update.unsent).map(steps).map(without_positions).collect();
         let is_changed = |leader: Vec<Step>| changed.iter().any(|own| lies_in(own, &leader) || lies_in(&leader, own));
-        let is_set = |rival: Vec<Step>| select(&desired.body, &rival).iter().any(|(_, it)| !it.is_null() && !is_blank(it));
+        let is_set =
+            |rival: Vec<Step>| select(&desired.body, &rival).iter().any(|(_, it)| !it.is_null() && !is_blank(it));
         let shown = |pattern: &quirks::Pattern| select(live, &pattern.0.0).into_iter().map(|(path, _)| path);
         let mut left_out: Vec<_> = update.omitted.iter().map(|path| path.0.clone()).collect();
         for rules in quirks::update_rules(&arm_type) {
@@ -46,6 +49,7 @@ impl Carrying {
         Self {
             taken_back: update.unsent.iter().map(|text| path::folded(&steps(text))).collect(),
             left_out,
+            changed,
             is_definition_exact: arm::resource_type(&arm_type, &desired.api_version).is_some(),
         }
     }
@@ -79,18 +83,25 @@ impl Carrying {
         }
         let is_frame = place.is_root() || place.key() == "properties";
         match sent {
-            // An empty value clears what is there, and the user's own JSON is replaced as a whole.
-            Some(sent) if sent.is_null() || is_blank(sent) && !is_frame || place.is_free_form || place.is_secret() => false,
+            // An empty value clears what is there.
+            Some(sent) if is_blank(sent) && !is_frame && !place.is_blank_by_chance() || place.is_secret() => false,
+            // An edit of the user's own JSON replaces all of it, since a blend of two documents may be neither.
+            Some(_) if place.is_free_form => !self.changed.iter().any(|path| lies_in(path, &place.steps())),
             Some(sent) => !self.becomes_another(place, sent, live),
             None if self.is_left_out(place) || place.is_undefined() && self.is_definition_exact => false,
             None if is_frame => true,
-            None => !says_nothing(place, live) && !hides_secret(place, fields_of(live)) && !self.loses_what_it_needs(place, live),
+            None => {
+                !says_nothing(place, live)
+                    && !hides_secret(place, fields_of(live))
+                    && !self.loses_what_it_needs(place, live)
+            }
         }
     }
 
     /// Whether a block now names another resource or selects another variant, to which the rest does not apply.
     fn becomes_another(&self, place: &Place, sent: &Value, live: &Value) -> bool {
-        let id = (!place.is_root() && place.name().is_none()).then_some("id");
+        let id =
+            (!place.is_root() && place.name().is_none() && live["id"].as_str().is_some_and(is_arm_id)).then_some("id");
         id.into_iter().chain(place.selector()).any(|key| match (sent[key].as_str(), live[key].as_str()) {
             (Some(sent), Some(live)) => !path::same_word(sent, live),
             (None, Some(_)) => self.is_taken_back(&place.field(key, &live[key])),
@@ -131,19 +142,27 @@ pub(super) fn says_nothing(place: &Place, live: &Value) -> bool {
 pub(super) fn is_mask(place: &Place, live: &Value) -> bool {
     let is_stars = |text: &str| text.chars().all(|c| c == '*');
     // One star is a wildcard, as in a security rule, and several are part of a redacted connection string.
-    let is_redacted = |text: &str| text.contains("***") || text.contains("[key hidden]") || text.eq_ignore_ascii_case("<redacted>");
-    live.as_str().is_some_and(|text| match place.is_hidden {
-        true => is_stars(text) || is_redacted(text),
-        false => is_redacted(text) && (is_stars(text) || place.naming().reveals(text)),
+    let is_redacted =
+        |text: &str| text.contains("***") || text.contains("[key hidden]") || text.eq_ignore_ascii_case("<redacted>");
+    live.as_str().is_some_and(|text| {
+        if place.is_hidden {
+            is_stars(text) || is_redacted(text)
+        } else {
+            is_redacted(text) && (is_stars(text) || place.naming().reveals(text))
+        }
     })
 }
 
 /// Whether a block is of no use without a secret that Azure does not show.
 pub(super) fn hides_secret(place: &Place, fields: &Map<String, Value>) -> bool {
-    if fields.iter().any(|(key, value)| quirks::is_secret_reference(key) && value.as_str().is_some_and(|it| !it.is_empty())) {
+    if fields
+        .iter()
+        .any(|(key, value)| quirks::is_secret_reference(key) && value.as_str().is_some_and(|it| !it.is_empty()))
+    {
         return false;
     }
-    let is_unshown = |key: &str| place.entry(fields, key).is_none_or(|(_, it)| it.is_null() || is_mask(&place.field(key, it), it));
+    let is_unshown =
+        |key: &str| place.entry(fields, key).is_none_or(|(_, it)| it.is_null() || is_mask(&place.field(key, it), it));
     let lacks_required = matches!(place.shape, Some(Shape::Object(object))
         if object.properties.iter().any(|property| property.required && property.sensitive && is_unshown(property.name)));
     place.is_marked(Mark::HidesSecret) || lacks_required
@@ -151,7 +170,8 @@ pub(super) fn hides_secret(place: &Place, fields: &Map<String, Value>) -> bool {
 
 /// Whether the field `key` can stand beside the fields that the spec has in its block.
 pub(super) fn fits_in(block: &Place, ours: &Map<String, Value>, key: &str) -> bool {
-    let is_set = |rival: &String| block.entry(ours, rival).is_some_and(|(_, value)| !value.is_null() && !is_blank(value));
+    let is_set =
+        |rival: &String| block.entry(ours, rival).is_some_and(|(_, value)| !value.is_null() && !is_blank(value));
     let has_no_use_for_identities = key.eq_ignore_ascii_case("userAssignedIdentities")
         && ours.get("type").and_then(Value::as_str).is_some_and(|kind| !kind.to_lowercase().contains("userassigned"));
     !has_no_use_for_identities && !quirks::keys_excluded_by(key).any(is_set)
@@ -160,12 +180,18 @@ pub(super) fn fits_in(block: &Place, ours: &Map<String, Value>, key: &str) -> bo
 /// The item of Azure's list that is known to be this one of the spec.
 ///
 /// A `partner` may be no more than a guess, and one principal's permissions must not be carried over to another's item.
-pub(super) fn same_item<'v>(place: &Place, item: &Value, partner: Option<&'v Value>, live: &'v [Value]) -> Option<&'v Value> {
+pub(super) fn same_item<'v>(
+    place: &Place,
+    item: &Value,
+    partner: Option<&'v Value>,
+    live: &'v [Value],
+) -> Option<&'v Value> {
     if place.name().is_some() || !item.is_object() {
         return partner;
     }
     let keys: Vec<_> = quirks::item_keys().iter().filter(|key| !item[*key].is_null()).collect();
-    let has_our_keys = |other: &&Value| keys.iter().all(|key| matches(&place.field(key, &item[*key]), &item[*key], &other[*key]));
+    let has_our_keys =
+        |other: &&Value| keys.iter().all(|key| matches(&place.field(key, &item[*key]), &item[*key], &other[*key]));
     partner.filter(|partner| matches(place, item, partner)).or_else(|| {
         let mut candidates = live.iter().filter(has_our_keys).filter(|_| !keys.is_empty());
         candidates.next().filter(|_| candidates.next().is_none())
@@ -176,10 +202,14 @@ pub(super) fn same_item<'v>(place: &Place, item: &Value, partner: Option<&'v Val
 pub fn carried(desired: &Desired, sent: &Value) -> Vec<String> {
     let (mut paths, mut ahead) = (Vec::new(), VecDeque::from([(Vec::new(), sent)]));
     while let Some((steps, value)) = ahead.pop_front().filter(|_| paths.len() < MOST_NAMED) {
-        let is_frame = matches!(steps.last(), None | Some(Step::Named(_))) || steps.last() == Some(&Step::Key("properties".into()));
+        let is_frame = matches!(steps.last(), None | Some(Step::Named(_)))
+            || steps.last() == Some(&Step::Key("properties".into()));
         let is_ours = super::patterns::shows(&desired.body, &steps);
         paths.extend((!is_frame && !is_ours).then(|| path::write(&steps)));
-        let fields = fields_of(value).iter().filter(|(key, _)| *key != "tags").map(|(key, inner)| (Step::Key(key.clone()), inner));
+        let fields = fields_of(value)
+            .iter()
+            .filter(|(key, _)| *key != "tags")
+            .map(|(key, inner)| (Step::Key(key.clone()), inner));
         let items = super::place::items_of(value).iter().filter(|_| is_ours);
         let named = items.filter_map(|item| Some((Step::Named(super::place::name_of(item)?.to_owned()), item)));
         ahead.extend(fields.chain(named).map(|(step, inner)| ([steps.as_slice(), &[step]].concat(), inner)));

@@ -102,15 +102,21 @@ impl Composer {
         if place.is_left_alone {
             return (!live.is_null() && !is_mask(place, live)).then(|| writable(place, live));
         }
-        let ours = sent.filter(|sent| !sent.is_null());
+        if place.is_to_be_cleared(live) {
+            let is_collection = live.is_array() || place.is_map();
+            return is_collection.then(|| if live.is_array() { json!([]) } else { json!({}) });
+        }
+        let ours = sent.filter(|sent| !sent.is_null() && !place.is_marked(Mark::Unset));
         if ours.is_some_and(|ours| place.has_grown(ours, live)) && !self.0.is_taken_back(place) {
             return Some(live.clone());
         }
-        let carries = carries && self.0.reaches(place, sent, live);
+        let carries = carries && self.0.reaches(place, ours, live);
         let merged = match ours.unwrap_or(live) {
             _ if !carries && !place.has_marks() => None,
             // The user's own JSON is one value, in which an empty block or a null may well have a meaning.
-            _ if carries && place.is_free_form && ours.is_none() && !place.has_marks() => (!live.is_null()).then(|| live.clone()),
+            _ if carries && place.is_free_form && ours.is_none() && !place.has_marks() => {
+                (!live.is_null() && !self.0.takes_back_below(place)).then(|| live.clone())
+            }
             Value::Object(_) => self.merge_fields(place, ours, live, carries),
             Value::Array(_) => self.merge_items(place, ours, items_of(live), carries),
             Value::Null => None,
@@ -124,7 +130,10 @@ impl Composer {
         let mut merged = Map::new();
         for (key, value) in ours {
             let shown = place.entry(theirs, key).map_or(&Value::Null, |(_, shown)| shown);
-            let value = self.merge(&place.field(key, value), Some(value), shown, carries);
+            // Some kinds render a collection that the spec lacks as null, which so says no more than its absence.
+            let field = place.field(key, if value.is_null() { shown } else { value });
+            let carries = carries && (!value.is_null() || !field.is_read_only() && carrying::fits_in(place, ours, key));
+            let value = self.merge(&field, Some(value), shown, carries);
             merged.extend(value.map(|value| (key.clone(), value)));
         }
         let mut drops_any = false;
@@ -152,7 +161,8 @@ impl Composer {
         if let Some(id) = theirs.get("id").filter(|id| is_reference && id.as_str().is_some_and(super::is_arm_id)) {
             merged.insert("id".to_owned(), id.clone());
         }
-        if is_foreign && merged.values().all(super::is_blank) && self.0.takes_back_below(place) && !drops_any {
+        // A block that was the spec's goes whole, unless others have put something into it.
+        if is_foreign && !place.has_marks() && merged.values().all(super::is_blank) && self.0.takes_back_below(place) {
             return None;
         }
         // An empty block can be a choice by its mere presence, as a one-of often is.
@@ -168,6 +178,9 @@ impl Composer {
         let mut merged = Vec::new();
         for ((place, item), partner) in places.iter().zip(ours).zip(&pairing.partners) {
             let same = carrying::same_item(place, item, partner.map(|theirs| &live[theirs]), live);
+            // An item whose name the spec has taken back is not the one that now stands without a name.
+            let same =
+                same.filter(|theirs| place.name().is_some() || !self.0.is_taken_back(&list.foreign_item(theirs)));
             merged.extend(match same.or(partner.map(|theirs| &live[theirs])) {
                 Some(theirs) => self.merge(place, Some(item), theirs, carries && same.is_some()),
                 None if place.is_left_alone => None,

@@ -51,7 +51,9 @@ fn walk(place: &Place, sent: &Value, live: &Value, report: &mut dyn FnMut(&Place
                 match place.entry(theirs, key) {
                     Some((_, shown)) => walk(&field, value, shown, report),
                     None if key == OWNER_TAG || value.is_null() || !field.is_compared() => {}
-                    None if place.has(FieldTrait::Tags) || place.is_identity_map() => report(&field, Contradiction::Certain),
+                    None if place.has(FieldTrait::Tags) || place.is_identity_map() => {
+                        report(&field, Contradiction::Certain);
+                    }
                     None => {}
                 }
             }
@@ -61,7 +63,8 @@ fn walk(place: &Place, sent: &Value, live: &Value, report: &mut dyn FnMut(&Place
         _ if [sent, live].into_iter().any(|value| value.is_null() || value == "") => {}
         _ if means_the_same(place, sent, live) || is_respelling(&text_of(sent), &text_of(live)) => {}
         (Value::String(sent), Value::String(live)) if is_arm_id(sent) => {
-            let has_same_name = sent.rsplit('/').next().zip(live.rsplit('/').next()).is_some_and(|(a, b)| path::same_word(a, b));
+            let has_same_name =
+                sent.rsplit('/').next().zip(live.rsplit('/').next()).is_some_and(|(a, b)| path::same_word(a, b));
             report(place, if has_same_name { Contradiction::Likely } else { Contradiction::Certain });
         }
         _ if sent.is_boolean() || place.is_choice() => report(place, Contradiction::Certain),
@@ -109,7 +112,8 @@ fn is_respelling(sent: &str, shown: &str) -> bool {
         Some((number.parse::<f64>().ok()?, unit.to_owned()))
     };
     let address = |text: &str| text.trim_end_matches("/32").trim_end_matches("/128").parse::<IpAddr>().ok();
-    let seconds = |text: &str| text.parse::<Span>().ok()?.total((Unit::Second, SpanRelativeTo::days_are_24_hours())).ok();
+    let seconds =
+        |text: &str| text.parse::<Span>().ok()?.total((Unit::Second, SpanRelativeTo::days_are_24_hours())).ok();
     let day = |text: &str| text.get(..10)?.parse::<Date>().ok();
     let sorted = |text: &str| {
         let mut parts: Vec<_> = text.split(',').map(str::to_owned).collect();

@@ -6,9 +6,9 @@ use std::ops::ControlFlow;
 use serde_json::{Map, Value};
 use zaffre_model::{Desired, Difference, Digest, FieldPath, Step};
 
+use super::body::{Body, Mark};
 use super::pairing::Pairing;
 use super::path;
-use super::body::Body;
 use super::place::{Place, fields_of, items_of};
 use super::spelling::means_the_same;
 
@@ -74,8 +74,17 @@ fn compare_fields(
     live: &Map<String, Value>,
     report: &mut Listener,
 ) -> ControlFlow<()> {
+    for (key, shown) in live.iter().filter(|_| place.is_blank_by_chance()) {
+        let field = place.field(key, shown);
+        if field.is_to_be_cleared(shown) {
+            report(&field, &|| (Value::Null, Outline::default().apply(shown)))?;
+        }
+    }
     for (key, value) in sent {
         let field = place.field(key, value);
+        if field.is_marked(Mark::Unset) || field.is_marked(Mark::Emptied) {
+            continue;
+        }
         let shown = place.entry(live, key).map_or(&Value::Null, |(_, shown)| shown);
         if shown.is_null() && place.is_root() && key == "location" {
             // Many children take their parent's location and show none.

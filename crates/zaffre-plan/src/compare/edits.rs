@@ -6,10 +6,10 @@ use serde_json::Value;
 use zaffre_catalog::quirks::{FieldTrait, is_immutable};
 use zaffre_model::{Desired, Fingerprint, Secrets, Step};
 
+use super::body::{Body, Mark};
 use super::differences::compare;
 use super::pairing::Pairing;
 use super::path;
-use super::body::{Body, Mark};
 use super::place::{Place, fields_of, items_of};
 
 /// What a write does to one place in a body.
@@ -111,7 +111,8 @@ fn is_reordering(names: &[Value], positions: &[Value]) -> bool {
 fn losses(place: &Place, sent: &Value, live: &Value, edits: &mut Vec<Edit>) {
     match live {
         _ if !place.is_compared() || place.is_read_only() || is_empty(live) => {}
-        _ if sent.is_null() && super::carrying::says_nothing(place, live) && !super::carrying::is_mask(place, live) => {}
+        _ if sent.is_null() && super::carrying::says_nothing(place, live) && !super::carrying::is_mask(place, live) => {
+        }
         _ if place.is_marked(Mark::KeptIfOmitted) && !sent.is_array() => {}
         Value::Object(fields) => {
             for (key, value) in fields {

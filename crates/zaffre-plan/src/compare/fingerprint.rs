@@ -6,7 +6,7 @@
 //! - ` @DIGEST` of its value, if Azure may change that by itself;
 //! - or ` ~DIGEST` of all the entries below it, in a body too large to list.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 use zaffre_model::{Desired, Digest, Fingerprint, Step};
@@ -51,8 +51,9 @@ pub fn unseen_changes(old: &Fingerprint, new: &Fingerprint, desired: &Desired, l
     let leaves = Leaves::of(&body, &desired.body);
     let sent_before = marks_in(&old.deep_write_only);
     let is_new_and_hidden = |leaf: &Leaf| !leaf.hidden.is_empty() && !sent_before.contains(leaf.hidden_mark().as_str());
-    let mut unconfirmed: BTreeSet<_> = leaves.by_path.iter().filter(|(_, leaf)| is_new_and_hidden(leaf)).map(|(path, _)| path).collect();
-    let (mut reduced, mut listed) = (Vec::new(), BTreeSet::new());
+    let mut unconfirmed: BTreeSet<_> =
+        leaves.by_path.iter().filter(|(_, leaf)| is_new_and_hidden(leaf)).map(|(path, _)| path).collect();
+    let (mut reduced, mut listed) = (Vec::new(), BTreeMap::new());
     for entry in &old.fields {
         let (steps, notes) = path::read(entry);
         let folded = path::folded(&steps);
@@ -71,8 +72,10 @@ pub fn unseen_changes(old: &Fingerprint, new: &Fingerprint, desired: &Desired, l
             let count = note('*').and_then(|count| count.parse().ok()).unwrap_or(1);
             is_set_back || leaves.below(&folded).map(|(_, leaf)| leaf.count).sum::<usize>() < count
         };
-        reduced.extend(is_reduced.then_some(steps));
-        listed.insert(folded);
+        // Release 0.1.0 listed an empty `properties` like any value, and nothing in it is taken back with that.
+        let is_frame = notes.is_empty() && folded.last() == Some(&Step::Key("properties".to_owned()));
+        reduced.extend((is_reduced && !is_frame).then_some(steps));
+        listed.insert(folded, note('~').is_some());
     }
     reduced.extend(reduced_deep_down(old, &leaves, &body, live));
     reduced.extend(emptied(old, &listed, &leaves, live));
@@ -111,14 +114,18 @@ fn reduced_deep_down(old: &Fingerprint, leaves: &Leaves, body: &Body, live: &Val
 }
 
 /// The paths of the empty blocks that are new in the spec, and in which Azure shows something.
-fn emptied(old: &Fingerprint, listed: &BTreeSet<Vec<Step>>, leaves: &Leaves, live: &Value) -> Vec<Vec<Step>> {
+///
+/// `listed` has the paths of the old entries, each with whether it is a summary.
+fn emptied(old: &Fingerprint, listed: &BTreeMap<Vec<Step>, bool>, leaves: &Leaves, live: &Value) -> Vec<Vec<Step>> {
     let deep = marks_in(&old.deep);
-    let is_summed_up = |path: &[Step]| old.deep.is_empty() && (0..path.len()).any(|end| listed.contains(&path[..end]));
+    let is_summed_up =
+        |path: &[Step]| old.deep.is_empty() && (0..path.len()).any(|end| listed.get(&path[..end]) == Some(&true));
     let is_new = |path: &Vec<Step>, leaf: &Leaf| {
-        !listed.contains(path) && !deep.contains(mark_of(path, leaf.count).as_str()) && !is_summed_up(path)
+        !listed.contains_key(path) && !deep.contains(mark_of(path, leaf.count).as_str()) && !is_summed_up(path)
     };
-    let is_block = |path: &[Step]| matches!(path.last(), Some(Step::Key(key)) if key != "properties" && !super::is_arm_id(key));
-    let holds_any = |leaf: &Leaf| select(live, &leaf.steps).iter().any(|(_, shown)| !shown.is_null() && !is_blank(shown));
+    let is_block = |path: &[Step]| matches!(path.last(), Some(Step::Key(key)) if !super::is_arm_id(key));
+    let holds_any =
+        |leaf: &Leaf| select(live, &leaf.steps).iter().any(|(_, shown)| !shown.is_null() && !is_blank(shown));
     let empty = leaves.by_path.iter().filter(|(path, leaf)| leaf.is_empty && is_block(path) && is_new(path, leaf));
     empty.filter(|(_, leaf)| holds_any(leaf)).map(|(_, leaf)| leaf.steps.clone()).collect()
 }

@@ -15,7 +15,9 @@ pub(super) fn growing(desired: &Desired) -> Vec<(FieldPath, Way)> {
     let of_rule = |rule: &'static Growth| {
         let is_on = move |path: &Vec<_>| match (&rule.switch, rule.elsewhere) {
             (_, Some(_)) => desired.is_grown_elsewhere,
-            (Some(switch), None) => select(&desired.body, &beside(path, &switch.0)).iter().any(|(_, it)| rule.is_on(it)),
+            (Some(switch), None) => {
+                select(&desired.body, &beside(path, &switch.0)).iter().any(|(_, it)| rule.is_on(it))
+            }
             (None, None) => true,
         };
         let set = select(&desired.body, &rule.field.0.0).into_iter().filter(|(_, value)| !value.is_null());
@@ -26,7 +28,8 @@ pub(super) fn growing(desired: &Desired) -> Vec<(FieldPath, Way)> {
 
 /// Whether Azure can have got from `sent` to `live` by itself.
 pub(super) fn has_grown(way: Way, sent: &Value, live: &Value) -> bool {
-    let version = |value: &Value| value.as_str()?.split('.').map(|part| part.parse::<u64>().ok()).collect::<Option<Vec<_>>>();
+    let version =
+        |value: &Value| value.as_str()?.split('.').map(|part| part.parse::<u64>().ok()).collect::<Option<Vec<_>>>();
     match way {
         Way::Number => sent.as_f64().zip(live.as_f64()).is_some_and(|(sent, live)| live > sent),
         Way::Version => version(sent).zip(version(live)).is_some_and(|(sent, live)| live > sent),

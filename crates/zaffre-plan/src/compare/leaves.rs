@@ -94,7 +94,7 @@ impl Leaves {
             Value::Null => {}
             _ if place.is_bookkeeping() => {}
             _ if place.is_secret() => self.add(place, value),
-            Value::Object(fields) if fields.is_empty() && (place.has(FieldTrait::Tags) || place.is_root()) => {}
+            Value::Object(fields) if fields.is_empty() && says_nothing_if_empty(place) => {}
             Value::Object(fields) if !fields.is_empty() => {
                 let is_implied = |key: &str| match key {
                     "name" => place.name().is_some() && !place.is_hidden,
@@ -124,7 +124,8 @@ impl Leaves {
     fn add(&mut self, place: &Place, value: &Value) {
         let steps = place.lasting_steps();
         let (folded, is_empty) = (path::folded(&steps), value.as_object().is_some_and(serde_json::Map::is_empty));
-        let start = (place.is_marked(Mark::CanBeSetBack) && !place.is_left_alone && !place.is_hidden).then(|| Digest::of(value));
+        let start = (place.is_marked(Mark::CanBeSetBack) && !place.is_left_alone && !place.is_hidden)
+            .then(|| Digest::of(value));
         let leaf = self.by_path.entry(folded).or_insert(Leaf { steps, count: 0, hidden: Vec::new(), start, is_empty });
         leaf.count += 1;
         if place.is_hidden && !place.is_left_alone && !place.is_create_only {
@@ -175,6 +176,12 @@ impl Leaves {
         };
         self.by_path.iter().filter_map(entry).collect()
     }
+}
+
+/// An empty block clears what Azure has there, unless it is one of these.
+fn says_nothing_if_empty(place: &Place) -> bool {
+    let is_frame = place.is_root() || place.key() == "properties";
+    is_frame || place.has(FieldTrait::Tags) || place.is_blank_by_chance() || place.is_marked(Mark::Emptied)
 }
 
 fn short(value: &Value) -> String {

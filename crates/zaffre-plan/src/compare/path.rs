@@ -53,7 +53,9 @@ pub fn parse_paths(text: &str) -> Result<Vec<FieldPath>, String> {
         let is_blank = |step: &Step| matches!(step, Step::Key(key) if key.is_empty());
         let is_of_body = matches!(steps.first(), Some(Step::Key(key)) if key != "spec");
         if !rest.is_empty() || steps.iter().any(is_blank) || !is_of_body {
-            return Err("expected paths of Azure's body, such as properties.networkAcls, with commas between them".to_owned());
+            return Err(
+                "expected paths of Azure's body, such as properties.networkAcls, with commas between them".to_owned()
+            );
         }
         let any_item = |step| match step {
             Step::Named(name) if name == "*" || name.parse::<usize>().is_ok() => Step::Each,

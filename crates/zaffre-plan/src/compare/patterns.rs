@@ -16,7 +16,9 @@ pub(super) fn select<'a>(body: &'a Value, pattern: &[Step]) -> Vec<(Vec<Step>, &
                     vec![(step.clone(), entry.map_or(&Value::Null, |(_, inner)| inner))]
                 }
                 _ => (items_of(value).iter().enumerate())
-                    .map(|(index, item)| (name_of(item).map_or(Step::Index(index), |name| Step::Named(name.into())), item))
+                    .map(|(index, item)| {
+                        (name_of(item).map_or(Step::Index(index), |name| Step::Named(name.into())), item)
+                    })
                     .filter(|(own, _)| may_be_the_same(step, own))
                     .collect(),
             };

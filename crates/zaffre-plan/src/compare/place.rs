@@ -86,7 +86,8 @@ impl<'a> Place<'a> {
         let is_write_only = property.is_some_and(|it| it.write_only) && !place.has(FieldTrait::ComparedIfShown);
         place.is_hidden |= is_write_only || place.is_sensitive();
         // Some types want their create mode in every PUT, since it selects the shape of the rest.
-        place.is_create_only |= place.is_marked(Mark::CreateOnly) && !place.is_required() && self.selector() != Some(key);
+        place.is_create_only |=
+            place.is_marked(Mark::CreateOnly) && !place.is_required() && self.selector() != Some(key);
         place.is_free_form |= self.has(FieldTrait::Tags) || (self.is_map() && value.is_string());
         place.holding(value)
     }
@@ -204,6 +205,18 @@ impl<'a> Place<'a> {
     /// Whether a read says anything of the value.
     pub(super) fn is_compared(&self) -> bool {
         !self.is_hidden && !self.is_left_alone && !self.is_create_only && !self.is_bookkeeping()
+    }
+
+    /// Whether the spec wants nothing here, and `live` is something. Tags and children are others' too, and stay.
+    pub(super) fn is_to_be_cleared(&self, live: &Value) -> bool {
+        let is_shared = self.has(FieldTrait::Tags) || self.holds_children();
+        self.is_marked(Mark::Emptied) && !is_shared && self.is_compared() && !live.is_null() && !super::is_blank(live)
+    }
+
+    /// Whether an empty value here says nothing: it stands for no value, or holds an empty one that the body leaves out.
+    pub(super) fn is_blank_by_chance(&self) -> bool {
+        self.is_marked(Mark::Unset)
+            || self.marks.iter().any(|(steps, mark)| *mark == Mark::Emptied && !steps.is_empty())
     }
 
     /// Whether `live` is what Azure has made of `sent` with the spec's leave.

@@ -14,14 +14,20 @@ const COMMON_WORDS: [&str; 12] =
 pub(super) fn on_fixed_fields<'a>(arm_type: &str, paths: impl Iterator<Item = &'a String>) -> Option<String> {
     let fixed: Vec<_> = paths.filter(|path| quirks::is_immutable(arm_type, path)).cloned().collect();
     (!fixed.is_empty()).then(|| {
-        format!("{} cannot change once the resource exists. Take the edit back, or make a new resource", list_paths(&fixed))
+        format!(
+            "{} cannot change once the resource exists. Take the edit back, or make a new resource",
+            list_paths(&fixed)
+        )
     })
 }
 
 /// The advice on a refused update that was to mend some differences, and that `carried` some fields.
 pub fn on_refusal(arm_type: &str, error: &AzureError, mends: &[Difference], carried: &[String]) -> Option<String> {
     let may_be_about_the_body = matches!(error.status, None | Some(400 | 403 | 405 | 409 | 422));
-    if !may_be_about_the_body || quirks::error_pace(arm_type, error) == Pace::Fast || error.has_code("AuthorizationFailed") {
+    if !may_be_about_the_body
+        || quirks::error_pace(arm_type, error) == Pace::Fast
+        || error.has_code("AuthorizationFailed")
+    {
         return None;
     }
     let said = [&error.code, &error.message].into_iter().chain(&error.targets).chain(&error.detail_codes);
@@ -31,17 +37,20 @@ pub fn on_refusal(arm_type: &str, error: &AzureError, mends: &[Difference], carr
         let key = key.to_lowercase().replace(['_', '-', '"'], "");
         let is_telling = key.len() > 3 && !COMMON_WORDS.contains(&key.as_str());
         let ending = path.trim_start_matches("properties.");
-        is_telling && said.contains(&key) || ending.contains('.') && said.contains(ending)
+        is_telling && said.contains(&key)
+            || ending.contains('.') && said.contains(ending)
             || error.targets.iter().any(|target| target.eq_ignore_ascii_case(&path))
     };
     let edited = mends.iter().map(|difference| &difference.path);
     let named: Vec<_> = carried.iter().filter(is_named).collect();
     // Of a block and a field in it, the field is the smaller loss.
-    let holds_another = |path: &str| named.iter().any(|other| other.strip_prefix(path).is_some_and(|rest| rest.starts_with('.')));
+    let holds_another =
+        |path: &str| named.iter().any(|other| other.strip_prefix(path).is_some_and(|rest| rest.starts_with('.')));
     let named: Vec<_> = named.iter().filter(|path| !holds_another(path)).map(|path| (*path).clone()).collect();
     let is_of_an_edit = edited.clone().any(|path| is_named(&path));
     let is_plain_refusal = matches!(error.status, None | Some(400 | 409 | 422)) && !error.has_code("ScopeLocked");
-    let on_fixed = on_fixed_fields(arm_type, edited).filter(|_| is_plain_refusal && (is_of_an_edit || named.is_empty()));
+    let on_fixed =
+        on_fixed_fields(arm_type, edited).filter(|_| is_plain_refusal && (is_of_an_edit || named.is_empty()));
     on_fixed.or_else(|| on_carried_fields(&named, carried, error.status == Some(400) && !is_of_an_edit))
 }
 
@@ -54,7 +63,9 @@ fn on_carried_fields(named: &[String], carried: &[String], may_be_any: bool) -> 
             named.join(",")
         ));
     }
-    let lies_in_another = |path: &str| carried.iter().any(|other| path.strip_prefix(other.as_str()).is_some_and(|rest| rest.starts_with('.')));
+    let lies_in_another = |path: &str| {
+        carried.iter().any(|other| path.strip_prefix(other.as_str()).is_some_and(|rest| rest.starts_with('.')))
+    };
     let outermost: Vec<_> = carried.iter().filter(|path| !lies_in_another(path)).cloned().collect();
     (may_be_any && !outermost.is_empty()).then(|| {
         format!(

@@ -3,9 +3,7 @@
 use jiff::Timestamp;
 use serde_json::Value;
 use zaffre_catalog::quirks;
-use zaffre_model::{
-    Desired, Failure, InFlight, Intent, Memory, Operation, Origin, Outcome, Purpose,
-};
+use zaffre_model::{Desired, Failure, InFlight, Intent, Memory, Operation, Origin, Outcome, Purpose};
 
 use super::Write;
 use crate::compare;

@@ -28,7 +28,11 @@ pub(super) fn read_back(
     let (state, age) = (states::of(situation), situation.now.duration_since(written.since));
     let failure = match situation.live {
         None if age < VISIBLE_WITHIN => {
-            return Err(wait(memory, written, reconciling("Azure has accepted the resource, and does not show it yet")));
+            return Err(wait(
+                memory,
+                written,
+                reconciling("Azure has accepted the resource, and does not show it yet"),
+            ));
         }
         None => return Ok(()),
         Some(_) if state.phase.is_at_work() && age < LONGEST_OPERATION => {
@@ -79,11 +83,15 @@ impl Sight<'_> {
         // After an edit of the spec, the differences tell of the edit and not of the write.
         let is_of_this_spec = wanted.digest == *digest;
         let unapplied = if is_of_this_spec { self.unapplied(memory) } else { Vec::new() };
-        let doubt = self.written.lost_because.as_ref().filter(|_| {
-            !is_of_this_spec || !unapplied.is_empty() || !self.shows_success(memory, is_current)
-        });
+        let doubt = self
+            .written
+            .lost_because
+            .as_ref()
+            .filter(|_| !is_of_this_spec || !unapplied.is_empty() || !self.shows_success(memory, is_current));
         if let Some(cause) = doubt {
-            let message = format!("zaffre cannot tell how its last write ended, since {cause}, and Azure does not show it. The write is sent again");
+            let message = format!(
+                "zaffre cannot tell how its last write ended, since {cause}, and Azure does not show it. The write is sent again"
+            );
             return is_of_this_spec.then(|| Problem::warning(Reason::OutcomeUnknown, message, Pace::Slow));
         }
         if !unapplied.is_empty() {
@@ -97,7 +105,8 @@ impl Sight<'_> {
         outcome.failure = None;
         if is_of_this_spec {
             let is_known = |seen: &Difference| outcome.leftovers.contains(seen) || outcome.suspects.contains(seen);
-            (outcome.leftovers, outcome.suspects) = self.differences.iter().take(MOST_REMEMBERED).cloned().partition(is_known);
+            (outcome.leftovers, outcome.suspects) =
+                self.differences.iter().take(MOST_REMEMBERED).cloned().partition(is_known);
         } else {
             outcome.suspects.clear();
         }
@@ -133,21 +142,28 @@ impl Sight<'_> {
         // A failed update leaves many types as they were, so their state vouches for no password.
         let shows_state = is_current && live["properties"]["provisioningState"].is_string();
         let is_unproven = |path: &String| is_hidden(path) || !shows_state && compare::is_shown(path, live);
-        !unsent.any(is_unproven) && (shows_state || differences.iter().all(|seen| memory.outcome.leftovers.contains(seen)))
+        !unsent.any(is_unproven)
+            && (shows_state || differences.iter().all(|seen| memory.outcome.leftovers.contains(seen)))
     }
 
     fn not_applied(&self, paths: &[String]) -> Problem {
         let desired = self.situation.desired;
         let way_on = advice::on_fixed_fields(&desired.id.arm_type(), paths.iter()).unwrap_or_else(|| {
-            let or_ignore = if desired.is_of_spec { format!(", or list the field in {IGNORE_FIELDS}") } else { String::new() };
-            format!("Azure may ignore the value, or something may set it back. Change the spec to match Azure{or_ignore}")
+            let or_ignore =
+                if desired.is_of_spec { format!(", or list the field in {IGNORE_FIELDS}") } else { String::new() };
+            format!(
+                "Azure may ignore the value, or something may set it back. Change the spec to match Azure{or_ignore}"
+            )
         });
-        let message = format!("Azure accepted the write, and does not show the spec's value for {}. {way_on}", list_paths(paths));
+        let message =
+            format!("Azure accepted the write, and does not show the spec's value for {}. {way_on}", list_paths(paths));
         Problem::warning(Reason::EditNotApplied, message, Pace::Slowest)
     }
 }
 
 /// Whether the unseen change `gone` is that of the item, or of an item of the list, at which there is a difference.
 fn is_of_item(gone: &str, differs: &str) -> bool {
-    gone.strip_prefix(differs).is_some_and(|rest| rest == "[]" || rest.is_empty() && gone.ends_with(']'))
+    gone.strip_prefix(differs).is_some_and(|rest| {
+        gone.ends_with(']') && (rest.is_empty() || rest.starts_with('[') && rest.matches(']').count() == 1)
+    })
 }

@@ -33,7 +33,8 @@ pub(super) fn of_missing(situation: Situation<'_>, memory: &Memory, fingerprint:
     let paths = if is_drift { vec![WHOLE_RESOURCE.to_owned()] } else { Vec::new() };
     // This create carries everything, but what appears may be the work of an earlier one.
     let unsent = memory.intent.as_ref().map(|old| unsent_since(old, &fingerprint, situation.desired, &Value::Null));
-    let intent = Intent { created: Some(situation.now), ..next_intent(memory, fingerprint, unsent.unwrap_or_default()) };
+    let intent =
+        Intent { created: Some(situation.now), ..next_intent(memory, fingerprint, unsent.unwrap_or_default()) };
     Change { paths, differences: Vec::new(), intent, is_drift }
 }
 
@@ -102,5 +103,10 @@ fn unverifiable(desired: &Desired, live: &Value) -> Option<String> {
 
 /// Whether there is no trace of any write, as after a restore from a backup.
 fn is_lost(outcome: &Outcome) -> bool {
-    *outcome == Outcome { busy_since: outcome.busy_since, parent_busy_since: outcome.parent_busy_since, ..Outcome::default() }
+    *outcome
+        == Outcome {
+            busy_since: outcome.busy_since,
+            parent_busy_since: outcome.parent_busy_since,
+            ..Outcome::default()
+        }
 }

@@ -56,7 +56,9 @@ pub(super) fn allow_repair(run: Option<&Repairs>, paths: &[String], situation: S
 pub fn last_editor(live: Option<&Value>) -> String {
     let shown = |key: &str| live?["systemData"][key].as_str().filter(|text| !text.is_empty());
     let by = shown("lastModifiedBy").map(|editor| format!(" by {editor:?}"));
-    let at = shown("lastModifiedAt").and_then(|time| time.parse::<jiff::Timestamp>().ok()).map(|time| format!(" at {time:.0}"));
+    let at = shown("lastModifiedAt")
+        .and_then(|time| time.parse::<jiff::Timestamp>().ok())
+        .map(|time| format!(" at {time:.0}"));
     if by.is_none() && at.is_none() {
         return String::new();
     }

@@ -13,7 +13,16 @@ use crate::compare;
 /// The differences that stay as Azure has them, given the intent that is remembered of the resource.
 ///
 /// At the first sight those are all that there are if the resource is taken over, and otherwise those from defaults.
+/// An upgrade from release 0.1.0 inherits what Azure has in the lists that the spec gives as empty.
 pub fn inherited(desired: &Desired, live: &Value, intent: Option<&Intent>) -> Vec<Difference> {
+    if let Some(intent) = intent.filter(|intent| intent.is_of_first_release && !desired.emptied.is_empty()) {
+        let otherwise = compare::differences(&Desired { emptied: Vec::new(), ..desired.clone() }, live);
+        let is_unedited = intent.fingerprint.digest == compare::fingerprint(desired).digest;
+        return compare::differences(desired, live)
+            .into_iter()
+            .filter(|it| is_unedited && !otherwise.contains(it))
+            .collect();
+    }
     let may_have_any = intent.map_or_else(
         || (desired.is_taken_over || !desired.defaults.is_empty()) && tag(live, CLUSTER_TAG).is_none(),
         |intent| !intent.inherited.is_empty(),
@@ -26,7 +35,8 @@ pub fn inherited(desired: &Desired, live: &Value, intent: Option<&Intent>) -> Ve
     if let Some(intent) = intent {
         found.retain(|difference| intent.inherited.contains(difference));
     } else if desired.is_taken_over && !quirks::has_failed(live) {
-        found.retain(|difference| !is_owner_tag(&difference.path));
+        // The operator before zaffre cannot have been asked to keep a field empty.
+        found.retain(|it| !is_owner_tag(&it.path) && !desired.emptied.contains(&compare::place_of(it)));
     } else {
         let enforced = compare::differences(&desired, live);
         found.retain(|difference| !enforced.contains(difference));

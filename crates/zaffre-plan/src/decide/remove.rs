@@ -40,7 +40,13 @@ pub fn weigh_absence(removal: &Removal, memory: &Memory, now: Timestamp) -> Abse
 }
 
 /// What keeps a DELETE that is allowed from being sent now. `live` is none for a 404 that is in doubt.
-pub fn hindrance(removal: &Removal, live: Option<&Value>, outcome: &mut Outcome, rules: &Rules, now: Timestamp) -> Option<Problem> {
+pub fn hindrance(
+    removal: &Removal,
+    live: Option<&Value>,
+    outcome: &mut Outcome,
+    rules: &Rules,
+    now: Timestamp,
+) -> Option<Problem> {
     if !removal.has_delete {
         let message = format!(
             "Azure cannot delete a {} by itself. Delete its parent, or annotate this object with {}=detach-on-delete",

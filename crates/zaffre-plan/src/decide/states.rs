@@ -19,7 +19,13 @@ pub(super) fn of(situation: Situation<'_>) -> State<'_> {
 }
 
 /// What the state holds up: a write that is due or, for a resource that was not healthy before, Ready.
-pub(super) fn obstacle(state: State, needs_write: bool, was_healthy: bool, outcome: &mut Outcome, now: Timestamp) -> Option<Problem> {
+pub(super) fn obstacle(
+    state: State,
+    needs_write: bool,
+    was_healthy: bool,
+    outcome: &mut Outcome,
+    now: Timestamp,
+) -> Option<Problem> {
     if !state.phase.is_at_work() || state.phase == Phase::Busy && was_healthy && !needs_write {
         outcome.busy_since = None;
         return (needs_write && state.refuses_writes()).then(|| stopped("resource", state.word, "it takes no write"));

@@ -90,14 +90,16 @@ pub(super) fn plan(situation: Situation<'_>, marked: &Desired, memory: &mut Memo
     };
 
     // A resource whose create has failed needs its whole body again.
-    let is_tags_only = desired.updates == Updates::Tags && live.is_some() && states::of(situation).phase != Phase::Failed;
+    let is_tags_only =
+        desired.updates == Updates::Tags && live.is_some() && states::of(situation).phase != Phase::Failed;
     let sent = if is_tags_only { marked.maintained() } else { Cow::Borrowed(marked) };
     let only_tags = live.filter(|_| is_tags_only).map(|live| serde_json::json!({ "tags": live["tags"] }));
     let shown = only_tags.as_ref().or(live).filter(|_| desired.has_get);
-    let mut body = compare::compose(&sent, shown, Update { unsent: &intent.unsent, paths: &paths, omitted: &rules.omitted });
+    let mut body =
+        compare::compose(&sent, shown, Update { unsent: &intent.unsent, paths: &paths, omitted: &rules.omitted });
     ownership::drop_stale_tag(&mut body, rules);
     if live.is_none() {
-        for (pointer, value) in &desired.on_create.overrides {
+        for (pointer, value) in &marked.on_create.overrides {
             set(&mut body, pointer, value);
         }
     } else if memory.outcome.has_create_failed {
@@ -120,7 +122,12 @@ pub(super) fn plan(situation: Situation<'_>, marked: &Desired, memory: &mut Memo
 }
 
 /// Counts a write that repeats an earlier one. Fails once so many have been of no use that the next must wait.
-fn count_repetition(situation: Situation<'_>, memory: &Memory, paths: &[String], is_drift: bool) -> Result<Option<Repairs>, Step> {
+fn count_repetition(
+    situation: Situation<'_>,
+    memory: &Memory,
+    paths: &[String],
+    is_drift: bool,
+) -> Result<Option<Repairs>, Step> {
     let outcome = &memory.outcome;
     let shown = outcome.failure.as_ref().map(|failure| &failure.problem);
     let unmet = shown.filter(|problem| [Reason::EditNotApplied, Reason::OutcomeUnknown].contains(&problem.reason));

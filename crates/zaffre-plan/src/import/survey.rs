@@ -84,6 +84,26 @@ pub fn is_built_in(id: &ArmId, body: &Value) -> bool {
     quirks::is_built_in(&id.arm_type(), id.name(), body)
 }
 
+/// Whether the resource is a setting of its parent that is as Azure made it.
+pub fn is_default_setting(id: &ArmId, body: &Value) -> bool {
+    quirks::is_default_setting(&id.arm_type(), body)
+}
+
+/// The path of the child that shows some of this resource's values, unless that child gets a manifest of its own.
+pub fn child_that_shows_more(id: &ArmId) -> Option<String> {
+    let child = &quirks::mechanisms(&id.arm_type()).shown_in.as_ref()?.child;
+    let child_type = format!("{}/{}", id.arm_type(), child.split('/').next()?);
+    let is_sought = sought_under(id, false).iter().any(|sought| sought.arm_type.eq_ignore_ascii_case(&child_type));
+    (!is_sought).then(|| format!("{}/{child}", id.url_path()))
+}
+
+/// Adds to the body of a resource what [that child](child_that_shows_more) shows of it.
+pub fn add_from_child(id: &ArmId, body: &mut Value, child: &Value) {
+    for (place, in_child) in quirks::mechanisms(&id.arm_type()).shown_in.iter().flat_map(|rule| &rule.places) {
+        crate::further_reads::add(body, place, child.pointer(in_child).unwrap_or(&Value::Null));
+    }
+}
+
 pub(super) fn kind_of(arm_type: &str) -> Option<&'static Kind> {
     kind_names().iter().find(|name| name.arm_type.eq_ignore_ascii_case(arm_type)).map(zaffre_catalog::KindName::load)
 }

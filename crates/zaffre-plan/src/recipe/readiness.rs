@@ -26,13 +26,15 @@ fn findings<'a>(id: &ArmId, live: &'a Value) -> impl Iterator<Item = Finding<'a>
 
 /// The first state that keeps the resource from being Ready.
 pub(super) fn check<'a>(id: &ArmId, live: &'a Value) -> Option<Finding<'a>> {
-    findings(id, live).find(|it| it.rule.pending.iter().any(|word| it.is(word)) || !it.rule.required.iter().all(|word| it.is(word)))
+    findings(id, live)
+        .find(|it| it.rule.pending.iter().any(|word| it.is(word)) || !it.rule.required.iter().all(|word| it.is(word)))
 }
 
 /// What is worth telling of the resource although it is Ready.
 pub(super) fn notes(id: &ArmId, live: &Value, secrets: &Secrets) -> Vec<String> {
     let state = quirks::state(&id.arm_type(), live);
-    let stopped = state.is_switched_off().then(|| format!("The resource is {}, and must be started to be of use", state.word));
+    let stopped =
+        state.is_switched_off().then(|| format!("The resource is {}, and must be started to be of use", state.word));
     let noted = findings(id, live).filter(|it| it.rule.noted.iter().any(|word| it.is(word)));
     stopped.into_iter().chain(noted.map(|finding| finding.words(secrets))).collect()
 }
@@ -60,8 +62,8 @@ impl Finding<'_> {
 
     pub(super) fn remedy(&self, desired: &Desired) -> Option<Action> {
         let remedy = self.rule.remedy.as_ref()?;
-        let applies = self.is(&remedy.state)
-            && self.error("code")?.to_lowercase().contains(&remedy.code_contains.to_lowercase());
+        let applies =
+            self.is(&remedy.state) && self.error("code")?.to_lowercase().contains(&remedy.code_contains.to_lowercase());
         applies.then(|| Action {
             path: format!("{}/{}", desired.id.url_path(), remedy.action),
             api_version: desired.api_version.clone(),

@@ -32,7 +32,7 @@ impl Template {
     }
 
     pub(super) fn fill(self, lookup: &dyn Lookup) -> Result<Filled, Problem> {
-        let Self { mut body, holes, mistakes } = self;
+        let Self { mut body, holes, mistakes, .. } = self;
         if let Some(mistake) = mistakes.into_iter().next() {
             return Err(mistake);
         }

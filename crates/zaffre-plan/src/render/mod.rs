@@ -19,8 +19,8 @@ use zaffre_model::{ArmId, Desired, Problem, Reason};
 use fill::Filled;
 pub use fill::pointer;
 pub(crate) use fill::{Gap, remove};
-pub use locate::{Above, Context, LINK_TYPE, Located, Site, locate, site};
 pub(crate) use locate::spare_id;
+pub use locate::{Above, Context, LINK_TYPE, Located, Site, locate, site};
 pub use lookup::{Dependency, Input, Lookup, ObjectRef};
 pub use subject::Subject;
 pub use survey::{Need, Survey};
@@ -40,12 +40,14 @@ pub fn dependencies(subject: &Subject) -> Vec<Dependency> {
 /// The resource as the spec describes it, and what its body still lacks.
 pub(crate) fn render(subject: &Subject, id: ArmId, lookup: &dyn Lookup) -> Result<(Desired, Vec<Gap>), Problem> {
     let ignored = ignored::paths(subject)?;
-    let Filled { mut body, secrets, gaps } = Template::of(subject).fill(lookup)?;
+    let mut template = Template::of(subject);
+    let (emptied, unset) = (std::mem::take(&mut template.emptied), std::mem::take(&mut template.unset));
+    let Filled { mut body, secrets, gaps } = template.fill(lookup)?;
     if !subject.kind.is_generic() {
         body["name"] = id.name().into();
     }
     let plain = Desired::new(id, subject.api_version(), body);
-    Ok((Desired { secrets, ignored, has_get: subject.has_get(), is_of_spec: true, ..plain }, gaps))
+    Ok((Desired { secrets, ignored, emptied, unset, has_get: subject.has_get(), is_of_spec: true, ..plain }, gaps))
 }
 
 /// A mistake in the field with this path.

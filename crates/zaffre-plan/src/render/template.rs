@@ -12,6 +12,10 @@ use super::{Subject, invalid, text};
 pub(crate) struct Template {
     pub(super) body: Value,
     pub(super) holes: Vec<Hole>,
+    /// The lists and maps that the spec gives as empty. As under ASO, the body leaves them out.
+    pub(super) emptied: Vec<FieldPath>,
+    /// The places that the spec leaves unset, and at which the body has an empty list or map all the same.
+    pub(super) unset: Vec<FieldPath>,
     /// Collected rather than returned, so that the holes of a faulty spec are still known.
     pub(super) mistakes: Vec<Problem>,
 }
@@ -65,6 +69,8 @@ impl Template {
             let is_set = |sibling: &&str| !given[*sibling].is_null();
             let Some(arm) = field.arm else { continue };
             if value.is_null() || field.overridden_by.as_ref().is_some_and(is_set) {
+                self.unset
+                    .extend((field.when_unset == WhenUnset::Empty).then(|| FieldPath(at.child(field.name, arm).path)));
                 continue;
             }
             let here = at.child(field.name, arm);
@@ -77,7 +83,9 @@ impl Template {
                 self.mistakes.push(invalid(&here.field, format!("cannot be set together with {rival}")));
             }
             let rendered = self.value(field.shape, field.role, value, &here);
-            put(&mut body, arm, (!is_empty_collection(field.shape, value)).then_some(rendered));
+            let is_empty = is_empty_collection(field.shape, value);
+            self.emptied.extend(is_empty.then_some(FieldPath(here.path)));
+            put(&mut body, arm, (!is_empty).then_some(rendered));
         }
         for field in object.fields {
             put_stand_in(&mut body, field);

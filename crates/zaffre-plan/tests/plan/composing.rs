@@ -1,19 +1,16 @@
 //! What a write carries besides the rendered body.
 
-use std::collections::BTreeSet;
-
 use serde_json::{Value, json};
 use zaffre_model::Desired;
-use zaffre_plan::compare::{compose, takes_tags};
+use zaffre_plan::compare::{Update, compose, differences, fingerprint, takes_tags, unseen_changes};
 
 use crate::comparing::{BALANCER, CLUSTER, NETWORK, POOL, RECORD, SQL, UNKNOWN, desired, ignoring, properties};
-use crate::remembering::unseen;
 
-fn update(desired: &Desired, live: &Value) -> Value {
+pub fn update(desired: &Desired, live: &Value) -> Value {
     compose(desired, Some(live), Update::default())
 }
 
-fn after_edit(old: &Desired, new: &Desired, live: &Value) -> Value {
+pub fn after_edit(old: &Desired, new: &Desired, live: &Value) -> Value {
     let unsent = unseen_changes(&fingerprint(old), &fingerprint(new), new, live);
     let paths: Vec<_> = differences(new, live).into_iter().map(|difference| difference.path).collect();
     compose(new, Some(live), Update { unsent: &unsent, paths: &paths, omitted: &[] })
@@ -43,7 +40,7 @@ fn ignored_fields_are_set_on_create_and_then_sent_as_azure_has_them() {
     let rules = json!([{"name": "kept"}, {"name": "foreign", "n": 2}, {"name": "old", "n": 2, "m": 2}]);
     let live = properties(json!({"a": 2, "b": {"c": 2, "d": 2}, "rules": rules}));
     let rules = json!([{"name": "old", "n": 2, "m": 1}, {"name": "new", "n": 1}, {"name": "kept"}]);
-    assert_eq!(update(&sent, &live), properties(json!({"a": 2, "b": {"c": 2}, "rules": rules})));
+    assert_eq!(update(&sent, &live), properties(json!({"a": 2, "b": {"c": 2, "d": 2}, "rules": rules})));
 }
 
 #[test]

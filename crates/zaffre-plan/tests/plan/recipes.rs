@@ -143,7 +143,7 @@ fn a_private_endpoint_waits_for_every_approval() {
         when_settled(&endpoint, Mode::Write, live).report.problem.map(|problem| problem.message)
     };
     assert_eq!((problem(&[]), problem(&["approved"])), (None, None));
-    assert_eq!(problem(&["Approved", "Pending"]).unwrap(), r#"the connection "c" is Pending, not Approved"#);
+    assert!(problem(&["Approved", "Pending"]).unwrap().starts_with(r#"the connection "c" is Pending, not Approved."#));
 }
 
 #[test]

@@ -88,7 +88,7 @@ fn a_huge_body_stays_small_and_still_shows_removals() {
     };
     let body = json!({"tags": {"a": "1", "b": "2"}, "properties": {"loadBalancingRules": rules(3000), "inboundNatRules": rules(2)}});
     let old = desired(BALANCER, body);
-    assert!(serde_json::to_string(&fingerprint(&old)).unwrap().len() < 5000);
+    assert!(serde_json::to_string(&fingerprint(&old)).unwrap().len() < 35_000);
     let after = |pointer: &str, value: Value| {
         let mut new = old.clone();
         *new.body.pointer_mut(pointer).unwrap() = value;
@@ -96,7 +96,13 @@ fn a_huge_body_stays_small_and_still_shows_removals() {
     };
     let port = "/properties/loadBalancingRules/7/properties/backendPort";
     assert_eq!(after(port, 1.into()), NONE);
-    assert_eq!(after(port, Value::Null), ["properties.loadBalancingRules"]);
+    assert_eq!(after(port, Value::Null), ["properties.loadBalancingRules[rule-7].properties.backendPort"]);
+    assert_eq!(after("/properties/loadBalancingRules", rules(3001)), NONE);
     assert_eq!(after("/tags/a", Value::Null), ["tags.a"]);
     assert!(after("/properties/inboundNatRules", rules(1)).contains(&"properties.inboundNatRules[rule-1]".to_owned()));
+
+    let [vast, less] =
+        [6000, 5999].map(|count| desired(BALANCER, properties(json!({"loadBalancingRules": rules(count)}))));
+    assert!(serde_json::to_string(&fingerprint(&vast)).unwrap().len() < 5000);
+    assert_eq!(unseen(&vast, &less), ["properties.loadBalancingRules"]);
 }

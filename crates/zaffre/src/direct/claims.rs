@@ -94,7 +94,7 @@ impl Claims {
     }
 
     /// Tells a recipe which of its resource's children have objects of their own, where that bears on its writes.
-    pub(super) fn spare_children(&self, record: &Record, recipe: &mut ObjectRecipe) {
+    pub(super) fn spare_children(&self, record: &Arc<Record>, recipe: &mut ObjectRecipe) {
         let id = recipe.preview().id.clone();
         if compare::lists_children(&id) || is_shown_in_a_child(&id) {
             recipe.spare(guard::spared_children(&id, &self.vicinity(record, &id)));

@@ -42,7 +42,8 @@ impl Execution<'_> {
             // A resource that matches may well be the work of an earlier run, and is not written.
             run.rules.adopts |= !self.plan.changes_of(&task.resource).any(Change::is_write);
             // A setting that the plan did not find has come along with a parent that this run has made.
-            run.rules.has_own_parent = self.plan.changes_of(&task.resource).any(|change| change.action == Action::Create);
+            run.rules.has_own_parent =
+                self.plan.changes_of(&task.resource).any(|change| change.action == Action::Create);
             let work = async {
                 match &task.shape {
                     Shape::Single(_) => run.single(index, self.has_keys_in_use(index), &known).await?,

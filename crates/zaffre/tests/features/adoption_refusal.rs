@@ -25,3 +25,20 @@ async fn what_zaffre_did_not_create_is_neither_written_nor_deleted_until_allowed
     world.wait_ready(&theirs).await;
     assert_eq!(world.in_azure(&theirs).await["tags"]["team"], "a");
 }
+
+#[tokio::test]
+async fn a_setting_that_came_with_a_parent_of_ours_is_no_adoption() {
+    let world =
+        World::setup().more_crds("storage.azure.com/StorageAccount;storage.azure.com/StorageAccountsBlobService");
+    let world = world.start().await;
+    world.annotate(&world.namespace_object(), "zaffre.dev/adoption", "refuse").await;
+    let objects = yaml(
+        "{apiVersion: storage.azure.com/v1api20230101, kind: StorageAccount, metadata: {name: pantry},
+          spec: {owner: {name: rg}, location: westeurope, kind: StorageV2, sku: {name: Standard_LRS}}}
+---
+{apiVersion: storage.azure.com/v1api20230101, kind: StorageAccountsBlobService, metadata: {name: blobs},
+          spec: {owner: {name: pantry}, isVersioningEnabled: true}}",
+    );
+    world.apply_ready([&group("rg"), &objects[0], &objects[1]]).await;
+    assert_eq!(world.in_azure(&objects[1]).await["properties"]["isVersioningEnabled"], true);
+}

@@ -25,17 +25,28 @@ async fn a_fight_over_a_field_backs_off_and_names_the_field_and_the_other_writer
 }
 
 #[tokio::test]
-async fn a_difference_that_survives_a_write_is_named_and_not_written_for_ever() {
-    let world = World::setup().fast_resync().start().await;
+async fn an_edit_that_azure_ignores_is_not_ready() {
+    let world = World::start().await;
     let group = group("rg").with("/spec/tags/team", "a");
     world.apply_ready([&group]).await;
-    let mark = world.mark();
     world.cloud().inject(Fault::new("PUT", "", Effect::Raw { status: 200, body: "{}".to_owned() }));
 
     world.apply(&(&group).with("/spec/tags/team", "b")).await;
-    let ready = Condition::ready(&world.wait_ready(&group).await).unwrap();
+    let ready = world.wait_reason(&group, "EditNotApplied").await;
     assert!(ready.message.contains("tags.team"), "{ready:?}");
-    assert_eq!(world.writes_since(mark).len(), 2);
+}
+
+#[tokio::test]
+async fn a_respelling_is_named_and_not_written_for_ever() {
+    let world = World::setup().fast_resync().start().await;
+    let group = group("rg").with("/spec/tags/wait", "PT60S");
+    world.cloud().put(&group_id("rg"), json!({"location": "westeurope", "tags": {"wait": "PT1M"}})).unwrap();
+    world.cloud().inject(Fault::new("PUT", "", Effect::Raw { status: 200, body: "{}".to_owned() }));
+
+    world.apply(&group).await;
+    let ready = Condition::ready(&world.wait_ready(&group).await).unwrap();
+    assert!(ready.message.contains("tags.wait"), "{ready:?}");
+    assert_eq!(world.writes_since(Mark::START).len(), 2);
     let mark = world.mark();
     world.restart_operator().await;
     world.assert_no_write(mark, [&group]).await;

@@ -3,11 +3,11 @@
 use serde_json::Value;
 use zaffre_model::names::CLUSTER_TAG;
 use zaffre_model::names::setting::TAKE_OVER_FROM;
-use zaffre_model::{Answer, ArmId, Pace, Problem, Reason};
+use zaffre_model::{Answer, ArmId, ClusterTags, Desired, FieldPath, Pace, Problem, Reason};
 use zaffre_plan::{compare, decide};
 
 use super::{Round, State, title};
-use crate::cluster::defaults::DEFAULT_RULES;
+use crate::cluster::defaults::{DEFAULT_RULES, is_default_name};
 use crate::cluster::part::{Kind, Part};
 use crate::cluster::{found, id_of, items};
 use crate::{Event, Neighbour, Outlook, Stake, contract};
@@ -16,6 +16,12 @@ impl Round<'_> {
     /// Why the cluster may make nothing at all: a namesake has its group or its VNet, or those are about to go.
     pub(super) fn obstacle(&self) -> Option<Problem> {
         let (layout, context) = (&self.inventory.layout, self.inventory.context);
+        let balancer = self.unknown_api_balancer();
+        if let Some(problem) =
+            balancer.and_then(|id| self.of_another_cluster(&id, found(self.facts, Kind::Balancer, &id)?))
+        {
+            return Some(problem);
+        }
         for (kind, id) in [(Kind::Group, &layout.group), (Kind::Vnet, &layout.vnet)] {
             if let Some(problem) = found(self.facts, kind, id).and_then(|live| self.of_namesake(id, live)) {
                 return Some(problem);
@@ -27,6 +33,33 @@ impl Round<'_> {
         let claim = claims.find(is_going).filter(|_| !contract::is_provisioned(context.azure_cluster))?;
         let message = format!("Waiting for {}, which has {}, to be deleted", claim.name, title(&claim.id));
         Some(Problem::info(Reason::Reconciling, message))
+    }
+
+    /// The API load balancer of a private cluster whose group exists, until the cluster is known to have it.
+    ///
+    /// The cluster's record is marked by it, so it must be read before anything is written to the zone.
+    pub(super) fn unknown_api_balancer(&self) -> Option<ArmId> {
+        let layout = &self.inventory.layout;
+        let id = layout.balancer_id(layout.api_balancer().filter(|_| layout.is_private())?).ok()?;
+        (found(self.facts, Kind::Group, &layout.group).is_some() && !self.inventory.is_managed(&id)).then_some(id)
+    }
+
+    /// The refusal of a resource that can serve only one cluster, and that has the ownership tag of another.
+    fn of_another_cluster(&self, id: &ArmId, live: &Value) -> Option<Problem> {
+        let is_own = |name: &str| name.eq_ignore_ascii_case(&self.inventory.layout.owner.name);
+        let other = ClusterTags::owners_of(live).next().filter(|_| !ClusterTags::owners_of(live).any(is_own))?;
+        let message = format!(
+            "{id} belongs to the cluster {other:?}, and cannot serve two. Give it another name in this spec or, where \
+             that field is fixed, make this cluster again with another name or resource group"
+        );
+        Some(Problem { pace: Pace::Slow, ..Problem::error(Reason::DuplicateResource, message) })
+    }
+
+    /// Whether the part is a load balancer, one of its addresses, or a service in front of it.
+    fn serves_one_cluster(&self, part: &Part) -> bool {
+        let is_of_balancer = |user: &Part| user.kind == Kind::Balancer && user.needs.contains(part.id());
+        matches!(part.kind, Kind::Balancer | Kind::PrivateLink)
+            || part.kind == Kind::Address && self.inventory.parts.iter().any(is_of_balancer)
     }
 
     fn of_namesake(&self, id: &ArmId, live: &Value) -> Option<Problem> {
@@ -76,6 +109,18 @@ impl Round<'_> {
         !enforced.iter().any(|difference| difference.path.starts_with(&format!("properties.{property}")))
     }
 
+    /// Takes the cluster's gateway off a subnet that is to have none. No intent need remember that it was put there.
+    pub(super) fn detach_disabled_gateway(&self, subnet: &mut Desired) {
+        let layout = &self.inventory.layout;
+        let is_disabled = layout.all_subnets().any(|own| own.name == subnet.id.name() && own.nat_gateway.disabled);
+        let attached = self.shown_subnet(&subnet.id).and_then(|live| id_of(&live["properties"]["natGateway"]));
+        if is_disabled
+            && attached.is_some_and(|id| id.lies_under(&layout.group) && is_default_name(id.name(), &layout.name))
+        {
+            subnet.emptied.push(FieldPath::of_keys(["properties", "natGateway"]));
+        }
+    }
+
     /// A subnet as the read of its VNet has shown it.
     pub(super) fn shown_subnet(&self, id: &ArmId) -> Option<&Value> {
         let vnet = found(self.facts, Kind::Vnet, &self.inventory.layout.vnet)?;
@@ -99,10 +144,11 @@ impl Round<'_> {
 
     /// Uses somebody else's resource as it is.
     pub(super) fn borrow(&mut self, part: &Part, live: &Value) -> State {
-        if let Some(problem) = self.of_namesake(part.id(), live) {
+        let of_another = self.of_another_cluster(part.id(), live).filter(|_| self.serves_one_cluster(part));
+        if let Some(problem) = self.of_namesake(part.id(), live).or(of_another) {
             return self.hold_up(problem);
         }
-        if !matches!(part.kind, Kind::Balancer | Kind::SecurityGroup) {
+        if !matches!(part.kind, Kind::Balancer | Kind::PrivateLink | Kind::SecurityGroup) {
             return State::Exists;
         }
         let mut lacking: Vec<_> =
@@ -110,10 +156,10 @@ impl Round<'_> {
         lacking.retain(|path| path.starts_with("properties"));
         match part.kind {
             _ if lacking.is_empty() => State::Exists,
-            Kind::Balancer => self.refuse(
+            Kind::Balancer | Kind::PrivateLink => self.refuse(
                 Reason::AdoptionRefused,
                 format!(
-                    "The load balancer {} is not this cluster's, and differs in {}. Name another, or hand it over with \
+                    "{} is not this cluster's, and differs in {}. Name another, or hand it over with \
                      the tag {}=owned",
                     part.id(),
                     decide::list_paths(&lacking),

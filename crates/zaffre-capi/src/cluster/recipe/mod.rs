@@ -48,7 +48,7 @@ impl Recipe for ClusterRecipe<'_> {
         };
         let inventory = informed.as_ref().unwrap_or(&self.inventory);
         let owns_vnet = inventory.owns_vnet(found(facts, Kind::Vnet, &layout.vnet));
-        Round { inventory, facts, wants, states: HashMap::new(), owns_vnet, zones }.run()
+        Round { inventory, facts, wants, states: HashMap::new(), owns_vnet, zones, displaced: Vec::new() }.run()
     }
 }
 
@@ -77,11 +77,16 @@ struct Round<'a> {
     /// A VNet that is missing will be ours, unless another object manages it.
     owns_vnet: bool,
     zones: Option<Vec<&'a str>>,
+    /// The peerings that have a name of the spec, and lead to a VNet that only an earlier spec named.
+    displaced: Vec<ArmId>,
 }
 
 impl<'a> Round<'a> {
     fn run(mut self) -> Wants<Report> {
         let Inventory { layout, parts, context, .. } = self.inventory;
+        if self.unknown_api_balancer().is_some_and(|id| self.look(Kind::Balancer, &id).is_none()) {
+            return self.wants;
+        }
         if let Some(problem) = self.obstacle() {
             self.wants.report.problem = Some(problem);
             return self.wants;
@@ -144,7 +149,10 @@ impl<'a> Round<'a> {
             (Kind::Address, Some(zones)) if !zones.is_empty() && desired.body.get("zones").is_none() => {
                 desired.body["zones"] = json!(zones);
             }
-            (Kind::Subnet, _) => self.spell_prefix_as_azure_does(&mut desired),
+            (Kind::Subnet, _) => {
+                self.spell_prefix_as_azure_does(&mut desired);
+                self.detach_disabled_gateway(&mut desired);
+            }
             (Kind::SecurityGroup, _) if !desired.defaults.is_empty() && self.inventory.intent(id).is_some() => {
                 match self.look(part.kind, id) {
                     None => return State::Unknown,
@@ -162,7 +170,9 @@ impl<'a> Round<'a> {
         let Some(siblings) = ask(peerings::siblings_of(part.id()), self.facts, &mut self.wants) else {
             return State::Unknown;
         };
-        match peerings::place(part, siblings.map_or(&[], items)) {
+        let siblings = siblings.map_or(&[][..], items);
+        self.displaced.extend(peerings::displaced(self.inventory, part, siblings));
+        match peerings::place(part, siblings) {
             Place::Borrowed => return State::Exists,
             Place::Made(id) => desired.id = id,
             Place::Free(id) => (desired.id, desired.expects) = (id, Some(Expectation::Absent)),
@@ -243,7 +253,8 @@ impl<'a> Round<'a> {
     /// Deletes what the spec no longer names. What the rest may still use waits until that is as wanted.
     fn remove_former(&mut self, rest_exists: bool) -> bool {
         let (layout, owns_vnet) = (&self.inventory.layout, self.owns_vnet);
-        let former = self.inventory.former().filter(|(kind, id)| match kind {
+        let displaced = self.displaced.iter().map(|id| (Kind::Peering, id.clone()));
+        let former = self.inventory.former().chain(displaced).filter(|(kind, id)| match kind {
             Kind::Group | Kind::Vnet => false,
             Kind::Peering => owns_vnet || self.inventory.has_created(id),
             Kind::Subnet => owns_vnet && id.lies_under(&layout.vnet),

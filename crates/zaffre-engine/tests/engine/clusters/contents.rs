@@ -113,3 +113,18 @@ fn a_namesake_of_another_management_cluster_is_refused_and_deletes_nothing_until
         assert_eq!(rig.azure.cloud().ids(), [""; 0]);
     });
 }
+
+#[test]
+fn a_cluster_uses_neither_the_load_balancer_nor_the_record_of_another_whose_object_has_the_same_name() {
+    on_paused_clock(async {
+        let private = json!({ "networkSpec": { "apiServerLB": { "type": "Internal" } } });
+        let (rig, mut first, mut second) = (rig(), Cluster::new("ab", &private), Cluster::new("ab", &private));
+        first.provision(&rig).await;
+        rig.azure.take_writes();
+        second.owner["metadata"]["name"] = "other".into();
+        let problem = second.run(&rig, false).await.problem.unwrap();
+        assert!(problem.message.contains(r#"belongs to the cluster "ab""#), "{problem}");
+        second.delete(&rig).await;
+        assert_eq!(rig.azure.take_writes().len(), 0);
+    });
+}

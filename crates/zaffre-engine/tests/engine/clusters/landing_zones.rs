@@ -119,3 +119,41 @@ fn a_mistake_in_a_private_link_is_named() {
         assert!(matches!(&mistakes[..], [only] if only.path.ends_with(field)), "{mistakes:?}");
     }
 }
+
+#[test]
+fn a_peering_follows_the_spec_from_one_hub_to_another_of_its_name() {
+    on_paused_clock(async {
+        let (rig, twin) = (rig(), id("west", "virtualNetworks/hub"));
+        make_vnet(&rig, "hub", "172.20");
+        let properties = json!({ "addressSpace": { "addressPrefixes": ["172.21.0.0/16"] } });
+        rig.azure.cloud().put(group("west").as_str(), json!({ "location": "westus2" })).unwrap();
+        rig.azure.cloud().put(&twin, json!({ "location": "westus2", "properties": properties })).unwrap();
+        let mut cluster = spoke("ab", 1, "");
+        for groups in [&["net"][..], &["west"], &["net", "west"]] {
+            let peerings = groups.iter().map(|group| json!({ "remoteVnetName": "hub", "resourceGroup": group }));
+            cluster.object["spec"]["networkSpec"]["vnet"]["peerings"] = peerings.collect();
+            cluster.provision(&rig).await;
+            let shown = get(&rig, "ab", "virtualNetworks/spoke")["properties"]["virtualNetworkPeerings"].take();
+            let remote =
+                |peering: &Value| peering["properties"]["remoteVirtualNetwork"]["id"].as_str().unwrap().to_owned();
+            let mut remotes: Vec<_> = shown.as_array().unwrap().iter().map(remote).collect();
+            remotes.sort();
+            assert_eq!(remotes, groups.iter().map(|group| id(group, "virtualNetworks/hub")).collect::<Vec<_>>());
+        }
+    });
+}
+
+#[test]
+fn a_disabled_gateway_is_detached_although_nothing_is_remembered_of_it() {
+    on_paused_clock(async {
+        let (rig, mut cluster) = (rig(), spoke("ab", 1, ""));
+        cluster.object["spec"]["networkSpec"]["vnet"]["peerings"] = json!([]);
+        cluster.provision(&rig).await;
+        let gateway = || get(&rig, "ab", "virtualNetworks/spoke/subnets/all")["properties"]["natGateway"].take();
+        assert!(gateway().is_object());
+        cluster.ledger = Notebook::default();
+        cluster.object["spec"]["networkSpec"]["subnets"][0]["natGateway"] = json!({ "disabled": true });
+        cluster.provision(&rig).await;
+        assert_eq!(gateway(), Value::Null);
+    });
+}

@@ -94,7 +94,7 @@ fn no_address_is_released_and_no_instance_replaced_unless_the_manual_says_so_of_
             let subnets = estate.objects[0]["spec"]["networkSpec"]["subnets"].as_array().cloned().unwrap_or_default();
             let egress: Vec<_> = subnets.iter().map(|subnet| estate.egress_of(subnet["name"].as_str()?)).collect();
             let mut edit = mutate(&mut estate.objects[at]["spec"], &additions(KINDS[at]), &mut rng);
-            if edit.field.ends_with(".role")
+            if edit.field.rsplit('.').next() == Some("role")
                 && roles_of_nameless(&before) != roles_of_nameless(&estate.objects[at]["spec"])
             {
                 "networkSpec.subnets.name".clone_into(&mut edit.field);

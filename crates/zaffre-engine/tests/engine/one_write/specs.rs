@@ -43,13 +43,40 @@ impl Author {
 
     /// Changes or removes one value, and says which; none if the spec has nothing to edit.
     pub fn edit(&mut self, root: &'static Object, spec: &mut Value) -> Option<String> {
-        let mut sites = Vec::new();
-        collect_fields(root, spec, "", &mut sites);
-        self.rng.shuffle(&mut sites);
+        let sites = self.sites(root, spec);
         let prefers_removal = self.rng.bool();
         sites.iter().find_map(|site| {
             if site.is_optional && prefers_removal { remove(spec, &site.pointer) } else { self.change(site, spec) }
         })
+    }
+
+    /// Removes one field or map entry, and gives its pointer. The items of a list are the spec's as a whole.
+    pub fn remove_field(&mut self, root: &'static Object, spec: &mut Value) -> Option<String> {
+        let is_item = |site: &Site| site.pointer.rsplit('/').next().is_some_and(|last| last.parse::<usize>().is_ok());
+        let site = self.sites(root, spec).into_iter().find(|site| site.is_optional && !is_item(site))?;
+        remove(spec, &site.pointer)?;
+        // An empty block clears what Azure has there, so one that is left empty goes too.
+        let mut parent = site.pointer.as_str();
+        while let Some((above, _)) =
+            parent.rsplit_once('/').filter(|(above, _)| spec.pointer(above) == Some(&json!({})))
+        {
+            remove(spec, above)?;
+            parent = above;
+        }
+        Some(site.pointer.clone())
+            .filter(|_| parent.rsplit('/').next().is_some_and(|last| last.parse::<usize>().is_err()))
+    }
+
+    /// Changes one value, and gives its pointer.
+    pub fn change_value(&mut self, root: &'static Object, spec: &mut Value) -> Option<String> {
+        self.sites(root, spec).into_iter().find(|site| self.change(site, spec).is_some()).map(|site| site.pointer)
+    }
+
+    fn sites(&mut self, root: &'static Object, spec: &Value) -> Vec<Site> {
+        let mut sites = Vec::new();
+        collect_fields(root, spec, "", &mut sites);
+        self.rng.shuffle(&mut sites);
+        sites
     }
 
     fn change(&mut self, site: &Site, spec: &mut Value) -> Option<String> {

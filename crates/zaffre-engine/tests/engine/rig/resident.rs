@@ -92,8 +92,11 @@ impl Resident<'_> {
         record
     }
 
-    /// Takes the object out of the index.
+    /// Takes the object out of the index. One that was never applied is not in there, though another of its name may be.
     pub fn withdraw(&self) {
+        if self.stored.created.is_none() {
+            return;
+        }
         let record = self.publish();
         self.rig.index.lock().unwrap().remove(&record.key);
     }

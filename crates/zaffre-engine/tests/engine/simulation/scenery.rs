@@ -153,8 +153,7 @@ fn database() -> Scenery {
     let slots = vec![
         Slot::new(id.clone(), "2023-12-30", json!({"location": "westus2", "properties": {"administratorLogin": "me"}}))
             .shown("/properties/backup/backupRetentionDays", [7, 14])
-            .with(Visibility::Secret, "/properties/administratorLoginPassword", ["first", "second"])
-            .with(Visibility::WriteOnly, "/properties/createMode", ["Default", "Replica"]),
+            .with(Visibility::Secret, "/properties/administratorLoginPassword", ["first", "second"]),
         Slot::new(under(&id, "databases/data"), "2023-12-30", json!({"properties": {}}))
             .shown("/properties/charset", ["utf8", "latin1"]),
     ];
@@ -176,7 +175,7 @@ fn services() -> Scenery {
             .shown("/properties/sku/name", ["Standalone", "Free"]),
         Slot::new(in_group("Microsoft.Web/sites/site"), "2022-03-01", located()).with(
             Visibility::WriteOnly,
-            "/properties/cloningInfo/sourceWebAppId",
+            "/properties/siteConfig/documentRoot",
             ["one", "two"],
         ),
         Slot {

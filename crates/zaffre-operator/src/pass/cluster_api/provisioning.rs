@@ -7,13 +7,14 @@ use zaffre_capi::contract::{self, Part};
 use zaffre_capi::{
     Bootstrap, ClusterRecipe, Context, Machine, MachineRecipe, check_cluster, cluster_defaults, machine_defaults,
 };
-use zaffre_model::{Pace, Problem, Reason, Secrets};
-use zaffre_object::Controls;
+use zaffre_model::{ArmId, Pace, Problem, Reason, Secrets};
+use zaffre_object::{Controls, Key};
 
 use super::family::{Family, read_secret};
 use super::identity::Access;
 use super::journal::{Errand, Journal};
 use super::{Verdict, cloud_config, pool};
+use crate::pass::tracked::Tracked;
 use crate::pass::upkeep::refuse_mistakes;
 use crate::store::Link;
 
@@ -26,6 +27,10 @@ pub(super) async fn run(journal: &Journal<'_>, family: &Family, controls: &Contr
         refuse_mistakes("", &check_cluster(&tracked.object, tracked.shared.settings.gates))?;
     }
     let access = Access::of(tracked, family).await?;
+    // The machines of a cluster that is refused would run in its namesake's network, under its namesake's tag.
+    let name = family.azure_cluster["metadata"]["name"].as_str().unwrap_or_default().into();
+    let of_cluster = Key { kind: Part::Cluster.kind(), namespace: tracked.record.key.namespace.clone(), name };
+    give_way(tracked, tracked.shared.store.world(|world| world.earlier_namesake(world.get(&of_cluster)?)))?;
     let errand = Errand { access: &access, zone: None, controls, secrets: &Secrets::default() };
     match journal.part {
         Part::Cluster => cluster(journal, family, errand).await,
@@ -36,10 +41,6 @@ pub(super) async fn run(journal: &Journal<'_>, family: &Family, controls: &Contr
 
 async fn cluster(journal: &Journal<'_>, family: &Family, errand: Errand<'_>) -> Result<Verdict, Problem> {
     let (tracked, access) = (journal.tracked, errand.access);
-    if let Some((first, problem)) = tracked.shared.store.world(|world| world.earlier_namesake(&tracked.record)) {
-        tracked.shared.store.add_link(&tracked.record.key, Link::Edits(first));
-        return Err(problem);
-    }
     let context = family.context(tracked, access.session.subscription());
     let zone = access.for_zone(tracked, context).await?;
     let memories = journal.memories().clone();
@@ -66,11 +67,24 @@ async fn machine(journal: &Journal<'_>, family: &Family, errand: Errand<'_>) -> 
     let bootstrap = secret.as_ref().and_then(bootstrap_in);
     let machine = Machine { machine: &family.machine, azure_machine: object, bootstrap };
     let recipe = MachineRecipe::new(context, machine, &journal.memories())?;
+    refuse_rival(tracked, recipe.id())?;
     if !journal.claim(&machine_defaults(context, machine)?).await? {
         return Ok(Verdict::Idle);
     }
     access.hold(tracked, None).await?;
     Ok(Verdict::Ran(journal.run(&recipe, Errand { secrets: &recipe.secrets(), ..errand }).await.into()))
+}
+
+/// Refuses a VM or a scale set that another machine or pool has.
+pub(super) fn refuse_rival(tracked: &Tracked<'_>, id: &ArmId) -> Result<(), Problem> {
+    give_way(tracked, tracked.shared.store.world(|world| world.earlier_rival(&tracked.record, id)))
+}
+
+/// Fails with the problem that an earlier object causes, if there is one, and has that object's changes wake this one.
+fn give_way(tracked: &Tracked<'_>, earlier: Option<(Key, Problem)>) -> Result<(), Problem> {
+    let Some((first, problem)) = earlier else { return Ok(()) };
+    tracked.shared.store.add_link(&tracked.record.key, Link::Edits(first));
+    Err(problem)
 }
 
 /// Waits for the cluster and, unless something has been made already, for the data that a Machine's spec names.

@@ -8,7 +8,7 @@ use crate::decide::aftermath::{self, Effect};
 use crate::decide::{Step, expects_write};
 
 #[track_caller]
-fn assert_steps<const N: usize>(cases: [(Case, &str); N]) {
+fn assert_steps(cases: Vec<(Case, &str)>) {
     for (row, (mut case, expected)) in cases.into_iter().enumerate() {
         let step = match case.decide() {
             Step::Settled => "settled".to_owned(),
@@ -32,7 +32,7 @@ fn with_secret(case: Case, value: &str) -> Case {
 
 #[test]
 fn only_a_difference_is_written() {
-    assert_steps([
+    assert_steps(vec![
         (Case::absent(), "create the resource"),
         (Case::found(), "settled"),
         (Case::found().drifted(), "update managedBy"),
@@ -51,7 +51,7 @@ fn only_a_difference_is_written() {
 fn a_change_that_no_read_shows_is_due_until_a_write_has_carried_it() {
     let removed = || Case::settled().wanting("managedBy", Value::Null);
     let rotated = || with_secret(with_secret(Case::absent(), "old").written().decided(), "new");
-    assert_steps([
+    assert_steps(vec![
         (removed(), "update managedBy"),
         (removed().announced(), "update managedBy"),
         (removed().announced().without_status(), "update managedBy"),
@@ -70,7 +70,7 @@ fn a_change_that_no_read_shows_is_due_until_a_write_has_carried_it() {
 
 #[test]
 fn nothing_is_written_while_azure_is_at_work() {
-    assert_steps([
+    assert_steps(vec![
         (Case::absent().written().gone().after(59), "wait: Reconciling"),
         (Case::absent().written().gone().after(61), "create the resource"),
         (Case::absent().written().in_state("Creating"), "wait: Reconciling"),
@@ -85,7 +85,7 @@ fn nothing_is_written_while_azure_is_at_work() {
 #[test]
 fn rules_hold_back_the_writes_that_they_name() {
     let only = |updates| move |case: &mut Case| case.desired.updates = updates;
-    assert_steps([
+    assert_steps(vec![
         (Case::absent().skipped(), "leave: AzureResourceNotFound"),
         (Case::found().drifted().skipped(), "settled"),
         (Case::absent().frozen(), "leave: Frozen"),
@@ -110,7 +110,7 @@ fn what_is_anothers_is_left_alone() {
     let appears = |case: &mut Case| case.live = Case::found().live;
     let sent = || Case::absent().not_adopting().announced();
     let green = || Case::found().owned_by("green").installed_as("blue");
-    assert_steps([
+    assert_steps(vec![
         (Case::found().not_adopting(), "wait: AdoptionRefused"),
         (Case::found().not_adopting().owned_by("blue").installed_as("blue"), "settled"),
         (sent().with(failed(Effect::Unknown)).with(appears), "settled"),
@@ -129,7 +129,7 @@ fn what_is_anothers_is_left_alone() {
 fn a_rewritten_value_is_no_drift_once_two_writes_have_shown_it() {
     let rewritten = |case: Case| case.written().showing("managedBy", json!("US"));
     let learnt = || rewritten(rewritten(Case::absent())).decided();
-    assert_steps([
+    assert_steps(vec![
         (rewritten(Case::absent()), "update managedBy"),
         (learnt(), "settled"),
         (learnt().drifted(), "repair: update managedBy"),
@@ -141,7 +141,7 @@ fn a_rewritten_value_is_no_drift_once_two_writes_have_shown_it() {
 #[test]
 fn repairs_of_one_field_back_off_after_three() {
     let fought = |repairs| (0..repairs).fold(Case::settled(), |case, _| case.drifted().written().decided()).drifted();
-    assert_steps([
+    assert_steps(vec![
         (fought(2), "repair: update managedBy"),
         (fought(3), "leave: DriftConflict"),
         (fought(3).after(2 * 3600 - 1), "leave: DriftConflict"),

@@ -51,7 +51,13 @@ fn a_deletion_says_what_it_waits_for() {
         (Case::settled(), false, Some(Reason::DeletionNotSupportedInAzure)),
     ];
     for (row, (case, has_delete, expected)) in cases.into_iter().enumerate() {
-        let found = hindrance(&removal_of(&case, has_delete), case.live.as_ref(), &mut case.memory.outcome.clone(), &case.rules, case.now);
+        let found = hindrance(
+            &removal_of(&case, has_delete),
+            case.live.as_ref(),
+            &mut case.memory.outcome.clone(),
+            &case.rules,
+            case.now,
+        );
         assert_eq!(found.map(|problem| problem.reason), expected, "row {row}");
     }
 }

@@ -27,14 +27,26 @@ fn assert_stored_as<T: Serialize + DeserializeOwned + PartialEq + std::fmt::Debu
 }
 
 fn bare_intent() -> Intent {
-    let fingerprint = Fingerprint { digest: digest(), fields: [].into(), write_only: None, deep: String::new(), deep_write_only: String::new() };
+    let fingerprint = Fingerprint {
+        digest: digest(),
+        fields: [].into(),
+        write_only: None,
+        deep: String::new(),
+        deep_write_only: String::new(),
+    };
     Intent::new(fingerprint)
 }
 
 #[test]
 fn an_intent_keeps_its_form() {
     assert_stored_as(&bare_intent(), json!({"digest": DIGEST}));
-    let fingerprint = Fingerprint { digest: digest(), fields: ["tags.a".into()].into(), write_only: Some(digest()), deep: String::new(), deep_write_only: String::new() };
+    let fingerprint = Fingerprint {
+        digest: digest(),
+        fields: ["tags.a".into()].into(),
+        write_only: Some(digest()),
+        deep: String::new(),
+        deep_write_only: String::new(),
+    };
     assert_stored_as(
         &Intent { unsent: ["tags.b".into()].into(), created: Some(START), ..Intent::new(fingerprint) },
         json!({"digest": DIGEST, "fields": ["tags.a"], "writeOnly": DIGEST, "unsent": ["tags.b"], "created": TIME}),
@@ -58,6 +70,7 @@ fn an_outcome_keeps_its_form() {
         suspects: difference("kind"),
         repairs: Some(Repairs { paths: vec!["tags.a".into()], count: 2, last: START }),
         held_since: Some(START),
+        ..Outcome::default()
     };
     let stored = json!({
         "confirmed": DIGEST,

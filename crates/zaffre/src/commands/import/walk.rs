@@ -60,7 +60,7 @@ pub async fn walk(session: &Session, roots: &[ArmId], workers: usize) -> Result<
             running.push(async move { (perform(session, &task).await, task) });
         }
         match running.next().await {
-            None => return Ok(walk.inventory),
+            None => return Ok(walk.finish()),
             Some((Ok(finding), _)) => walk.take(finding),
             Some((Err(error @ ArmError::SignIn { .. }), _)) => return Err(error),
             Some((Err(error), task)) => walk.miss(task, &error),
@@ -87,6 +87,17 @@ impl Walk<'_> {
             }
             Finding::Resource(_) => {}
         }
+    }
+
+    /// A default setting stays only as the owner of what lies under it, as a blob service does for its containers.
+    fn finish(self) -> Inventory {
+        let mut inventory = self.inventory;
+        let parents: BTreeSet<_> = inventory.found.iter().filter_map(|found| found.id.parent()).collect();
+        let is_idle = |Found { id, body, .. }: &mut Found| {
+            survey::is_default_setting(id, body) && !parents.contains(id) && !self.roots.contains(id)
+        };
+        inventory.built_in.extend(inventory.found.extract_if(.., is_idle).map(|found| found.id));
+        inventory
     }
 
     fn is_wanted(&mut self, id: &ArmId, body: &Value) -> bool {
@@ -146,13 +157,21 @@ async fn read(session: &Session, id: &ArmId, listed: &Value) -> Result<Found, Ar
         Some(known) => known.to_owned(),
         None => offered_api_version(session, &arm_type).await?,
     };
-    let body = if survey::has_get(&arm_type) || listed.is_null() {
+    let mut body = if survey::has_get(&arm_type) || listed.is_null() {
         get(session, &id.url_path(), &api_version).await?
     } else {
         listed.clone()
     };
     if !body.is_object() {
         return Err(ArmError::NoAnswer { may_have_arrived: true, message: "the answer is no resource".into() });
+    }
+    if let Some(path) = survey::child_that_shows_more(id) {
+        match get(session, &path, &api_version).await {
+            Ok(child) => survey::add_from_child(id, &mut body, &child),
+            // A write leaves alone what the manifest lacks, so the manifest is still right without these values.
+            Err(error) if matches!(status(&error), Some(400 | 403 | 404)) => {}
+            Err(error) => return Err(error),
+        }
     }
     // Azure's spelling, so that the manifests do not depend on how the id was typed.
     let id = body["id"].as_str().and_then(|own| own.parse().ok()).filter(|own| own == id).unwrap_or_else(|| id.clone());

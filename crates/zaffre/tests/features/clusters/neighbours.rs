@@ -167,3 +167,40 @@ async fn a_newcomer_with_the_default_address_goes_on_resolving_when_the_cluster_
     world.remove_cluster("young").await;
     assert_eq!(world.cloud().ids(), [group_id("dns")]);
 }
+
+#[tokio::test]
+async fn the_machine_of_a_namesake_neither_takes_nor_deletes_a_vm_that_has_no_signature() {
+    let world = World::setup().clusters().namespaces(2).start().await;
+    let (network, node) = (azure_cluster("shop"), azure_machine("node", "shop"));
+    world.provision([&network, &node]).await;
+    world.cloud().patch(&vm_id("shop", "node"), json!({"tags": {"zaffre-cluster": null}})).unwrap();
+
+    let (other, mark) = (&world.namespaces[1], world.mark());
+    let namesake = (&network).with("/spec", world.get(&network).await["spec"].clone());
+    let namesake = (namesake.with("/spec/identityRef/namespace", world.namespace.as_str()))
+        .annotated("cluster.x-k8s.io/managed-by", "someone")
+        .in_namespace(other);
+    let [owner, its_machine, copy, data] =
+        [cluster("shop"), machine("node", "shop"), node, bootstrap_secret("bootstrap")]
+            .map(|it| it.in_namespace(other));
+    world.apply_all([&owner, &namesake, &data, &its_machine, &copy]).await;
+    let ready = ["--subresource", "status", "--type", "merge", "-p", r#"{"status": {"ready": true}}"#];
+    world.kubectl(&[&["patch", "azurecluster", "shop", "-n", other], &ready[..]].concat()).await;
+    assert!(world.wait_reason(&copy, "NameInUse").await.message.contains(&world.namespace));
+    world.remove(&its_machine).await;
+    assert_eq!(world.writes_since(mark), NOTHING);
+}
+
+#[tokio::test]
+async fn a_cluster_waits_for_the_object_of_a_link_that_would_go_with_its_network() {
+    let world = World::setup().clusters().more_crds("network.azure.com/*").start().await;
+    let zone = put_zone(&world, SUBSCRIPTION_ID);
+    let (network, link) = (private("blue", "10.0.0.100"), link_to("kept", &zone, "blue"));
+    world.provision([&network]).await;
+    world.apply_ready([&link]).await;
+    world.delete(&cluster("blue")).await;
+    assert!(world.wait_reason(&network, "VNetInUse").await.message.contains("kept"));
+    assert_eq!(world.deletes(), NOTHING);
+    world.remove(&link).await;
+    world.wait_gone(&cluster("blue")).await;
+}

@@ -164,3 +164,46 @@ async fn a_mistaken_request_prints_no_manifest() {
         assert!(run.stderr.contains(expected), "{arguments:?}: {}", run.stderr);
     }
 }
+
+#[tokio::test]
+async fn a_setting_is_imported_only_if_someone_has_changed_it_or_something_lies_under_it() {
+    let (postgres, storage) = ("Microsoft.DBforPostgreSQL/flexibleServers/pgs", "Microsoft.Storage/storageAccounts/sto");
+    let located = || json!({"location": "westeurope"});
+    let chosen = || json!({"properties": {"source": "user-override", "value": "200"}});
+    let azure = shop(&[
+        (postgres, located()),
+        (&format!("{postgres}/configurations/max_connections"), chosen()),
+        (&format!("{postgres}/configurations/archive_timeout"), chosen()),
+        ("Microsoft.Sql/servers/sql", located()),
+        ("Microsoft.Sql/servers/sql/databases/db", located()),
+        (
+            "Microsoft.Sql/servers/sql/databases/db/backupShortTermRetentionPolicies/default",
+            json!({"properties": {"retentionDays": 30}}),
+        ),
+        (storage, json!({"location": "westeurope", "kind": "StorageV2", "sku": {"name": "Standard_LRS"}})),
+        (&format!("{storage}/blobServices/default/containers/logs"), json!({})),
+    ])
+    .await;
+    let fixed = in_shop(&format!("{postgres}/configurations/archive_timeout"));
+    azure.cloud().patch(&fixed, json!({"properties": {"isReadOnly": true}})).unwrap();
+
+    let run = import(&azure, &[&group_id("shop")]).await;
+    let expected = ["shop", "pgs", "pgs-max-connections", "sql", "sql-db", "sql-db-default", "sto", "sto-default"];
+    assert_eq!(names(&run), [&expected[..], &["sto-default-logs"]].concat(), "{}", run.stderr);
+}
+
+#[tokio::test]
+async fn what_only_a_child_shows_is_imported_and_a_hidden_secret_is_asked_for() {
+    let secrets = json!({"configuration": {"secrets": [{"name": "token", "value": "made-up"}]}});
+    let azure = shop(&[
+        ("Microsoft.App/containerApps/api", json!({"location": "westeurope", "properties": secrets})),
+        (
+            "Microsoft.Web/sites/web",
+            json!({"location": "westeurope", "properties": {"siteConfig": {"minTlsVersion": "1.3"}}}),
+        ),
+    ])
+    .await;
+    let run = import(&azure, &[&group_id("shop")]).await;
+    assert!(run.stderr.contains("\"api\" needs a Secret"), "{}", run.stderr);
+    assert_eq!(yaml(&run.stdout)[2]["spec"]["siteConfig"]["minTlsVersion"], "1.3", "{}", run.stdout);
+}

@@ -11,10 +11,9 @@ use std::time::Duration;
 use k8s_openapi::api::core::v1::Node;
 use serde_json::json;
 use zaffre_capi::Report;
-use zaffre_capi::contract::{self, Part};
+use zaffre_capi::contract;
 use zaffre_capi::pool::{self, Census, Pool, PoolRecipe, Roster};
 use zaffre_model::{ArmId, Pace, Problem, Reason, Rules};
-use zaffre_object::memory;
 use zaffre_plan::decide::{self, list_paths};
 
 pub(super) use self::departure::depart;
@@ -22,7 +21,7 @@ use self::members::Members;
 pub(super) use self::members::disband;
 use super::family::{Family, patch_machine_pool};
 use super::journal::{Errand, Journal};
-use super::provisioning::{bootstrap_in, bootstrap_secret};
+use super::provisioning::{bootstrap_in, bootstrap_secret, refuse_rival};
 use super::{Verdict, cloud_config, workload};
 use crate::pass::tracked::Tracked;
 
@@ -54,7 +53,8 @@ pub(super) async fn keep(journal: &Journal<'_>, family: &Family, errand: Errand<
         rules: rules.clone(),
     };
     let recipe = PoolRecipe::new(context, objects, Some(roster), &journal.memories())?;
-    refuse_namesake(tracked, &recipe.provider_id())?;
+    // A Windows pool keeps only the end of a long name, so even two of one cluster can come to the same scale set.
+    pool::id_in(&recipe.provider_id()).map_or(Ok(()), |id| refuse_rival(tracked, &id))?;
     if !journal.claim(&pool::pool_defaults(context, objects)?).await? {
         return Ok(Verdict::Idle);
     }
@@ -86,27 +86,6 @@ async fn read_nodes(tracked: &Tracked<'_>, cluster: &str, members: &Members<'_>)
     }
     let by_instance = |node: Node| Some((pool::id_in(node.spec.as_ref()?.provider_id.as_ref()?)?, node));
     Ok(nodes.map(|nodes| nodes.into_iter().filter_map(by_instance).collect()))
-}
-
-/// A Windows pool keeps only the end of a long name, so two can come to the same scale set.
-fn refuse_namesake(tracked: &Tracked<'_>, provider_id: &str) -> Result<(), Problem> {
-    let own = &tracked.record;
-    if !tracked.object["spec"]["providerID"].is_null() {
-        return Ok(());
-    }
-    let id = pool::id_in(provider_id);
-    let others = tracked
-        .shared
-        .store
-        .members(Part::Pool, |other, _| other.key.namespace == own.key.namespace && other.key != own.key);
-    let holds_it = |object: &serde_json::Value| {
-        let is_intended = memory::intents_of(object).zip(id.as_ref()).is_some_and(|(all, id)| all.contains_key(id));
-        is_intended || object["spec"]["providerID"] == provider_id
-    };
-    others.iter().find(|other| holds_it(&other.object())).map_or(Ok(()), |other| {
-        let message = format!("AzureMachinePool {} has the scale set {provider_id}; rename this pool", other.key.name);
-        Err(Problem::warning(Reason::NameInUse, message, Pace::Slow))
-    })
 }
 
 async fn retire(journal: &Journal<'_>, members: &Members<'_>, census: &Census, rules: &Rules) -> Result<(), Problem> {
