@@ -108,6 +108,12 @@ types:
   Microsoft.DocumentDB/databaseAccounts/sqlDatabases/containers/triggers: *cosmos
   Microsoft.DocumentDB/databaseAccounts/sqlDatabases/containers/userDefinedFunctions: *cosmos
   Microsoft.DocumentDB/databaseAccounts/sqlDatabases/throughputSettings: *cosmos
+  # These five are model-labelled.
+  Microsoft.DocumentDB/databaseAccounts/cassandraKeyspaces: *cosmos
+  Microsoft.DocumentDB/databaseAccounts/cassandraKeyspaces/tables: *cosmos
+  Microsoft.DocumentDB/databaseAccounts/gremlinDatabases: *cosmos
+  Microsoft.DocumentDB/databaseAccounts/gremlinDatabases/graphs: *cosmos
+  Microsoft.DocumentDB/databaseAccounts/tables: *cosmos
   Microsoft.Insights/workbooks:
     fields:
       properties.serializedData: writeOnly

@@ -18,12 +18,18 @@ Microsoft.Communication/emailServices/domains/senderUsernames:
 Microsoft.DocumentDB/databaseAccounts/mongodbDatabases: &throughput
   shownIn:
     child: throughputSettings/default
+    areModes: true
     places:
       /properties/options/throughput: /properties/resource/throughput
       /properties/options/autoscaleSettings: /properties/resource/autoscaleSettings
 Microsoft.DocumentDB/databaseAccounts/mongodbDatabases/collections: *throughput
 Microsoft.DocumentDB/databaseAccounts/sqlDatabases: *throughput
 Microsoft.DocumentDB/databaseAccounts/sqlDatabases/containers: *throughput
+Microsoft.DocumentDB/databaseAccounts/cassandraKeyspaces: *throughput
+Microsoft.DocumentDB/databaseAccounts/cassandraKeyspaces/tables: *throughput
+Microsoft.DocumentDB/databaseAccounts/gremlinDatabases: *throughput
+Microsoft.DocumentDB/databaseAccounts/gremlinDatabases/graphs: *throughput
+Microsoft.DocumentDB/databaseAccounts/tables: *throughput
 
 Microsoft.KeyVault/vaults:
   softDelete: {mode: /properties/createMode, collection: deletedVaults, originalId: /properties/vaultId}

@@ -483,7 +483,7 @@ types:
   Microsoft.Web/sites: &site
     source: pulumi/pulumi-azure-native customresources/custom_webapp.go and recordings (a GET shows only part of siteConfig); azurerm appservice/linux_web_app_resource.go (settings held twice); that an omitted siteConfig is kept is model-labelled
     createOnly: [properties.cloningInfo]
-    keptIfOmitted: [properties.siteConfig]
+    patched: [properties.siteConfig]
     follows:
       properties.publicNetworkAccess: [properties.siteConfig.publicNetworkAccess]
       properties.vnetRouteAllEnabled: [properties.siteConfig.vnetRouteAllEnabled]

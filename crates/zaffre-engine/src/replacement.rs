@@ -62,7 +62,8 @@ impl<'a, L: Ledger> Resource<'a, L> {
             // With both ids taken, the one that fits worse goes first.
             let doomed = other.unwrap_or(self.target);
             self.ensure_references_exist(desired, update, &cause).await?;
-            self.delete_for_replacement(doomed, &cause, &update.carried).await?;
+            self.memory.outcome.successor = other.is_none().then(|| update.body.clone());
+            self.delete_for_replacement(doomed, &cause, &update.removes).await?;
             return Err(Setback::progress(self.progress.clone(), cause, Duration::from_millis(100)));
         };
         self.predecessor = Some((self.target, old));

@@ -140,6 +140,9 @@ pub struct Outcome {
     /// The precondition that Azure has refused, although no read showed it to be wrong.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub refused_precondition: Option<RefusedPrecondition>,
+    /// The body for the successor of a resource that had to be deleted first, with all that others had set in that one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub successor: Option<serde_json::Value>,
 }
 
 /// A run of refusals of one and the same precondition.

@@ -8,7 +8,7 @@ use std::borrow::Cow;
 
 use serde_json::Value;
 use zaffre_catalog::quirks::{self, Elsewhere, Growth, ShownIn};
-use zaffre_model::{Answer, ArmId, Desired, Query, QueryKind};
+use zaffre_model::{Answer, ArmId, Desired, FieldPath, Query, QueryKind};
 
 use crate::compare::grown_elsewhere;
 
@@ -40,9 +40,6 @@ impl<'a> FurtherReads<'a> {
         let child = shown_in.filter(|rule| rule.places.keys().any(|place| desired.body.pointer(place).is_some()));
         let child = child
             .map(|rule| (rule, optional(QueryKind::Get, format!("{}/{}", id.url_path(), rule.child), api_version)));
-        // A child that has an object of its own is that object's to keep, or the two would undo each other's writes.
-        let has_object =
-            |query: &Query| desired.spared_children.iter().any(|own| own.url_path().eq_ignore_ascii_case(&query.path));
         let switch = grown_elsewhere(desired, live).map(|rule| {
             let queries = if rule.elsewhere == Some(Elsewhere::Parent) {
                 id.parent().iter().map(|parent| optional(QueryKind::Get, parent.url_path(), api_version)).collect()
@@ -55,7 +52,7 @@ impl<'a> FurtherReads<'a> {
             };
             (rule, queries)
         });
-        Self { desired, live, child: child.filter(|(_, query)| !has_object(query)), switch }
+        Self { desired, live, child, switch }
     }
 
     /// What to ask.
@@ -69,17 +66,33 @@ impl<'a> FurtherReads<'a> {
         let (mut desired, mut live) = (Cow::Borrowed(self.desired), Cow::Borrowed(self.live));
         let mut bodies =
             answers.iter().map(|answer| if let Answer::Found(body) = answer { body } else { &Value::Null });
-        if let Some((rule, _)) = &self.child {
+        if let Some((rule, query)) = &self.child {
             let child = bodies.next().unwrap_or(&Value::Null);
-            for (place, in_child) in rule.places.iter().filter(|(place, _)| self.desired.body.pointer(place).is_some())
-            {
-                child.pointer(in_child).into_iter().for_each(|value| add(live.to_mut(), place, value));
+            // A child that has an object of its own is that object's to keep, or the two would undo each other's writes.
+            if self.desired.spared_children.iter().any(|own| own.url_path().eq_ignore_ascii_case(&query.path)) {
+                desired.to_mut().defaults.extend(places_shown_by(rule, child));
+            } else {
+                self.add_what_child_shows(rule, child, live.to_mut());
             }
         }
         if self.switch.as_ref().is_some_and(|(rule, _)| bodies.any(|body| self.is_turned_on_by(rule, body))) {
             desired.to_mut().is_grown_elsewhere = true;
         }
         (desired, live)
+    }
+
+    fn add_what_child_shows(&self, rule: &ShownIn, child: &Value, live: &mut Value) {
+        let shown = |in_child: &str| child.pointer(in_child).unwrap_or(&Value::Null);
+        let mode = rule.places.iter().find(|(_, in_child)| rule.are_modes && !shown(in_child).is_null());
+        for (place, in_child) in &rule.places {
+            match self.desired.body.pointer(place) {
+                Some(wanted) if mode.is_some_and(|(in_force, _)| in_force != place) => {
+                    add(live, place, &zeroed(wanted))
+                }
+                Some(_) => add(live, place, shown(in_child)),
+                None => {}
+            }
+        }
     }
 
     fn is_turned_on_by(&self, rule: &Growth, body: &Value) -> bool {
@@ -91,6 +104,24 @@ impl<'a> FurtherReads<'a> {
             setting["enabled"] == true && target.as_ref() == Some(&self.desired.id)
         })
     }
+}
+
+/// The places in a resource whose values are the child's.
+fn places_shown_by(rule: &ShownIn, child: &Value) -> Vec<FieldPath> {
+    let of_place = |(place, in_child): (&String, &String)| {
+        let keys = || place.split('/').skip(1);
+        let Some(Value::Object(fields)) = child.pointer(in_child).filter(|_| !rule.are_modes) else {
+            return vec![FieldPath::of_keys(keys())];
+        };
+        let shown = fields.iter().filter(|(_, value)| !value.is_null());
+        shown.map(|(key, _)| FieldPath::of_keys(keys().chain([key.as_str()]))).collect()
+    };
+    rule.places.iter().flat_map(of_place).collect()
+}
+
+/// The numbers of a mode as they stand while another mode is in force.
+fn zeroed(wanted: &Value) -> Value {
+    wanted.as_object().map_or(0.into(), |fields| fields.iter().map(|(key, value)| (key, zeroed(value))).collect())
 }
 
 /// Puts a value at a JSON Pointer. A block is added to what is there, and null adds nothing.

@@ -65,12 +65,15 @@ pub struct SoftDelete {
 
 /// A child whose read shows what the resource's own leaves out.
 #[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct ShownIn {
     /// The end of the child's id, such as `config/web`.
     pub child: String,
     /// By each place in the resource, the place in the child that shows it.
     pub places: BTreeMap<String, String>,
+    /// The places are modes that exclude each other, and the first one that the child shows is in force.
+    #[serde(default)]
+    pub are_modes: bool,
 }
 
 /// A list that is left out of status above a length.

@@ -30,6 +30,8 @@ pub struct UpdateRules {
     pub create_only: Vec<Pattern>,
     /// Fields that must not be sent back, and that lose nothing by being left out.
     pub kept_if_omitted: Vec<Pattern>,
+    /// Blocks of which a write replaces only the fields that it names.
+    pub patched: Vec<Pattern>,
     /// Blocks that are refused or broken when they are sent back without the secret that Azure hides.
     pub hides_secret: Vec<Pattern>,
     /// Fields that are not carried when a write changes one of the fields that they follow from.
@@ -132,7 +134,7 @@ mod tests {
     fn every_rule_has_a_source_and_names_fields_of_its_type() {
         for (arm_type, rules) in UPDATES.types.iter() {
             assert!(!rules.source.is_empty(), "{arm_type}");
-            let lists = [&rules.create_only, &rules.kept_if_omitted, &rules.hides_secret].into_iter();
+            let lists = [&rules.create_only, &rules.kept_if_omitted, &rules.patched, &rules.hides_secret].into_iter();
             let listed = lists.chain(&rules.exclusive).chain(rules.follows.values()).flatten();
             let grown = rules
                 .grows

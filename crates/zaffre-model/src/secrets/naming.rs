@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::{Secrets, inline};
 
 /// How the names of secrets end, without case and separators.
-const ENDINGS: [&str; 24] = [
+const ENDINGS: [&str; 26] = [
     "accesskey",
     "accountkey",
     "adminkey",
@@ -22,6 +22,8 @@ const ENDINGS: [&str; 24] = [
     "passwd",
     "password",
     "passwords",
+    "pfx",
+    "pfxblob",
     "primarykey",
     "privatekey",
     "secondarykey",

@@ -62,7 +62,9 @@ pub fn of(
     // A refused create can leave a failed husk, but not a working resource.
     let is_husk = is_unseen && was_create_refused(memory) && live.is_some_and(quirks::has_failed);
     let is_marked = is_unseen && live.is_some_and(|live| is_marked_as_ours(live, rules));
-    let is_named = !is_remembered && (!is_unseen || rules.adopts && !was_create_refused(memory));
+    // In a replacement, the create that was refused is that of the successor.
+    let is_refused = was_create_refused(memory) && !removal.is_for_replacement;
+    let is_named = !is_remembered && (!is_unseen || rules.adopts && !is_refused);
     if is_remembered && live.is_some_and(|live| predates_our_create(live, memory)) {
         return Ok(Origin::Adopted);
     }

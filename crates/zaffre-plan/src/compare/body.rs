@@ -33,6 +33,8 @@ pub(super) enum Mark<'a> {
     Respelt(&'a Respelling),
     CreateOnly,
     KeptIfOmitted,
+    /// A write replaces only the fields of this block that it names.
+    Patched,
     HidesSecret,
     /// Azure may change the value in this way.
     Growing(Way),
@@ -71,6 +73,7 @@ impl<'a> Body<'a> {
             let lists = [
                 (&rules.create_only, Mark::CreateOnly),
                 (&rules.kept_if_omitted, Mark::KeptIfOmitted),
+                (&rules.patched, Mark::Patched),
                 (&rules.hides_secret, Mark::HidesSecret),
             ];
             let set_back = rules.grows.iter().filter(|rule| rule.can_be_set_back());

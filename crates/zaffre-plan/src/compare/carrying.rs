@@ -83,8 +83,8 @@ impl Carrying {
         }
         let is_frame = place.is_root() || place.key() == "properties";
         match sent {
-            // An empty value clears what is there.
-            Some(sent) if is_blank(sent) && !is_frame && !place.is_blank_by_chance() || place.is_secret() => false,
+            None if place.outlasts_omission() => false,
+            Some(sent) if clears(place, sent) && !is_frame || place.is_secret() => false,
             // An edit of the user's own JSON replaces all of it, since a blend of two documents may be neither.
             Some(_) if place.is_free_form => !self.changed.iter().any(|path| lies_in(path, &place.steps())),
             Some(sent) => !self.becomes_another(place, sent, live),
@@ -117,6 +117,14 @@ impl Carrying {
             is_needed && self.is_taken_back(&field)
         })
     }
+}
+
+/// Whether the spec's value is an empty one that clears what Azure has.
+///
+/// An empty block clears only in the edit that empties it, since many specs have one that Azure fills with its defaults.
+fn clears(place: &Place, sent: &Value) -> bool {
+    let is_block = sent.is_object() && !place.is_map() && !place.is_free_form;
+    is_blank(sent) && !is_block && !place.is_blank_by_chance()
 }
 
 /// The text of a path gives the position of an item as if it were its name.

@@ -107,6 +107,10 @@ impl Composer {
             return is_collection.then(|| if live.is_array() { json!([]) } else { json!({}) });
         }
         let ours = sent.filter(|sent| !sent.is_null() && !place.is_marked(Mark::Unset));
+        if ours.is_none() && place.is_patched_in() && live.is_array() && self.0.takes_back_below(place) {
+            // Leaving the list out would not take it back.
+            return Some(json!([]));
+        }
         if ours.is_some_and(|ours| place.has_grown(ours, live)) && !self.0.is_taken_back(place) {
             return Some(live.clone());
         }
@@ -193,7 +197,8 @@ impl Composer {
         let mut drops_any = false;
         for item in pairing.foreign().map(|theirs| &live[theirs]) {
             let place = list.foreign_item(item);
-            if self.0.is_dropped(&place) {
+            // The annotation that omits fields must not delete the children of others.
+            if self.0.is_dropped(&place) && (!list.holds_children() || self.0.is_taken_back(&place)) {
                 drops_any |= list.holds_children();
             } else if place.is_left_alone || list.holds_children() {
                 merged.push(writable(&place, item));

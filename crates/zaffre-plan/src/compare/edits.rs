@@ -3,6 +3,7 @@
 use std::ops::ControlFlow;
 
 use serde_json::Value;
+use zaffre_catalog::arm::{self, Shape};
 use zaffre_catalog::quirks::{FieldTrait, is_immutable};
 use zaffre_model::{Desired, Fingerprint, Secrets, Step};
 
@@ -73,7 +74,7 @@ pub fn edits(desired: &Desired, sent: &Value, live: &Value) -> Vec<Edit> {
         edits.extend(found.into_iter().map(|edit| Edit { is_immutable: is_immutable(&arm_type, &edit.path), ..edit }));
         ControlFlow::Continue(())
     });
-    losses(&body.root(), sent, live, &mut edits);
+    losses(desired, &body.root(), sent, live, &mut edits);
     edits.sort_by(|one, other| (one.is_left_out, &one.path).cmp(&(other.is_left_out, &other.path)));
     edits
 }
@@ -81,7 +82,7 @@ pub fn edits(desired: &Desired, sent: &Value, live: &Value) -> Vec<Edit> {
 /// The paths of what Azure shows and `sent` takes away or leaves out.
 pub fn removals(desired: &Desired, sent: &Value, live: &Value) -> Vec<String> {
     let mut edits = Vec::new();
-    losses(&Body::new(desired).root(), sent, live, &mut edits);
+    losses(desired, &Body::new(desired).root(), sent, live, &mut edits);
     let mut paths: Vec<_> = edits.into_iter().map(|edit| edit.path).collect();
     paths.dedup();
     paths
@@ -107,25 +108,39 @@ fn is_reordering(names: &[Value], positions: &[Value]) -> bool {
     names.iter().all(Value::is_string) && positions.iter().any(Value::is_number)
 }
 
+/// Whether the newest api-version of the type lets a write set this field.
+fn is_writable_at_newest(desired: &Desired, field: &Place) -> bool {
+    let writable_below = |shape: Shape, step: Step| match (shape, step) {
+        (Shape::Object(object), Step::Key(key)) => object.property(&key).filter(|it| !it.read_only).map(|it| it.shape),
+        (Shape::Array(item, _), _) => Some(*item),
+        _ => None,
+    };
+    let arm_type = desired.id.arm_type();
+    let newest = arm::api_versions(&arm_type).last().and_then(|version| arm::resource_type(&arm_type, version));
+    newest
+        .is_some_and(|newest| field.steps().into_iter().try_fold(Shape::Object(newest.body), writable_below).is_some())
+}
+
 /// Adds what `live` has and `sent` lacks.
-fn losses(place: &Place, sent: &Value, live: &Value, edits: &mut Vec<Edit>) {
+fn losses(desired: &Desired, place: &Place, sent: &Value, live: &Value, edits: &mut Vec<Edit>) {
     match live {
         _ if !place.is_compared() || place.is_read_only() || is_empty(live) => {}
         _ if sent.is_null() && super::carrying::says_nothing(place, live) && !super::carrying::is_mask(place, live) => {
         }
-        _ if place.is_marked(Mark::KeptIfOmitted) && !sent.is_array() => {}
+        _ if place.is_marked(Mark::KeptIfOmitted) && !sent.is_array()
+            || place.outlasts_omission() && sent.is_null() => {}
         Value::Object(fields) => {
             for (key, value) in fields {
                 let field = place.field(key, value);
                 match place.entry(fields_of(sent), key).filter(|(_, ours)| !ours.is_null()) {
-                    Some((_, ours)) => losses(&field, ours, value, edits),
+                    Some((_, ours)) => losses(desired, &field, ours, value, edits),
                     None if place.is_map() && sent.is_object() && field.is_compared() => {
                         edits.push(Edit::at(&field, shown(&field, value), Value::Null));
                     }
-                    // No write can set what the definition lacks, and an id only names what holds it.
-                    None if key == "id" || field.is_undefined() => {}
+                    // An id only names what holds it, and what no api-version lets a write set is Azure's own.
+                    None if key == "id" || field.is_undefined() && !is_writable_at_newest(desired, &field) => {}
                     None if place.is_root() && key == "location" => {}
-                    None => losses(&field, &Value::Null, value, edits),
+                    None => losses(desired, &field, &Value::Null, value, edits),
                 }
             }
         }
@@ -135,7 +150,7 @@ fn losses(place: &Place, sent: &Value, live: &Value, edits: &mut Vec<Edit>) {
             let pairing = Pairing::new(place, &places, ours, items);
             for ((item_place, item), partner) in places.iter().zip(ours).zip(&pairing.partners) {
                 if let Some(theirs) = partner {
-                    losses(item_place, item, &items[*theirs], edits);
+                    losses(desired, item_place, item, &items[*theirs], edits);
                 }
             }
             for item in pairing.foreign().map(|theirs| &items[theirs]) {

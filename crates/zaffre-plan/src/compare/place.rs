@@ -179,6 +179,16 @@ impl<'a> Place<'a> {
         self.marks_here().any(|mark| matches!(mark, Mark::Respelt(respelling) if respelling.explains(sent, shown)))
     }
 
+    /// Whether this is a field of a block of which a write replaces only the fields that it names.
+    pub(super) fn is_patched_in(&self) -> bool {
+        self.from.is_some_and(|(block, _)| block.is_marked(Mark::Patched))
+    }
+
+    /// Whether Azure keeps what it has here when a write leaves the place out.
+    pub(super) fn outlasts_omission(&self) -> bool {
+        self.is_marked(Mark::KeptIfOmitted) || self.is_marked(Mark::Patched) || self.is_patched_in()
+    }
+
     /// Whether anything here or below is treated specially.
     pub(super) fn has_marks(&self) -> bool {
         !self.marks.is_empty()

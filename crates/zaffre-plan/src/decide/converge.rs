@@ -145,7 +145,7 @@ pub(super) fn settle(memory: &mut Memory, intent: Intent) {
     outcome.confirmed = Some(intent.fingerprint.digest.clone());
     outcome.create_answered = intent.created;
     (outcome.failure, outcome.refused_precondition, outcome.has_create_failed) = (None, None, false);
-    outcome.parent_busy_since = None;
+    (outcome.parent_busy_since, outcome.successor) = (None, None);
     outcome.suspects.clear();
     memory.intent = Some(intent);
 }

@@ -95,8 +95,12 @@ pub(super) fn plan(situation: Situation<'_>, marked: &Desired, memory: &mut Memo
     let sent = if is_tags_only { marked.maintained() } else { Cow::Borrowed(marked) };
     let only_tags = live.filter(|_| is_tags_only).map(|live| serde_json::json!({ "tags": live["tags"] }));
     let shown = only_tags.as_ref().or(live).filter(|_| desired.has_get);
-    let mut body =
-        compare::compose(&sent, shown, Update { unsent: &intent.unsent, paths: &paths, omitted: &rules.omitted });
+    let carried_from = shown.or(memory.outcome.successor.as_ref().filter(|_| live.is_none()));
+    let mut body = compare::compose(
+        &sent,
+        carried_from,
+        Update { unsent: &intent.unsent, paths: &paths, omitted: &rules.omitted },
+    );
     ownership::drop_stale_tag(&mut body, rules);
     if live.is_none() {
         for (pointer, value) in &marked.on_create.overrides {
@@ -111,7 +115,7 @@ pub(super) fn plan(situation: Situation<'_>, marked: &Desired, memory: &mut Memo
         is_tags_only,
         is_repair: is_drift,
         mends: differences,
-        carried: shown.map(|_| compare::carried(&sent, &body)).unwrap_or_default(),
+        carried: carried_from.map(|_| compare::carried(&sent, &body)).unwrap_or_default(),
         removes: shown.map(|shown| compare::removals(&sent, &body, shown)).unwrap_or_default(),
         replaces_for: if is_drift { Vec::new() } else { edits_that_replace(situation, memory, &intent, &paths) },
         body,

@@ -127,3 +127,11 @@ fn an_aks_update_names_the_version_of_every_pool_and_upgrades_only_those_of_the_
         assert_eq!(merged(CLUSTER, &spec("1.32"), &spec(version), &live)["agentPoolProfiles"], pools(version));
     }
 }
+
+#[test]
+fn a_newer_field_that_an_old_api_version_cannot_send_is_named_as_left_out() {
+    let id = "/subscriptions/s/resourceGroups/g/providers/Microsoft.Network/virtualNetworks/v".parse().unwrap();
+    let desired = zaffre_model::Desired::new(id, "2020-11-01", json!({"location": "westus2"}));
+    let live = json!({"location": "westus2", "properties": {"flowTimeoutInMinutes": 9, "azuresOwn": 1}});
+    assert_eq!(zaffre_plan::compare::removals(&desired, &desired.body, &live), ["properties.flowTimeoutInMinutes"]);
+}

@@ -72,7 +72,8 @@ impl Execution<'_> {
                     self.finish(task, work).await
                 }
                 (Shape::Single(_), Some(change)) => {
-                    let recipe = RemovalRecipe::new(&task.resource.subject(), change.id.clone());
+                    let own_id = task.preview().map(|preview| &preview.id).filter(|id| super::work::is_located(id));
+                    let recipe = RemovalRecipe::new(&task.resource.subject(), own_id.unwrap_or(&change.id).clone());
                     // The plan has seen the resource, so one 404 proves nothing.
                     run.notebook
                         .memories()

@@ -263,7 +263,8 @@ impl Rehearsal<'_> {
                 .map_or_else(Ruling::Keep, |_| Ruling::Delete(vec![])),
         };
         let hindrance = || decide::hindrance(removal, live, &mut memory.outcome.clone(), self.rules, Timestamp::now());
-        let mut change = Change::new(Action::Delete, id);
+        let is_spare = |spare: &&ArmId| body["name"].as_str().is_some_and(|name| name == spare.name());
+        let mut change = Change::new(Action::Delete, removal.spare_id.as_ref().filter(is_spare).unwrap_or(id));
         let hindrance = match ruling {
             Ruling::Keep(kept) => {
                 done.facts.released.insert(id.clone());

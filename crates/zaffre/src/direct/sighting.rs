@@ -73,7 +73,8 @@ impl Rehearsal<'_> {
             }
         }
         let free = desired.spare_id.as_ref().map(|spare| if id == spare { &desired.id } else { spare });
-        let create = self.create(&Desired { id: free.unwrap_or(id).clone(), ..desired.clone() });
+        let create =
+            self.create(&Desired { id: free.unwrap_or(id).clone(), body: update.body.clone(), ..desired.clone() });
         let delete = Change::new(Action::Delete, id).noting(format!("It is replaced, since {cause}."));
         Ok(if free.is_some() { [create, delete] } else { [delete, create] })
     }

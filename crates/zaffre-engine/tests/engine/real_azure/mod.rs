@@ -1,6 +1,7 @@
 //! Single objects on an Azure that is less kind than one would hope.
 
 mod absence;
+mod children;
 mod outcomes;
 mod replacing;
 mod states;
@@ -23,6 +24,7 @@ struct Object {
     manifest: Value,
     rules: Rules,
     ledger: Notebook,
+    children_with_objects: Vec<ArmId>,
 }
 
 /// The id of a resource in the group, such as `Microsoft.Network/virtualNetworks/net`.
@@ -46,7 +48,7 @@ impl Object {
         let mut manifest = json!({"kind": kind, "metadata": {"namespace": "tests", "name": "subject"}});
         manifest["spec"] = spec;
         manifest["spec"].as_object_mut().unwrap().entry("owner").or_insert(json!({"armId": group("rg")}));
-        Self { rig, manifest, rules: Rules::default(), ledger: Notebook::default() }
+        Self { rig, manifest, rules: Rules::default(), ledger: Notebook::default(), children_with_objects: Vec::new() }
     }
 
     fn subject(&self) -> Subject<'_> {
@@ -65,7 +67,8 @@ impl Object {
     }
 
     async fn pass(&self) -> Pass<Report> {
-        let recipe = ObjectRecipe::new(&self.subject(), self.id(), &Inputs::new(), Mode::Write).unwrap();
+        let mut recipe = ObjectRecipe::new(&self.subject(), self.id(), &Inputs::new(), Mode::Write).unwrap();
+        recipe.spare(self.children_with_objects.clone());
         self.rig.settle(&recipe, &self.rules, &self.ledger).await
     }
 

@@ -89,7 +89,7 @@ fn a_crash_at_any_step_of_a_replacement_leaves_no_gap_and_in_the_end_no_old_gran
 #[test]
 fn a_link_goes_first_since_it_has_a_name_but_not_for_a_network_that_is_missing() {
     on_paused_clock(async {
-        let zone = in_group("Microsoft.Network/privateDnsZones/a.example");
+        let zone = in_group("Microsoft.Network/privateDnsZones/privatelink.blob.core.windows.net");
         let [one, other] = ["one", "other"].map(|name| in_group(&format!("Microsoft.Network/virtualNetworks/{name}")));
         let network =
             json!({"location": "westus2", "properties": {"addressSpace": {"addressPrefixes": ["10.0.0.0/16"]}}});
@@ -107,7 +107,10 @@ fn a_link_goes_first_since_it_has_a_name_but_not_for_a_network_that_is_missing()
             (Reason::AzureResourceNotFound, Vec::new())
         );
         link.put(&other, network);
+        link.patch(json!({"tags": {"team": "theirs"}, "properties": {"resolutionPolicy": "NxDomainRedirect"}}));
         link.apply().await.unwrap();
+        let shown = link.shown();
+        assert_eq!([&shown["tags"]["team"], &shown["properties"]["resolutionPolicy"]], ["theirs", "NxDomainRedirect"]);
         assert_eq!(link.writes(), [Method::DELETE, Method::PUT]);
         assert_eq!(link.shown()["properties"]["virtualNetwork"]["id"], other);
     });

@@ -93,6 +93,39 @@ fn a_refusal_does_not_repeat_a_secret_that_the_write_has_only_carried() {
 }
 
 #[test]
+fn an_empty_block_clears_in_the_edit_that_empties_it_and_in_no_other() {
+    on_paused_clock(async {
+        let mut network = Object::new(VNET, vnet_spec());
+        network.edit(&json!({"dhcpOptions": {}}));
+        network = network.applied().await;
+        network.patch(json!({"properties": {"dhcpOptions": {"dnsServers": ["10.0.0.4"]}}}));
+        network.edit(&json!({"tags": {"team": "blue"}}));
+        network.apply().await.unwrap();
+        assert_eq!(network.shown()["properties"]["dhcpOptions"]["dnsServers"][0], "10.0.0.4");
+
+        network.edit(&json!({"dhcpOptions": null}));
+        network.apply().await.unwrap();
+        network.patch(json!({"properties": {"dhcpOptions": {"dnsServers": ["10.0.0.4"]}}}));
+        network.edit(&json!({"dhcpOptions": {}}));
+        network.apply().await.unwrap();
+        assert!(network.shown()["properties"]["dhcpOptions"]["dnsServers"][0].is_null());
+    });
+}
+
+#[test]
+fn the_children_of_others_cannot_be_omitted() {
+    on_paused_clock(async {
+        let mut network = Object::new(VNET, vnet_spec()).applied().await;
+        network
+            .put(&format!("{}/subnets/theirs", network.id()), json!({"properties": {"addressPrefix": "10.0.1.0/24"}}));
+        network.rules.omitted = parse_paths("properties.subnets[]").unwrap();
+        network.edit(&json!({"tags": {"team": "blue"}}));
+        network.apply().await.unwrap();
+        assert_eq!(network.shown()["properties"]["subnets"][0]["name"], "theirs");
+    });
+}
+
+#[test]
 fn a_replica_is_edited_without_its_source_unless_its_create_has_failed() {
     on_paused_clock(async {
         let source = in_group("Microsoft.DBforPostgreSQL/flexibleServers/main");

@@ -167,7 +167,8 @@ async fn a_mistaken_request_prints_no_manifest() {
 
 #[tokio::test]
 async fn a_setting_is_imported_only_if_someone_has_changed_it_or_something_lies_under_it() {
-    let (postgres, storage) = ("Microsoft.DBforPostgreSQL/flexibleServers/pgs", "Microsoft.Storage/storageAccounts/sto");
+    let (postgres, storage) =
+        ("Microsoft.DBforPostgreSQL/flexibleServers/pgs", "Microsoft.Storage/storageAccounts/sto");
     let located = || json!({"location": "westeurope"});
     let chosen = || json!({"properties": {"source": "user-override", "value": "200"}});
     let azure = shop(&[
