@@ -4,15 +4,6 @@ mod bench;
 mod catalog;
 mod live;
 mod release;
-// `live` signs in and prints exactly as the commands of zaffre do, and a binary has no library to take that from.
-#[path = "../../crates/zaffre/src/runtime.rs"]
-#[expect(dead_code, reason = "zaffre uses the rest")]
-mod runtime;
-#[path = "../../crates/zaffre/src/sign_in.rs"]
-mod sign_in;
-#[path = "../../crates/zaffre/src/terminal.rs"]
-#[expect(dead_code, reason = "zaffre uses the rest")]
-mod terminal;
 
 use std::path::{Path, PathBuf};
 

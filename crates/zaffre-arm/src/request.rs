@@ -64,7 +64,7 @@ pub struct Page {
 }
 
 /// An answer that is no error.
-#[derive(Clone, PartialEq)]
+#[derive(Clone, Default, PartialEq)]
 pub struct Response {
     /// The HTTP status.
     pub status: u16,

@@ -60,7 +60,7 @@ impl Arm {
 
     /// A session with tokens of its own. Its budgets are those of every session of the same principal.
     pub fn session(&self, credential: Credential) -> Session {
-        Session(Arc::new(Shared { arm: self.clone(), tokens: Tokens::new(&credential), credential }))
+        Session(Arc::new(Shared { arm: self.clone(), tokens: Tokens::new(&credential).into(), credential }))
     }
 }
 
@@ -71,7 +71,7 @@ pub struct Session(Arc<Shared>);
 struct Shared {
     arm: Arm,
     credential: Credential,
-    tokens: Tokens,
+    tokens: Arc<Tokens>,
 }
 
 impl fmt::Debug for Session {
@@ -84,6 +84,12 @@ impl Session {
     /// The credential's subscription.
     pub fn subscription(&self) -> &str {
         &self.0.credential.subscription
+    }
+
+    /// A session of the same principal, and with the same tokens, for another subscription.
+    pub fn in_subscription(&self, subscription: &str) -> Self {
+        let credential = Credential { subscription: subscription.to_owned(), ..self.credential().clone() };
+        Self(Arc::new(Shared { arm: self.0.arm.clone(), credential, tokens: self.0.tokens.clone() }))
     }
 
     /// The credential.

@@ -5,8 +5,9 @@
 
 use std::collections::{HashMap, HashSet};
 use std::fmt::{self, Write as _};
-use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use std::sync::{Arc, LazyLock};
 
+use parking_lot::Mutex;
 use regex::Regex;
 use serde_json::{Map, Number, Value};
 
@@ -277,7 +278,6 @@ fn matches(pattern: &'static str, text: &str) -> bool {
     static COMPILED: LazyLock<Mutex<HashMap<&str, Arc<Regex>>>> = LazyLock::new(Mutex::default);
     let regex = COMPILED
         .lock()
-        .unwrap_or_else(PoisonError::into_inner)
         .entry(pattern)
         .or_insert_with(|| compile(pattern).expect("a test compiles every pattern of the catalog").into())
         .clone();

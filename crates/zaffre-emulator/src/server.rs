@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 use std::io;
 use std::net::{Ipv4Addr, SocketAddr, TcpListener};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
 use axum::body::Body;
@@ -23,6 +23,7 @@ use bytes::Bytes;
 use http::request::Parts;
 use http::{Request, StatusCode};
 use jiff::Timestamp;
+use parking_lot::{Mutex, MutexGuard};
 use tempfile::NamedTempFile;
 
 use self::keeper::Keeper;
@@ -120,7 +121,7 @@ struct Shared {
 impl Shared {
     fn lock(&self) -> MutexGuard<'_, Cloud> {
         // A test that fails an assertion while it holds the lock leaves the cloud as it was.
-        let mut cloud = self.cloud.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut cloud = self.cloud.lock();
         cloud.advance(Timestamp::now());
         cloud
     }

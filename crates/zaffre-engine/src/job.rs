@@ -6,10 +6,12 @@ use serde_json::Value;
 use zaffre_arm::{ArmError, Method, Permit, Priority, Request, Response, Session};
 use zaffre_catalog::quirks;
 use zaffre_model::{
-    Action, Answer, ArmId, AzureError, Memory, Problem, Purpose, Query, QueryKind, Removal, Rules, Secrets,
+    Action, Answer, ArmId, AzureError, Desired, Intent, Memory, Problem, Purpose, Query, QueryKind, Removal, Rules,
+    Secrets,
 };
+use zaffre_plan::decide::Write;
 
-use crate::{Claimant, Peers, Recent, Setback};
+use crate::{Backend, Claimant, Peers, Recent, Setback};
 
 /// Where the memory of resources is kept.
 pub trait Ledger: Sync {
@@ -30,6 +32,9 @@ pub trait Ledger: Sync {
     /// Hears of each write that has left for Azure, once its answer is there or has failed to come.
     fn after_write(&self, _receipt: &Receipt<'_>) {}
 
+    /// Hears of an action that a recipe starts beside the writes of its resources.
+    fn before_action(&self, _action: &Action) {}
+
     /// The others that a settled resource may be rechecked along with.
     fn peers(&self) -> Option<&dyn Peers> {
         None
@@ -46,7 +51,7 @@ pub enum Permission {
 }
 
 /// A write that is about to be sent.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Notice<'a> {
     /// The resource.
     pub id: &'a ArmId,
@@ -60,11 +65,53 @@ pub struct Notice<'a> {
     pub last_editor: String,
     /// What Azure shows and the write takes away or leaves out.
     pub removes: &'a [String],
+    /// The id that the request goes to, which is another one than `id` only around a replacement.
+    pub target: &'a ArmId,
+    /// What Azure shows there, if anything.
+    pub live: Option<&'a Value>,
+    /// The PUT, if the write is one.
+    pub put: Option<Put<'a>>,
+    /// The action, if the write is one.
+    pub action: Option<&'a Action>,
+    /// Why a resource whose object stays is deleted all the same.
+    pub replaced_since: Option<&'a str>,
+}
+
+/// A PUT, with what it was composed from.
+#[derive(Clone, Copy)]
+pub struct Put<'a> {
+    /// What is wanted.
+    pub desired: &'a Desired,
+    /// What is sent.
+    pub write: &'a Write,
+    /// What was remembered of the resource before this write.
+    pub earlier: Option<&'a Intent>,
 }
 
 impl<'a> Notice<'a> {
+    /// What the write does, for a line that names the resource already.
+    pub fn brief(&self) -> &str {
+        match (self.purpose, self.replaced_since) {
+            (Purpose::Create, _) => "create",
+            (Purpose::Delete, None) => "delete",
+            _ => &self.summary,
+        }
+    }
+
     pub(crate) fn new(id: &'a ArmId, purpose: Purpose, summary: String) -> Self {
-        Self { id, purpose, summary, repairs: None, last_editor: String::new(), removes: &[] }
+        Self {
+            id,
+            purpose,
+            summary,
+            repairs: None,
+            last_editor: String::new(),
+            removes: &[],
+            target: id,
+            live: None,
+            put: None,
+            action: None,
+            replaced_since: None,
+        }
     }
 }
 
@@ -87,6 +134,8 @@ pub struct Receipt<'a> {
 
 /// The circumstances of one pass.
 pub struct Job<'a, L> {
+    /// Where the requests go.
+    pub backend: &'a dyn Backend,
     /// Who signs the requests.
     pub session: &'a Session,
     /// Who signs those for a part of Azure that has a credential of its own.
@@ -108,6 +157,7 @@ pub struct Job<'a, L> {
 }
 
 /// A second credential.
+#[derive(Clone, Copy)]
 pub struct Delegate<'a> {
     /// Who signs.
     pub session: &'a Session,
@@ -124,7 +174,7 @@ impl<L: Ledger> Job<'_, L> {
         permit: Option<Permit>,
     ) -> Result<Response, ArmError> {
         let (method, path) = (request.method.clone(), request.path.clone());
-        let result = self.session_for(&path).send(request, Priority::Change, permit).await;
+        let result = self.backend.send(self.session_for(&path), request, Priority::Change, permit).await;
         let (status, request_id, correlation_id) = match &result {
             Ok(answer) => (Some(answer.status), answer.request_id.as_deref(), answer.correlation_id.as_deref()),
             Err(ArmError::Azure(error)) => (error.status, error.request_id.as_deref(), error.correlation_id.as_deref()),
@@ -182,7 +232,7 @@ impl<L> Job<'_, L> {
     ) -> Result<Response, ArmError> {
         let request = Request::new(if has_get { Method::GET } else { Method::HEAD }, id.url_path(), api_version);
         let not_found = |error| ArmError::Azure(AzureError { status: Some(404), ..error });
-        let mut response = match self.session_for(&request.path).send(request, priority, None).await {
+        let mut response = match self.backend.send(self.session_for(&request.path), request, priority, None).await {
             Err(ArmError::Azure(error))
                 if error.status == Some(403) && quirks::is_forbidden_when_absent(&id.arm_type()) =>
             {
@@ -209,8 +259,10 @@ impl<L> Job<'_, L> {
             Request { query: query.parameters.clone(), ..Request::new(method, query.path.clone(), &query.api_version) };
         let session = self.session_for(&query.path);
         let body = match query.kind {
-            QueryKind::List | QueryKind::PostList => session.list(request, self.priority).await.map(Value::Array),
-            _ => match session.send(request, self.priority, None).await {
+            QueryKind::List | QueryKind::PostList => {
+                self.backend.list(session, request, self.priority).await.map(Value::Array)
+            }
+            _ => match self.backend.send(session, request, self.priority, None).await {
                 Ok(response) if query.kind == QueryKind::Get && response.shows_nothing => return Ok(Answer::NotFound),
                 result => result.map(|response| response.body),
             },

@@ -1,8 +1,9 @@
 //! Lanes: resources that Azure cannot write at once take turns, per parent.
 
 use std::collections::{HashMap, VecDeque};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use zaffre_catalog::quirks;
 use zaffre_model::ArmId;
 
@@ -45,7 +46,7 @@ pub(crate) fn lane_of(id: &ArmId) -> Option<ArmId> {
 impl Lanes {
     /// Takes the lane, or queues for it and returns false.
     pub(crate) fn enter(&self, lane: &ArmId, claimant: &Claimant, resource: &ArmId) -> bool {
-        let mut lanes = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut lanes = self.0.lock();
         let lane = lanes.entry(lane.clone()).or_default();
         let is_ours = |ticket: &Ticket| ticket.claimant.name == claimant.name && ticket.resource == *resource;
         let ticket = Ticket { claimant: claimant.clone(), resource: resource.clone() };
@@ -66,7 +67,7 @@ impl Lanes {
     pub(crate) fn leave(&self, claimant: &str, keep: impl Fn(&ArmId) -> bool) {
         let leaves = |ticket: &Ticket| *ticket.claimant.name == *claimant && !keep(&ticket.resource);
         let mut next = Vec::new();
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).retain(|_, lane| {
+        self.0.lock().retain(|_, lane| {
             let queued = lane.waiting.len();
             lane.waiting.retain(|ticket| !leaves(ticket));
             let has_changed = lane.holder.take_if(|holder| leaves(holder)).is_some() || lane.waiting.len() < queued;
@@ -90,7 +91,7 @@ mod tests {
         let woken = Arc::new(Mutex::new(Vec::new()));
         let claimant = |name: &'static str| {
             let woken = woken.clone();
-            Claimant { name: name.into(), wake: Arc::new(move || woken.lock().unwrap().push(name)) }
+            Claimant { name: name.into(), wake: Arc::new(move || woken.lock().push(name)) }
         };
         let lane: ArmId = "/subscriptions/s".parse().unwrap();
         let lanes = Lanes::default();
@@ -98,10 +99,10 @@ mod tests {
         assert_eq!(entered, [true, false, false, true]);
 
         lanes.leave("a", |_| true);
-        assert!(woken.lock().unwrap().is_empty());
+        assert!(woken.lock().is_empty());
         lanes.leave("a", |_| false);
         lanes.leave("b", |_| false);
-        assert_eq!(*woken.lock().unwrap(), ["b", "c"]);
+        assert_eq!(*woken.lock(), ["b", "c"]);
         assert!(lanes.enter(&lane, &claimant("c"), &lane));
     }
 }

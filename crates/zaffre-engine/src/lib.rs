@@ -9,6 +9,7 @@
 //!
 //! This crate is a part of the `zaffre` binary and is not offered as a library.
 
+mod backend;
 mod batch;
 mod job;
 mod lanes;
@@ -20,6 +21,7 @@ mod present;
 mod reading;
 mod recent;
 mod registration;
+mod rehearsal;
 mod removal;
 mod replacement;
 mod resource;
@@ -27,8 +29,9 @@ mod setback;
 mod shared_answers;
 mod writing;
 
+pub use backend::{Backend, Direct, Overlay, Patient, Shadow};
 pub use batch::{Peers, Reader};
-pub use job::{Delegate, Job, Ledger, Notice, Permission, Receipt};
+pub use job::{Delegate, Job, Ledger, Notice, Permission, Put, Receipt};
 pub use lanes::Claimant;
 pub use pass::{Engine, Pass};
 pub use recent::Recent;

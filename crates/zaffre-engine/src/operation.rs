@@ -61,7 +61,7 @@ impl<L: Ledger> Resource<'_, L> {
         }
         let age = self.age_of(&written);
         let is_on_resource = matches!(operation.poll, Poll::Resource | Poll::Removal);
-        let lost_because = match self.session.poll(operation, Priority::Change).await {
+        let lost_because = match self.job.backend.poll(self.session, operation).await {
             Ok(Progress::Running { .. }) if operation.poll == Poll::Resource && age >= OWN_POLLS_AT_MOST => None,
             Ok(Progress::Running { .. }) if age >= LONGEST_OPERATION.unsigned_abs() => {
                 Some("its operation has not ended in hours".to_owned())

@@ -25,11 +25,11 @@ impl Parent {
     }
 
     /// Lanes know only of our own writes, and only of those since the start.
-    pub(crate) fn ensure_idle<L>(&self, resource: &mut Resource<'_, L>) -> Result<(), Setback> {
+    pub(crate) fn ensure_idle<L>(&self, resource: &mut Resource<'_, L>) -> Result<(), Problem> {
         let Some((id, body)) = &self.0 else { return Ok(()) };
         let (state, name) = (quirks::state(&id.arm_type(), body), id.name());
         if state.refuses_writes() {
-            return Err(decide::stopped(&format!("parent {name}"), state.word, "nothing in it can be written").into());
+            return Err(decide::stopped(&format!("parent {name}"), state.word, "nothing in it can be written"));
         }
         let outcome = &mut resource.memory.outcome;
         let since = state.phase.is_at_work().then(|| outcome.parent_busy_since.unwrap_or(resource.engine.now()));
@@ -38,7 +38,7 @@ impl Parent {
             return Ok(());
         }
         let message = format!("Waiting for an operation in Azure to end: the parent {name} is {}", state.word);
-        Err(Problem::info(resource.progress.clone(), message).into())
+        Err(Problem::info(resource.progress.clone(), message))
     }
 }
 

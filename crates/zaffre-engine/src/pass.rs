@@ -5,7 +5,7 @@ use std::sync::Arc;
 use futures::future::{join, join_all};
 use jiff::Timestamp;
 use serde_json::json;
-use zaffre_model::{Action, ArmId, Desired, Expectation, Facts, Query, Reason, Recipe, Removal, Wants};
+use zaffre_model::{Action, ArmId, Desired, Expectation, Facts, Query, Reason, Recipe, Removal, Round, Rounds, Wants};
 use zaffre_plan::decide;
 
 use crate::batch::Batches;
@@ -49,7 +49,8 @@ impl Engine {
         Self { lanes, batches, registrations, answers, clock: Arc::new(clock) }
     }
 
-    pub(crate) fn now(&self) -> Timestamp {
+    /// The present, by the engine's clock.
+    pub fn now(&self) -> Timestamp {
         (self.clock)()
     }
 
@@ -66,21 +67,15 @@ impl Engine {
     /// Fulfils the recipe's wants side by side, and asks again until nothing is new.
     ///
     /// What fails holds up only what the recipe makes depend on it.
-    pub async fn run<R: Recipe, L: Ledger>(&self, recipe: &R, job: &Job<'_, L>) -> Pass<R::Report> {
+    pub async fn run<R: Recipe + ?Sized, L: Ledger>(&self, recipe: &R, job: &Job<'_, L>) -> Pass<R::Report> {
         let mut facts = Facts::default();
         let mut resources: Vec<Standing> = Vec::new();
-        let (mut asked, mut tried): (Vec<Query>, Vec<Action>) = Default::default();
-        let mut setback = None;
+        let (mut rounds, mut setback) = (Rounds::default(), None);
         let report = loop {
-            let Wants { mut queries, mut present, mut absent, mut actions, report } = recipe.wants(&facts);
-            let is_new = |id: &ArmId| !resources.iter().any(|standing| standing.id == *id);
-            queries.retain(|query| !asked.contains(query));
-            present.retain(|desired| is_new(&desired.id));
-            absent.retain(|removal| is_new(&removal.id));
-            actions.retain(|action| !tried.contains(action));
-            if queries.is_empty() && present.is_empty() && absent.is_empty() && actions.is_empty() {
-                break report;
-            }
+            let Wants { queries, present, absent, actions, .. } = match rounds.next(recipe, &facts) {
+                Round::New(wants) => wants,
+                Round::Last(report) => break report,
+            };
             let kept = join_all(present.iter().map(|desired| self.keep(desired, job)));
             let removed = join_all(absent.iter().map(|removal| self.remove(removal, job)));
             let rest =
@@ -106,8 +101,6 @@ impl Engine {
                 }
             }
             resources.extend(kept.into_iter().chain(removed));
-            asked.extend(queries);
-            tried.extend(actions);
         };
         let needs_lane = |id: &ArmId| resources.iter().any(|standing| standing.needs_lane && standing.id == *id);
         self.lanes.leave(&job.claimant.name, needs_lane);
@@ -162,6 +155,7 @@ async fn start<L: Ledger>(actions: &[Action], job: &Job<'_, L>, facts: &mut Fact
         if let Some(hold) = &job.rules.hold {
             return Err(decide::held(hold, &format!("{} {}", request.method, action.path)).into());
         }
+        job.ledger.before_action(action);
         let sent = job.send_write(request, &[], None).await;
         sent.map_err(|error| Setback::of_request(&error, "", Reason::Reconciling, job.secrets))?;
         facts.started.push(action.clone());

@@ -9,7 +9,7 @@ use zaffre_plan::decide::{self, Decision, Situation, Step};
 use zaffre_plan::{FurtherReads, compare};
 
 use crate::lanes::lane_of;
-use crate::resource::Resource;
+use crate::resource::{Resource, Turn};
 use crate::{End, Ledger, Reader, Setback, Sight};
 
 impl<'a, L: Ledger> Resource<'a, L> {
@@ -30,7 +30,7 @@ impl<'a, L: Ledger> Resource<'a, L> {
             return Ok(End::Settled);
         }
         let takes_turn_first = is_due && !is_reading_back && rules.hold.is_none();
-        let permit = if takes_turn_first { Some(self.take_turn(Bucket::Write).await?) } else { None };
+        let turn = if takes_turn_first { Some(self.take_turn(Bucket::Write).await?) } else { None };
 
         let mut etag = None;
         let is_seen_by_poll = self.sight != Sight::Unread;
@@ -50,10 +50,10 @@ impl<'a, L: Ledger> Resource<'a, L> {
             Step::Write(write) => write,
             step => return self.end(step, desired).await,
         };
-        let permit = if let Some(permit) = permit {
-            permit
+        let Turn(mut permit) = if let Some(turn) = turn {
+            turn
         } else {
-            let permit = self.take_turn(Bucket::Write).await?;
+            let turn = self.take_turn(Bucket::Write).await?;
             // A sibling may have written since the read, and a parent's body carries its children.
             if is_seen_by_poll || lane_of(self.id).is_some() {
                 etag = self.look(desired.has_get, Priority::Change).await.map_err(|error| self.setback(&error))?;
@@ -62,7 +62,7 @@ impl<'a, L: Ledger> Resource<'a, L> {
                     step => return self.end(step, desired).await,
                 };
             }
-            permit
+            turn
         };
         match &desired.expects {
             Some(Expectation::Absent) if self.live().is_some() => return Err(self.changed_meanwhile()),
@@ -76,15 +76,16 @@ impl<'a, L: Ledger> Resource<'a, L> {
             return Err(self.setback(error));
         }
         let parent = if let Some(parent) = parent { parent } else { self.read_parent().await? };
-        parent.ensure_idle(self)?;
+        let idle = parent.ensure_idle(self);
+        self.wait_unless_rehearsing(idle)?;
         if let Some(action) = desired.on_create.action.as_ref().filter(|_| write.purpose == Purpose::Create) {
-            return Err(self.act(action, Some(permit)).await);
+            self.act(action, permit.take()).await?;
         }
         if !write.replaces_for.is_empty() {
             (write, etag) = (self.make_way(desired, &write).await?, None);
         }
         self.put(desired, &write, etag, permit).await?;
-        let step = self.decide(desired).await?;
+        let step = if self.is_rehearsal() { Step::Settled } else { self.decide(desired).await? };
         self.end(step, desired).await
     }
 
@@ -122,8 +123,14 @@ impl<'a, L: Ledger> Resource<'a, L> {
         let (desired, live) =
             completed.as_ref().map_or((desired, self.live()), |(desired, live)| (&**desired, Some(&**live)));
         let decision = decide::converge(Situation { desired, live, rules, now }, self.memory.clone());
+        let compared = self.is_rehearsal().then(|| (desired.clone(), live.cloned()));
         self.memory = decision.memory;
-        Ok(decision.step)
+        let step = match (decision.step, &compared) {
+            (Step::Wait(wait), Some((desired, live))) => self.step_after(wait, desired, live.clone()),
+            (step, _) => step,
+        };
+        self.compared = compared;
+        Ok(step)
     }
 
     /// The setback of a read. While no write is due, it says nothing against the resource.

@@ -4,9 +4,9 @@
 //! every settled resource again, poll every operation early, and retry every failure at its siblings' pace.
 
 use std::collections::HashMap;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use parking_lot::{Mutex, MutexGuard};
 use serde_json::Value;
 use tokio::time::Instant;
 use zaffre_model::{ArmId, Digest, Severity};
@@ -48,7 +48,7 @@ pub struct Recent(Mutex<HashMap<ArmId, Finding>>);
 
 impl Recent {
     fn findings(&self) -> MutexGuard<'_, HashMap<ArmId, Finding>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.lock()
     }
 
     /// The last result for the same `wish` if the resource is not due yet, or else the result of `work`.

@@ -5,13 +5,15 @@ use std::time::Duration;
 use zaffre_arm::{ArmError, Bucket, Method, Permit, Priority};
 use zaffre_catalog::quirks;
 use zaffre_model::names::setting::RECONCILE_POLICY;
-use zaffre_model::{Answer, AzureError, Pace, Policy, Problem, Purpose, Query, QueryKind, Reason, Removal};
+use zaffre_model::{
+    Answer, AzureError, InFlight, Pace, Policy, Problem, Purpose, Query, QueryKind, Reason, Removal, Severity,
+};
 use zaffre_plan::decide::{self, Absence, aftermath};
 
 use crate::job::unless_missing;
 use crate::lanes::lane_of;
 use crate::precondition::Precondition;
-use crate::resource::Resource;
+use crate::resource::{Resource, Turn};
 use crate::{End, Ledger, Notice, Permission, Setback, Sight};
 
 /// Each DELETE that asks whether an unseen create has ended costs a token.
@@ -44,8 +46,8 @@ impl<'a, L: Ledger> Resource<'a, L> {
     /// Sends at most one DELETE.
     async fn remove_target(&mut self, removal: &Removal) -> Result<End, Setback> {
         let rules = self.job.rules;
-        let was_deleting =
-            self.memory.outcome.in_flight.as_ref().is_some_and(|written| written.purpose == Purpose::Delete);
+        let is_deletion = |written: &InFlight| written.purpose == Purpose::Delete;
+        let was_deleting = self.memory.outcome.in_flight.as_ref().is_some_and(is_deletion) && !self.is_rehearsal();
         let lost_because =
             self.follow_operation(|written| matches!(written.purpose, Purpose::Delete | Purpose::Act)).await?;
         if was_deleting && self.may_always_exist() {
@@ -57,7 +59,7 @@ impl<'a, L: Ledger> Resource<'a, L> {
         // One that is gone would else take the lane on every pass, and keep its siblings in the recipe out of it.
         let may_block_siblings = lane_of(self.id).is_some() && self.memory.outcome.confirmed.is_none();
         let takes_turn_first = !was_deleting && rules.hold.is_none() && !may_block_siblings;
-        let permit = if takes_turn_first { Some(self.take_turn(Bucket::Delete).await?) } else { None };
+        let turn = if takes_turn_first { Some(self.take_turn(Bucket::Delete).await?) } else { None };
 
         let mut etag = match self.look(removal.has_get, Priority::Change).await {
             Err(error) if self.was_never_ours(&error) => return Ok(End::Released("it was never created".to_owned())),
@@ -86,9 +88,12 @@ impl<'a, L: Ledger> Resource<'a, L> {
             }
         }
         let live = if let Sight::Present(live) = &self.sight { Some(live) } else { None };
-        decide::hindrance(removal, live, &mut self.memory.outcome, rules, self.engine.now()).map_or(Ok(()), Err)?;
-        let permit = match permit {
-            Some(permit) => permit,
+        match decide::hindrance(removal, live, &mut self.memory.outcome, rules, self.engine.now()) {
+            Some(busy) if busy.severity == Severity::Info => self.wait_unless_rehearsing(Err(busy))?,
+            other => other.map_or(Ok(()), Err)?,
+        }
+        let Turn(permit) = match turn {
+            Some(turn) => turn,
             // Azure may show a resource for a moment after its deletion has ended.
             None if was_deleting => {
                 return Err(Problem::info(self.progress.clone(), "Azure still shows the resource").into());
@@ -99,9 +104,10 @@ impl<'a, L: Ledger> Resource<'a, L> {
         if expected.is_some_and(|expected| !self.shows_etag(expected, etag.as_deref())) {
             return Err(self.changed_meanwhile());
         }
-        self.read_parent().await?.ensure_idle(self)?;
+        let idle = self.read_parent().await?.ensure_idle(self);
+        self.wait_unless_rehearsing(idle)?;
         if let Some(action) = &removal.first {
-            return Err(self.act(action, None).await);
+            self.act(action, None).await?;
         }
         self.delete(removal, permit).await
     }
@@ -127,8 +133,9 @@ impl<'a, L: Ledger> Resource<'a, L> {
         End::Settled
     }
 
-    async fn delete(&mut self, removal: &Removal, permit: Permit) -> Result<End, Setback> {
-        self.announce(&Notice::new(self.id, Purpose::Delete, "delete the resource".to_owned())).await?;
+    async fn delete(&mut self, removal: &Removal, permit: Option<Permit>) -> Result<End, Setback> {
+        let notice = Notice::new(self.id, Purpose::Delete, "delete the resource".to_owned());
+        self.announce(&Notice { target: self.target, live: self.live(), ..notice }).await?;
         let mut request = self.job.write_request(Method::DELETE, self.target.url_path(), self.api_version);
         request.query.clone_from(&removal.query);
         let precondition =
@@ -137,7 +144,7 @@ impl<'a, L: Ledger> Resource<'a, L> {
         // Where a 403 stands for absence, two more of them do not prove that the identity has not lost its rights.
         let may_be_hidden =
             |error: &AzureError| error.status == Some(403) && quirks::is_forbidden_when_absent(&self.arm_type);
-        match unless_missing(self.job.send_write(request, &[], Some(permit)).await) {
+        match unless_missing(self.job.send_write(request, &[], permit).await) {
             Ok(response) => {
                 let outcome = &mut self.memory.outcome;
                 (outcome.failure, outcome.confirmed, outcome.busy_since) = (None, None, None);

@@ -12,7 +12,7 @@ use zaffre_plan::decide::{self, Step, Write, aftermath, list_paths};
 use zaffre_plan::import::survey;
 
 use crate::job::unless_missing;
-use crate::resource::Resource;
+use crate::resource::{Resource, Turn};
 use crate::{End, Ledger, Notice, Permission, Setback, Sight};
 
 impl<'a, L: Ledger> Resource<'a, L> {
@@ -64,15 +64,24 @@ impl<'a, L: Ledger> Resource<'a, L> {
             self.ensure_references_exist(desired, update, &cause).await?;
             self.memory.outcome.successor = other.is_none().then(|| update.body.clone());
             self.delete_for_replacement(doomed, &cause, &update.removes).await?;
-            return Err(Setback::progress(self.progress.clone(), cause, Duration::from_millis(100)));
+            if !self.is_rehearsal() || other.is_some() {
+                return Err(Setback::progress(self.progress.clone(), cause, Duration::from_millis(100)));
+            }
+            return self.successor(desired, update).await;
         };
         self.predecessor = Some((self.target, old));
         (self.target, self.sight, self.has_used_spare_id) = (free, Sight::Absent, true);
+        let mut create = self.successor(desired, update).await?;
+        create.intent.was_replaced = true;
+        Ok(create)
+    }
+
+    /// The create of the resource that replaces the one which `update` was composed for.
+    async fn successor(&mut self, desired: &Desired, update: &Write) -> Result<Box<Write>, Setback> {
         match self.decide(desired).await? {
             Step::Write(mut create) => {
                 // What others have set, such as a condition that narrows a role, holds for the new resource too.
                 (create.body, create.removes) = (update.body.clone(), update.removes.clone());
-                create.intent.was_replaced = true;
                 Ok(create)
             }
             Step::Leave(problem) | Step::Wait(problem) => Err(problem.into()),
@@ -127,11 +136,11 @@ impl<'a, L: Ledger> Resource<'a, L> {
 
     /// Returns once the resource at `doomed` is gone. It `removes` the fields that its successor will lack.
     async fn delete_for_replacement(&mut self, doomed: &ArmId, cause: &str, removes: &[String]) -> Result<(), Setback> {
-        let permit = self.take_turn(Bucket::Delete).await?;
+        let Turn(permit) = self.take_turn(Bucket::Delete).await?;
         let notice = Notice::new(self.id, Purpose::Delete, format!("delete {}: {cause}", doomed.name()));
-        self.announce(&Notice { removes, ..notice }).await?;
+        self.announce(&Notice { removes, target: doomed, replaced_since: Some(cause), ..notice }).await?;
         let request = self.job.write_request(Method::DELETE, doomed.url_path(), self.api_version);
-        let response = unless_missing(self.job.send_write(request, &[], Some(permit)).await)
+        let response = unless_missing(self.job.send_write(request, &[], permit).await)
             .map_err(|error| self.refused(Purpose::Delete, &error, None, Some(cause.to_owned())))?;
         if let Some(running) = response.and_then(|response| self.started(Purpose::Delete, response)) {
             return Err(running);

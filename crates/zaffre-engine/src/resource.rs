@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 use zaffre_arm::{ArmError, Bucket, Permit, Priority, Response, Session};
-use zaffre_model::{Action, ArmId, Failure, InFlight, Intent, Memory, Problem, Purpose, Reason};
+use zaffre_model::{Action, ArmId, Desired, Failure, InFlight, Intent, Memory, Problem, Purpose, Reason};
 use zaffre_plan::decide;
 use zaffre_plan::decide::aftermath::{self, Effect};
 
@@ -51,9 +51,14 @@ pub struct Standing {
     pub sight: Sight,
     /// How the pass ended.
     pub result: Result<End, Setback>,
+    /// The waits that a rehearsal has looked past.
+    pub passed_over: Vec<Problem>,
     /// It holds its lane, or queues for it.
     pub(crate) needs_lane: bool,
-    pub(crate) is_queued: bool,
+    /// It waits for another object's write in its lane to end, which will wake its claimant.
+    pub is_queued: bool,
+    /// The recipe wants it absent.
+    pub is_removal: bool,
 }
 
 pub(crate) struct Resource<'a, L> {
@@ -77,8 +82,14 @@ pub(crate) struct Resource<'a, L> {
     pub(crate) missing_parent: Option<ArmError>,
     /// The pass has left the read to a batch.
     pub(crate) is_batched: bool,
+    /// In a rehearsal, the two sides of the last comparison, with what further reads have added.
+    pub(crate) compared: Option<(Desired, Option<Value>)>,
+    pub(crate) passed_over: Vec<Problem>,
     is_queued: bool,
 }
+
+/// The right to send one write: the lane is held, and a token of the request budget is set aside where one is needed.
+pub(crate) struct Turn(pub Option<Permit>);
 
 impl<'a, L: Ledger> Resource<'a, L> {
     pub(crate) fn new(
@@ -105,6 +116,8 @@ impl<'a, L: Ledger> Resource<'a, L> {
             sight: Sight::Unread,
             missing_parent: None,
             is_batched: false,
+            compared: None,
+            passed_over: Vec::new(),
             is_queued: false,
         }
     }
@@ -120,8 +133,10 @@ impl<'a, L: Ledger> Resource<'a, L> {
             memory: self.memory,
             sight: self.sight,
             result,
+            passed_over: self.passed_over,
             needs_lane,
             is_queued: self.is_queued,
+            is_removal: self.progress == Reason::Deleting,
         }
     }
 
@@ -162,8 +177,8 @@ impl<'a, L: Ledger> Resource<'a, L> {
     }
 
     /// Takes the lane and a token, so that nothing is waited for between the read and the write.
-    pub(crate) async fn take_turn(&mut self, bucket: Bucket) -> Result<Permit, Setback> {
-        if let Some(lane) = lane_of(self.id)
+    pub(crate) async fn take_turn(&mut self, bucket: Bucket) -> Result<Turn, Setback> {
+        if let Some(lane) = lane_of(self.id).filter(|_| !self.is_rehearsal())
             && !self.engine.lanes.enter(&lane, self.job.claimant, self.id)
         {
             self.is_queued = true;
@@ -171,7 +186,7 @@ impl<'a, L: Ledger> Resource<'a, L> {
                 format!("Waiting for another write under {} to end, since Azure takes one at a time", lane.name());
             return Err(Setback::progress(self.progress.clone(), message, LANE_RECHECK));
         }
-        self.session.reserve(bucket, Priority::Change).await.map_err(|error| self.setback(&error))
+        self.job.backend.reserve(self.session, bucket).await.map(Turn).map_err(|error| self.setback(&error))
     }
 
     pub(crate) async fn announce(&self, notice: &Notice<'_>) -> Result<(), Problem> {
@@ -215,15 +230,14 @@ impl<'a, L: Ledger> Resource<'a, L> {
         self.running(response.retry_after)
     }
 
-    /// Starts an action that must end before the write. The pass ends, since the recipe's facts are then out of date.
-    pub(crate) async fn act(&mut self, action: &Action, permit: Option<Permit>) -> Setback {
+    /// Starts an action that must end before the write. The pass then ends, since the recipe's facts are out of date.
+    pub(crate) async fn act(&mut self, action: &Action, permit: Option<Permit>) -> Result<(), Setback> {
         let summary = format!("run the action {}", action.path.rsplit('/').next().unwrap_or_default());
-        if let Err(problem) = self.announce(&Notice::new(self.id, Purpose::Act, summary)).await {
-            return problem.into();
-        }
+        self.announce(&Notice { action: Some(action), ..Notice::new(self.id, Purpose::Act, summary) }).await?;
         match self.job.send_write(self.job.action_request(action), &[], permit).await {
-            Ok(response) => self.started(Purpose::Act, response).unwrap_or_else(|| self.after_action()),
-            Err(error) => self.refused(Purpose::Act, &error, None, None),
+            Ok(_) if self.is_rehearsal() => Ok(()),
+            Ok(response) => Err(self.started(Purpose::Act, response).unwrap_or_else(|| self.after_action())),
+            Err(error) => Err(self.refused(Purpose::Act, &error, None, None)),
         }
     }
 

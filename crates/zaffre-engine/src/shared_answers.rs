@@ -1,9 +1,10 @@
 //! Reads that many passes need and Azure rations, such as the links of a shared zone. Never shared between credentials.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::sync::{Arc, Weak};
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use tokio::time::Instant;
 use zaffre_arm::{ArmError, Session};
 use zaffre_model::{Answer, Query};
@@ -49,7 +50,11 @@ pub(crate) struct SharedAnswers(Mutex<HashMap<Query, Vec<Slot>>>);
 
 impl SharedAnswers {
     pub(crate) async fn share<L>(&self, query: &Query, job: &Job<'_, L>) -> Result<Arc<Answer>, ArmError> {
-        let Some(most_age) = query.shared_for else { return job.answer(query).await.map(Arc::new) };
+        // A shadow lays its own writes over what lies in resource groups, so only the other answers stay true there.
+        let may_be_shared = !job.backend.is_shadow() || !query.path.to_lowercase().contains("/resourcegroups/");
+        let Some(most_age) = query.shared_for.filter(|_| may_be_shared) else {
+            return job.answer(query).await.map(Arc::new);
+        };
         let asked = Instant::now();
         let reading = self.slot(query, job.session_for(&query.path), most_age);
         let mut reading = reading.lock().await;
@@ -64,7 +69,7 @@ impl SharedAnswers {
 
     fn slot(&self, query: &Query, session: &Session, most_age: Duration) -> Arc<tokio::sync::Mutex<Option<Reading>>> {
         let now = Instant::now();
-        let mut all = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut all = self.0.lock();
         all.retain(|_, slots| {
             slots.retain(|slot| slot.expires > now || Arc::strong_count(&slot.reading) > 1);
             !slots.is_empty()

@@ -8,7 +8,7 @@ use zaffre_plan::decide::{self, Write, advice, aftermath};
 
 use crate::precondition::Precondition;
 use crate::resource::Resource;
-use crate::{Ledger, Notice, Setback, Sight};
+use crate::{Ledger, Notice, Put, Setback, Sight};
 
 impl<L: Ledger> Resource<'_, L> {
     /// Returns once the write has ended and the resource has been seen after it.
@@ -17,10 +17,15 @@ impl<L: Ledger> Resource<'_, L> {
         desired: &Desired,
         write: &Write,
         etag: Option<String>,
-        permit: Permit,
+        permit: Option<Permit>,
     ) -> Result<(), Setback> {
         let earlier = self.memory.intent.replace(write.intent.clone());
+        let (compared, live) =
+            self.compared.as_ref().map_or((desired, self.live()), |(desired, live)| (desired, live.as_ref()));
         let notice = Notice {
+            target: self.target,
+            live,
+            put: Some(Put { desired: compared, write, earlier: earlier.as_ref() }),
             repairs: write.is_repair.then_some(write.paths.as_slice()),
             last_editor: decide::last_editor(self.live()),
             removes: &write.removes,
@@ -44,7 +49,7 @@ impl<L: Ledger> Resource<'_, L> {
         };
         let mut request = self.request(write);
         self.insist_on(precondition.as_ref(), &mut request);
-        let response = self.job.send_write(request, &write.paths, Some(permit)).await.map_err(|error| {
+        let response = self.job.send_write(request, &write.paths, permit).await.map_err(|error| {
             self.count_refusal(precondition, &error);
             let advice = match &error {
                 ArmError::Azure(error) => advice::on_refusal(&self.arm_type, error, &write.mends, &write.carried),
@@ -56,6 +61,11 @@ impl<L: Ledger> Resource<'_, L> {
             };
             self.refused(write.purpose, &error, earlier, advice)
         })?;
+        if self.is_rehearsal() {
+            aftermath::rehearsed(&mut self.memory, write);
+            self.sight = Sight::Present(response.body);
+            return Ok(());
+        }
         aftermath::accepted(&mut self.memory, desired, write, &response.body, response.operation, self.engine.now());
         self.sight = Sight::Unread;
         if let Some(running) = self.running(response.retry_after) {

@@ -8,6 +8,9 @@ use std::str::FromStr;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::{Deserialize, Serialize};
 
+/// Stands in a plan for a name or a value that only Azure can tell.
+pub const KNOWN_LATER: &str = "(known later)";
+
 const RESOURCES_PROVIDER: &str = "Microsoft.Resources";
 const MAX_LENGTH: usize = 4096;
 
@@ -110,6 +113,16 @@ impl ArmId {
     /// The id as the path of a URL.
     pub fn url_path(&self) -> String {
         utf8_percent_encode(&self.text, ESCAPED).to_string()
+    }
+
+    /// The id whose URL has this path, if the path is that of a resource.
+    pub fn from_url_path(path: &str) -> Option<Self> {
+        percent_encoding::percent_decode_str(path).decode_utf8().ok()?.parse().ok()
+    }
+
+    /// Whether every name in the id is known. A plan has [`KNOWN_LATER`] for a name that only Azure can tell.
+    pub fn is_known(&self) -> bool {
+        self.levels().all(|level| level.name != KNOWN_LATER)
     }
 
     /// The `type/name` pairs, outermost first.

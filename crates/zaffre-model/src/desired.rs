@@ -159,6 +159,11 @@ impl Action {
         self.path.ends_with(Self::TAGS)
     }
 
+    /// The path of the resource whose tags a request at this path changes, if it is a call of the Tags API.
+    pub fn tagged_by(path: &str) -> Option<&str> {
+        path.strip_suffix(Self::TAGS)
+    }
+
     /// The end of the path that has Azure set a failed VM up again as its model says.
     pub const REAPPLY: &str = "/reapply";
 

@@ -21,9 +21,10 @@ mod policy;
 mod problem;
 mod reason;
 mod recipe;
+mod rounds;
 mod secrets;
 
-pub use arm_id::{ArmId, ArmIdError, Level};
+pub use arm_id::{ArmId, ArmIdError, KNOWN_LATER, Level};
 pub use azure_error::AzureError;
 pub use cluster_tags::{ClusterTags, tag};
 pub use desired::{Action, Desired, Expectation, Preparation, Removal, Updates};
@@ -37,4 +38,5 @@ pub use policy::{Hold, Lead, Policy, Rules};
 pub use problem::{Pace, Problem, Severity};
 pub use reason::Reason;
 pub use recipe::{Answer, Facts, Query, QueryKind, Recipe, Wants};
+pub use rounds::{Round, Rounds};
 pub use secrets::{Naming, Secrets};

@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::Reason;
 
-/// ASO's severity of a condition that is not True.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+/// ASO's severity of a condition that is not True. A later variant is graver.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Severity {
     /// At work.
     Info,

@@ -1,6 +1,7 @@
 //! What applying a manifest makes of a stored object, worked out with no request, since even a dry run needs the
 //! right to write. A list counts as one value.
 
+use json_patch::merge;
 use serde_json::{Value, json};
 use zaffre_catalog::Kind;
 
@@ -71,21 +72,6 @@ fn withdraw(value: &mut Value, applied: &[&Value], kept: &[&Value]) {
         withdraw(field, &applied, &kept);
         applied.is_empty() || !kept.is_empty()
     });
-}
-
-/// Applies a JSON merge patch.
-pub fn merge(target: &mut Value, patch: &Value) {
-    let Some(changes) = patch.as_object() else { return target.clone_from(patch) };
-    if !target.is_object() {
-        *target = json!({});
-    }
-    for (key, change) in changes {
-        if !change.is_null() {
-            merge(&mut target[key], change);
-        } else if let Some(fields) = target.as_object_mut() {
-            fields.remove(key);
-        }
-    }
 }
 
 #[cfg(test)]

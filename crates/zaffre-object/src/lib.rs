@@ -10,6 +10,7 @@
 
 pub mod annotation;
 mod annotations;
+mod api_error;
 pub mod applying;
 pub mod condition;
 mod controls;
@@ -33,6 +34,7 @@ pub mod version;
 mod world;
 
 pub use annotations::Annotations;
+pub use api_error::{ApiError, if_found};
 pub use controls::{Consent, Controls, Defaults};
 pub use duration::{parse_delay, parse_period};
 pub use key::{Key, Named, is_object_name};

@@ -3,13 +3,10 @@
 use std::collections::HashMap;
 
 use zaffre_catalog::{Kind, Scope};
-use zaffre_model::{ArmId, Problem, Reason};
+use zaffre_model::{ArmId, KNOWN_LATER, Problem, Reason};
 use zaffre_plan::{Dependency, Input, Lookup, ObjectRef};
 
 use crate::{Key, Record, World};
-
-/// Stands in an id for a name that only Azure can tell.
-pub const KNOWN_LATER: &str = "(known later)";
 
 /// The Secrets and ConfigMaps that a caller has read.
 pub trait Inputs {

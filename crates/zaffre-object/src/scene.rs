@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
+use json_patch::merge;
 use serde_json::{Value, json};
 use zaffre_model::names::setting::RECONCILE_POLICY;
 use zaffre_model::names::{FINALIZER, label, record};
 use zaffre_model::{ArmId, Desired, Intent, Memory, Origin};
 use zaffre_plan::compare;
 
-use crate::applying::merge;
 use crate::{Annotations, Defaults, Namespace, Record, Scope, World, memory};
 
 pub const SUBSCRIPTION: &str = "11111111-1111-1111-1111-111111111111";

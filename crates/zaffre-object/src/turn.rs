@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
+use json_patch::merge;
 use serde_json::json;
 use zaffre_capi::zone::ZONE_TYPE;
 use zaffre_model::{ArmId, Digest, Lead, Pace, Policy, Problem, Reason};
 use zaffre_plan::LINK_TYPE;
 use zaffre_plan::import::survey;
 
-use crate::applying::merge;
 use crate::{Claim, Record, memory};
 
 /// What the last pass over an object that writes has asked of its resource.

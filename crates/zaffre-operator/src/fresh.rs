@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use crate::slots::Slots;
+use zaffre_pass::Slots;
 
 /// A thousand new objects of a namespace thus cause a few reads of it, and nothing is kept once they have their answers.
 ///

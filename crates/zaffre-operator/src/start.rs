@@ -8,15 +8,15 @@ use std::{fs, io};
 use kube::{Client, Config};
 use tokio_util::sync::CancellationToken;
 use zaffre_arm::{Arm, Credential, Host, HttpTransport, Transport};
+use zaffre_pass::FeatureGates;
+use zaffre_pass::settings::{Mode, SettingError, Settings};
 
 use crate::credentials::{self, Credentials};
 use crate::election::{Candidate, Deposed, LeaseTimes};
-use crate::feature_gates::FeatureGates;
 use crate::install::{CrdOptions, InstallError, Installed, install};
 use crate::metrics::Metrics;
 use crate::operate::{Operator, operate};
 use crate::serve::{Address, MetricsOptions, Servers};
-use crate::settings::{Mode, SettingError, Settings};
 
 /// Exists in a pod only.
 const POD_NAMESPACE_FILE: &str = "/var/run/secrets/kubernetes.io/serviceaccount/namespace";

@@ -2,26 +2,23 @@
 
 use std::collections::HashSet;
 use std::fmt::Debug;
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::pin::pin;
 use std::sync::Arc;
 
 use futures::StreamExt;
 use k8s_openapi::api::core::v1::{ConfigMap, Namespace, Secret};
-use kube::api::{ApiResource, DynamicObject, ObjectMeta, PartialObjectMeta};
+use kube::api::{ApiResource, DynamicObject, GroupVersionKind, ObjectMeta, PartialObjectMeta};
 use kube::runtime::{WatchStreamExt, watcher};
-use kube::{Api, Resource};
+use kube::{Api, Client, Resource};
 use serde::de::DeserializeOwned;
 use tokio::sync::oneshot;
 use tokio::task::JoinSet;
-use zaffre_capi::contract;
 use zaffre_catalog::Kind;
-use zaffre_model::names::CREDENTIAL_FINALIZER;
-use zaffre_object::{Annotations, Key, Named};
+use zaffre_object::Named;
+use zaffre_pass::{Controller, CoreKind, Place, Sort};
 
-use crate::core_kinds::CoreKind;
-use crate::operate::Shared;
-use crate::store::{InputKind, Source, Stamp};
+use crate::cluster::{Cluster, plural_of};
+use crate::credentials::Credentials;
 use crate::watched::Watched;
 
 /// Small pages keep the memory of a start near that of the steady state.
@@ -30,23 +27,50 @@ const PAGE_SIZE: u32 = 100;
 /// Where one watch puts what it sees.
 trait Sink<T>: Send + 'static {
     fn put(&self, object: T);
-    fn remove(&self, name: Named);
-    /// Everything that is stored for this kind, in any namespace.
-    fn names(&self) -> Vec<Named>;
+
+    fn scope(&self) -> (&Feed, Sort);
+
+    fn remove(&self, (namespace, name): Named) {
+        let (feed, sort) = self.scope();
+        if sort == Sort::Secret {
+            feed.credentials.forget(&namespace, &name);
+        }
+        feed.controller.store.forget(&Place { sort, namespace, name });
+    }
+
+    /// The objects that the store has of this watch, which covers one namespace or all.
+    fn names(&self, namespace: Option<&str>) -> HashSet<Named> {
+        let (feed, sort) = self.scope();
+        let own = |name: &Named| if sort == Sort::Namespace { name.1.clone() } else { name.0.clone() };
+        feed.controller
+            .store
+            .names(sort)
+            .into_iter()
+            .filter(|name| namespace.is_none_or(|it| *it == *own(name)))
+            .collect()
+    }
+}
+
+/// What the watches are connected to.
+pub(crate) struct Feed {
+    pub client: Client,
+    pub controller: Arc<Controller>,
+    pub cluster: Arc<Cluster>,
+    pub credentials: Arc<Credentials>,
 }
 
 /// Starts all watches, and returns once the store is complete: duplicates and children cannot be judged before.
-pub(crate) async fn start(shared: &Arc<Shared>, tasks: &mut JoinSet<()>) {
-    let client = &shared.client;
-    let targets = &shared.settings.target_namespaces;
+pub(crate) async fn start(feed: &Arc<Feed>, tasks: &mut JoinSet<()>) {
+    let client = &feed.client;
+    let targets = &feed.controller.settings.target_namespaces;
     let scopes: Vec<Option<&str>> =
         if targets.is_empty() { vec![None] } else { targets.iter().map(|name| Some(name.as_str())).collect() };
     let config = watcher::Config::default().page_size(PAGE_SIZE);
     for scope in scopes {
         // Not awaited: a pass reads a Namespace that the store lacks, and says so if it cannot.
         let own = scope.map_or(config.clone(), |name| config.clone().fields(&format!("metadata.name={name}")));
-        let sink = Namespaces(shared.clone(), scope.map(Arc::from));
-        spawn(tasks, Api::<PartialObjectMeta<Namespace>>::all(client.clone()), own, None, sink);
+        let sink = Metadata(feed.clone(), Sort::Namespace);
+        spawn(tasks, Api::<PartialObjectMeta<Namespace>>::all(client.clone()), own, scope, sink);
 
         let secrets = scope.map_or_else(|| Api::all(client.clone()), |name| Api::namespaced(client.clone(), name));
         let maps = scope.map_or_else(|| Api::all(client.clone()), |name| Api::namespaced(client.clone(), name));
@@ -56,17 +80,17 @@ pub(crate) async fn start(shared: &Arc<Shared>, tasks: &mut JoinSet<()>) {
                 secrets,
                 config.clone(),
                 scope,
-                Inputs(shared.clone(), InputKind::Secret),
+                Metadata(feed.clone(), Sort::Secret),
             ),
             spawn::<PartialObjectMeta<ConfigMap>>(
                 tasks,
                 maps,
                 config.clone(),
                 scope,
-                Inputs(shared.clone(), InputKind::ConfigMap),
+                Metadata(feed.clone(), Sort::ConfigMap),
             ),
         ];
-        for &kind in &shared.kinds {
+        for &kind in &feed.controller.kinds {
             let resource = ApiResource {
                 group: kind.group.to_owned(),
                 version: kind.storage.name.to_owned(),
@@ -78,24 +102,33 @@ pub(crate) async fn start(shared: &Arc<Shared>, tasks: &mut JoinSet<()>) {
                 Some(name) => Api::namespaced_with(client.clone(), name, &resource),
                 None => Api::all_with(client.clone(), &resource),
             };
-            synced.push(spawn::<Watched>(tasks, api, config.clone(), scope, Objects(shared.clone(), kind)));
+            synced.push(spawn::<Watched>(tasks, api, config.clone(), scope, Objects(feed.clone(), kind)));
         }
         futures::future::join_all(synced).await;
         for kind in CoreKind::ALL {
-            tasks.spawn(watch_core(shared.clone(), kind, scope.map(str::to_owned), config.clone()));
+            tasks.spawn(watch_core(feed.clone(), kind, scope.map(str::to_owned), config.clone()));
         }
     }
 }
 
 /// Begins when a pass first needs the kind. The first list then wakes the objects that have read one meanwhile.
-async fn watch_core(shared: Arc<Shared>, kind: CoreKind, scope: Option<String>, config: watcher::Config) {
-    let (client, resource) = (shared.client.clone(), shared.core_kinds.found(kind).await);
+async fn watch_core(feed: Arc<Feed>, kind: CoreKind, scope: Option<String>, config: watcher::Config) {
+    let (client, api_version) = (feed.client.clone(), feed.cluster.found(kind).await);
+    let (group, version) = api_version.split_once('/').unwrap_or_default();
+    let resource =
+        &ApiResource::from_gvk_with_plural(&GroupVersionKind::gvk(group, version, &kind.to_string()), &plural_of(kind));
     let api = match &scope {
         Some(name) => Api::namespaced_with(client, name, resource),
         None => Api::all_with(client, resource),
     };
     let mut task = JoinSet::new();
-    spawn::<PartialObjectMeta<DynamicObject>>(&mut task, api, config, scope.as_deref(), Core(shared.clone(), kind));
+    spawn::<PartialObjectMeta<DynamicObject>>(
+        &mut task,
+        api,
+        config,
+        scope.as_deref(),
+        Metadata(feed.clone(), Sort::Core(kind)),
+    );
     task.join_all().await;
 }
 
@@ -120,8 +153,7 @@ where
         while let Some(event) = events.next().await {
             match event {
                 Ok(watcher::Event::Init) => {
-                    let is_in_scope = |name: &Named| scope.as_ref().is_none_or(|scope| *scope == name.0);
-                    unlisted = sink.names().into_iter().filter(is_in_scope).collect();
+                    unlisted = sink.names(scope.as_deref());
                 }
                 Ok(watcher::Event::InitApply(object)) => {
                     unlisted.remove(&name_of(object.meta()));
@@ -149,95 +181,29 @@ fn name_of(metadata: &ObjectMeta) -> Named {
     (metadata.namespace.as_deref().unwrap_or_default().into(), metadata.name.as_deref().unwrap_or_default().into())
 }
 
-pub(crate) fn stamp_of(metadata: &ObjectMeta) -> Stamp {
-    Stamp {
-        resource_version: metadata.resource_version.as_deref().and_then(|text| text.parse().ok()).unwrap_or_default(),
-        is_held: metadata.finalizers.iter().flatten().any(|name| name == CREDENTIAL_FINALIZER),
-        is_deleting: metadata.deletion_timestamp.is_some(),
-    }
-}
-
-pub(crate) fn namespace_of(metadata: &ObjectMeta) -> zaffre_object::Namespace {
-    let annotations = metadata.annotations.iter().flatten().map(|(name, value)| (name.as_str(), value.as_str()));
-    let labels = metadata.labels.iter().flatten().map(|(name, _)| name.as_str());
-    let deleted = metadata.deletion_timestamp.as_ref().map(|time| time.0);
-    zaffre_object::Namespace { annotations: Annotations::pick(annotations, labels), deleted }
-}
-
-struct Objects(Arc<Shared>, &'static Kind);
+/// The objects of one kind of the catalog.
+struct Objects(Arc<Feed>, &'static Kind);
 
 impl Sink<Watched> for Objects {
     fn put(&self, object: Watched) {
-        self.0.store.put(&object.record, Source::Watch);
+        self.0.controller.store.see_record(&object.record);
     }
 
-    fn remove(&self, (namespace, name): Named) {
-        self.0.store.remove(&Key { kind: self.1, namespace, name });
-    }
-
-    fn names(&self) -> Vec<Named> {
-        self.0
-            .store
-            .keys(|key| std::ptr::eq(key.kind, self.1))
-            .into_iter()
-            .map(|key| (key.namespace, key.name))
-            .collect()
+    fn scope(&self) -> (&Feed, Sort) {
+        (&self.0, Sort::own(self.1))
     }
 }
 
-struct Inputs(Arc<Shared>, InputKind);
+/// The objects of a sort of which only the metadata is watched.
+struct Metadata(Arc<Feed>, Sort);
 
-impl<T> Sink<PartialObjectMeta<T>> for Inputs {
-    fn put(&self, object: PartialObjectMeta<T>) {
-        self.0.store.set_stamp(self.1, name_of(&object.metadata), Some(stamp_of(&object.metadata)));
-    }
-
-    fn remove(&self, name: Named) {
-        if self.1 == InputKind::Secret {
-            self.0.credentials.forget(&name.0, &name.1);
-        }
-        self.0.store.set_stamp(self.1, name, None);
-    }
-
-    fn names(&self) -> Vec<Named> {
-        self.0.store.input_names(self.1)
-    }
-}
-
-struct Core(Arc<Shared>, CoreKind);
-
-impl<T> Sink<PartialObjectMeta<T>> for Core {
+impl<T> Sink<PartialObjectMeta<T>> for Metadata {
     fn put(&self, PartialObjectMeta { metadata, .. }: PartialObjectMeta<T>) {
-        let marks = [contract::PAUSED, contract::REPLICAS_MANAGED_BY, contract::DELETE_MACHINE]
-            .map(|name| metadata.annotations.as_ref().and_then(|all| all.get(name)));
-        let mut digest = DefaultHasher::new();
-        (&metadata.uid, metadata.generation, metadata.deletion_timestamp.is_some(), marks).hash(&mut digest);
-        self.0.store.set_core(self.1, name_of(&metadata), Some(digest.finish()));
+        let object = serde_json::json!({ "metadata": ObjectMeta { managed_fields: None, ..metadata } });
+        self.0.controller.store.see(self.1, object);
     }
 
-    fn remove(&self, name: Named) {
-        self.0.store.set_core(self.1, name, None);
-    }
-
-    fn names(&self) -> Vec<Named> {
-        self.0.store.core_names(self.1)
-    }
-}
-
-/// Watches one Namespace, or all.
-struct Namespaces(Arc<Shared>, Option<Arc<str>>);
-
-impl Sink<PartialObjectMeta<Namespace>> for Namespaces {
-    fn put(&self, object: PartialObjectMeta<Namespace>) {
-        self.0.store.set_namespace(&object.metadata, Source::Watch);
-    }
-
-    fn remove(&self, (_, name): Named) {
-        self.0.store.remove_namespace(&name);
-    }
-
-    fn names(&self) -> Vec<Named> {
-        let names = self.0.store.namespace_names().into_iter();
-        names.filter(|name| self.1.as_ref().is_none_or(|own| own == name)).map(|name| ("".into(), name)).collect()
+    fn scope(&self) -> (&Feed, Sort) {
+        (&self.0, self.1)
     }
 }

@@ -1,12 +1,12 @@
 //! Objects of any kind, as JSON.
 
 use std::collections::HashMap;
-use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use kube::api::{Api, ApiResource, DynamicObject, Patch, PatchParams};
 use kube::core::GroupVersionKind;
 use kube::discovery::{Scope, pinned_kind};
+use parking_lot::Mutex;
 use serde_json::{Value, json};
 
 use crate::Error;
@@ -79,7 +79,7 @@ impl Objects {
     async fn discover(&self, api_version: &str, kind: &str) -> Result<(ApiResource, Scope), Error> {
         let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
         let key = GroupVersionKind::gvk(group, version, kind);
-        let kinds = || self.kinds.lock().unwrap_or_else(PoisonError::into_inner);
+        let kinds = || self.kinds.lock();
         if let Some(known) = kinds().get(&key) {
             return Ok(known.clone());
         }

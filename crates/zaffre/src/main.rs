@@ -2,20 +2,16 @@
 
 mod chart;
 mod commands;
-mod direct;
 mod doctor;
-mod kubernetes;
-mod migrate;
-mod offline;
-mod runtime;
-mod sign_in;
+mod flags;
+mod show;
 mod telemetry;
-mod terminal;
 mod tree;
 
 use std::process::ExitCode;
 
 use clap::Parser;
+use zaffre_command::terminal;
 
 /// Makes Azure match Kubernetes manifests
 #[derive(Parser)]

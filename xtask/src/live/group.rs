@@ -3,10 +3,10 @@
 use anyhow::{Context as _, ensure};
 use serde_json::json;
 use zaffre_arm::Session;
+use zaffre_command::terminal;
 use zaffre_model::ArmId;
 
 use super::client::{Client, Condition, Resource};
-use crate::terminal;
 
 const MARK: &str = "zaffre-live";
 

@@ -18,12 +18,12 @@ use std::collections::BTreeSet;
 
 use anyhow::{Context as _, anyhow, ensure};
 use futures::future::join_all;
+use zaffre_command::{runtime, sign_in, terminal};
 
 use self::client::Client;
 use self::group::Group;
 use self::samples::{Sample, Words};
 use self::table::{Table, Topic};
-use crate::{runtime, sign_in, terminal};
 
 #[derive(clap::Args)]
 pub struct Options {

@@ -3,8 +3,9 @@
 use std::cell::RefCell;
 use std::fmt;
 
+use zaffre_command::terminal::escape_line;
+
 use super::client::Outcome;
-use crate::terminal::escape_line;
 
 /// The table is in this order.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

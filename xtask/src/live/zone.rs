@@ -1,13 +1,13 @@
 //! The answers of Private DNS on which clusters that share a zone rely, in the order of a zone's life.
 
 use serde_json::{Value, json};
+use zaffre_command::terminal;
 use zaffre_model::ArmId;
 
 use super::client::Condition::{Always, IfAbsent, IfMatch};
 use super::client::{Client, Outcome, Resource};
 use super::lists;
 use super::table::{Claim, Seen, Table, Topic};
-use crate::terminal;
 
 const SUBJECT: &str = "A shared zone";
 const ZONE: &str = "Microsoft.Network/privateDnsZones";

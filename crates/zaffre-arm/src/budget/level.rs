@@ -1,7 +1,5 @@
 //! What the budgets show to monitoring.
 
-use std::sync::PoisonError;
-
 use tokio::time::Instant;
 
 use super::{Bucket, Budgets, Limiter};
@@ -23,7 +21,7 @@ pub struct Level {
 
 impl Budgets {
     pub fn levels(&self) -> Vec<Level> {
-        let (budgets, now) = (self.0.lock().unwrap_or_else(PoisonError::into_inner), Instant::now());
+        let (budgets, now) = (self.0.lock(), Instant::now());
         let levels = budgets.iter().flat_map(|([.., subscription], budget)| {
             let state = budget.state();
             Bucket::ALL.map(|bucket| Level {

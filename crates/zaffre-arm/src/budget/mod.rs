@@ -7,10 +7,11 @@ mod level;
 mod line;
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
 use http::{Method, StatusCode};
+use parking_lot::{Mutex, MutexGuard};
 use tokio::time::Instant;
 
 use self::bucket::{Departure, TokenBucket};
@@ -86,7 +87,7 @@ pub(crate) struct Budgets(Mutex<HashMap<[String; 4], Budget>>);
 impl Budgets {
     pub fn of(&self, credential: &Credential, subscription: &str) -> Budget {
         let key = [credential.cloud.endpoint(), &credential.tenant, &credential.client, subscription];
-        let mut budgets = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut budgets = self.0.lock();
         budgets.entry(key.map(str::to_ascii_lowercase)).or_insert_with(Budget::new).clone()
     }
 }
@@ -189,7 +190,7 @@ impl Budget {
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.lock()
     }
 }
 

@@ -1,14 +1,15 @@
 //! Saves the cloud before a client hears of a change.
 
 use std::io;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
 
 use axum::body::Body;
 use axum::extract::{Request, State as Extract};
 use axum::middleware::Next;
 use axum::response::Response;
 use http::Method;
+use parking_lot::Mutex;
 
 use super::Shared;
 use super::state_file::{State, StateFile};
@@ -40,7 +41,7 @@ impl Keeper {
 
     /// Brings the file up to date. Requests that wait here behind one save share the next.
     pub(super) fn save(&self, cloud: &Shared) -> io::Result<()> {
-        let mut disk = self.disk.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut disk = self.disk.lock();
         let cloud = cloud.lock();
         let current = Some((self.writes.load(Ordering::SeqCst), cloud.progress()));
         if disk.saved == current {
@@ -58,7 +59,7 @@ impl Keeper {
 
     /// Lets the save in progress end, and leaves the file to the next emulator.
     pub(super) fn release(&self) {
-        self.disk.lock().unwrap_or_else(PoisonError::into_inner).file = None;
+        self.disk.lock().file = None;
     }
 }
 

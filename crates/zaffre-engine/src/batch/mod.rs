@@ -7,9 +7,10 @@ mod sheet;
 
 use std::collections::HashMap;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
+use parking_lot::{Mutex, MutexGuard};
 use serde_json::Value;
 use tokio::time::Instant;
 use zaffre_arm::{ArmError, Method, Page, Priority, Request, Session};
@@ -66,7 +67,7 @@ impl Batch {
     }
 
     fn sheet(&self) -> MutexGuard<'_, Sheet> {
-        self.sheet.lock().unwrap_or_else(PoisonError::into_inner)
+        self.sheet.lock()
     }
 
     async fn read_page(&self, listing: &Listing, link: Option<&str>) -> Result<Page, ArmError> {
@@ -81,7 +82,7 @@ impl Batch {
 
 impl Batches {
     fn state(&self) -> MutexGuard<'_, State> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.lock()
     }
 
     /// The resource as a batch shows it; none if it has to be read by itself. Fails only with a wait for Azure's limits.

@@ -7,6 +7,7 @@ mod placement;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use jiff::Timestamp;
+use json_patch::merge;
 use serde_json::{Value, json};
 use zaffre_capi::contract::{self, Part};
 use zaffre_capi::{Memories, aks};
@@ -19,7 +20,6 @@ pub use self::face::Face;
 pub(crate) use self::parts::Parts;
 pub(crate) use self::placement::Placement;
 pub use self::placement::Tie;
-use crate::applying::merge;
 use crate::membership::Membership;
 use crate::version::{self, LAST_APPLIED};
 use crate::{Annotations, Condition, Controls, Defaults, Key, Meta, Summary, memory};

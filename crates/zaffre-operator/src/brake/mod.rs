@@ -17,16 +17,14 @@ use kube::api::{ListParams, Patch, PatchParams};
 use kube::runtime::WatchStreamExt as _;
 use kube::runtime::watcher::{self, Event, watcher};
 use kube::{Api, Client, ResourceExt as _};
+pub use lever::{Installation, Lever, LeverError};
 use serde_json::json;
 use tokio::sync::watch;
 use tokio::time::MissedTickBehavior;
 use tokio_util::task::AbortOnDropHandle;
 use zaffre_model::names::FIELD_MANAGER;
 use zaffre_model::{Hold, Reason};
-
-pub use lever::{Installation, Lever, LeverError};
-
-use crate::settings::Settings;
+use zaffre_pass::settings::Settings;
 
 const CONFIG_MAP: &str = "zaffre-freeze";
 /// Marks a ConfigMap that an operator has watched.
@@ -84,8 +82,8 @@ pub struct Brake {
 }
 
 impl Brake {
-    /// Starts watching, and returns once the state is known. `on_change` is called after each later change.
-    pub async fn start(client: Client, settings: &Settings, on_change: impl Fn() + Send + 'static) -> Self {
+    /// Starts watching, and returns once the state is known.
+    pub async fn start(client: Client, settings: &Settings) -> Self {
         let (sender, mut freezes) = watch::channel(None);
         let api = Api::namespaced(client, &settings.pod_namespace);
         // What an earlier start announced is dropped. An installation that still runs here adds its own again.
@@ -96,9 +94,16 @@ impl Brake {
             let namespace = &settings.pod_namespace;
             tracing::warn!(%error, "`zaffre freeze` will not work until ConfigMap {namespace}/{CONFIG_MAP} can be written");
         }
-        let task = Arc::new(AbortOnDropHandle::new(tokio::spawn(follow(api.clone(), targets, sender, on_change))));
+        let task = Arc::new(AbortOnDropHandle::new(tokio::spawn(follow(api.clone(), targets, sender))));
         freezes.wait_for(Option::is_some).await.expect("the watch never ends");
         Self { read_only: settings.read_only, api, freezes, _watch: task }
+    }
+
+    /// Calls `react` after each change of what is frozen, for as long as it runs.
+    pub(crate) async fn on_each_change(mut self, react: impl Fn()) {
+        while self.freezes.changed().await.is_ok() {
+            react();
+        }
     }
 
     /// Freezes a namespace as `zaffre freeze` does, and returns once that is in force.
@@ -128,7 +133,7 @@ impl Brake {
     }
 }
 
-async fn follow(api: Api<ConfigMap>, targets: String, state: watch::Sender<Option<Freezes>>, on_change: impl Fn()) {
+async fn follow(api: Api<ConfigMap>, targets: String, state: watch::Sender<Option<Freezes>>) {
     let config = watcher::Config::default().fields(&format!("metadata.name={CONFIG_MAP}")).timeout(WATCH_SECONDS);
     let mut events = pin!(watcher(api.clone(), config).default_backoff());
     let mut retry = tokio::time::interval(ANNOUNCE_RETRY);
@@ -164,12 +169,10 @@ async fn follow(api: Api<ConfigMap>, targets: String, state: watch::Sender<Optio
         let announced = current.as_ref().filter(|config_map| config_map.labels().contains_key(LABEL));
         unannounced = announced.map_or(Some(targets.clone()), |config_map| widened(config_map, &targets));
         let freezes = current.as_ref().map(Freezes::of).unwrap_or_default();
-        let before = state.send_replace(Some(freezes.clone()));
+        let before = state.borrow().clone();
+        state.send_if_modified(|known| known.replace(freezes.clone()).as_ref() != Some(&freezes));
         if before.as_ref().map_or(freezes != Freezes::default(), |before| *before != freezes) {
             tracing::warn!(global = freezes.global, namespaces = ?freezes.namespaces, "the freeze changed");
-            if before.is_some() {
-                on_change();
-            }
         }
     }
 }

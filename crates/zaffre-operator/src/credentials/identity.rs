@@ -1,14 +1,13 @@
 //! From an AzureClusterIdentity to a session.
 
 use std::collections::BTreeMap;
-use std::sync::PoisonError;
 
 use k8s_openapi::ByteString;
 use serde_json::Value;
 use zaffre_arm::{Cloud, Session, SignInMethod};
-use zaffre_object::Named;
+use zaffre_pass::sign_in::{Data, Identity, needs_secret};
 
-use super::scoped::{self, Data, ScopedError};
+use super::scoped::{self, ScopedError};
 use super::{Credentials, Options};
 
 const DEFAULT_CLOUD: &str = "AzurePublicCloud";
@@ -18,17 +17,6 @@ const CLOUDS: [(&str, &str, Option<&str>); 3] = [
     ("AzureUSGovernmentCloud", "usgovernment", Some("https://management.usgovcloudapi.net/")),
     ("AzureChinaCloud", "china", Some("https://management.chinacloudapi.cn/")),
 ];
-
-/// An identity, and what it is asked to sign in to.
-pub(crate) struct Identity<'a> {
-    pub name: &'a Named,
-    pub spec: &'a Value,
-    /// The data of its Secret, if it needs one.
-    pub secret: Option<&'a Data>,
-    pub subscription: &'a str,
-    /// The cluster's `azureEnvironment`.
-    pub cloud: Option<&'a str>,
-}
 
 /// Everything that a session is made from.
 #[derive(Clone, PartialEq, Eq)]
@@ -41,26 +29,17 @@ pub(super) struct Makings {
     namespace: Option<String>,
 }
 
-/// Whether an identity with this spec signs in with the content of a Secret.
-pub(crate) fn needs_secret(spec: &Value) -> bool {
-    match spec["type"].as_str() {
-        Some("ServicePrincipal" | "ManualServicePrincipal") => true,
-        Some("ServicePrincipalCertificate") => text(spec, "certPath").is_none(),
-        _ => false,
-    }
-}
-
 fn text<'a>(spec: &'a Value, field: &str) -> Option<&'a str> {
     spec[field].as_str().filter(|text| !text.is_empty())
 }
 
-impl Identity<'_> {
-    fn makings(&self, is_strict: bool) -> Result<Makings, String> {
-        let required = |field: &str| text(self.spec, field).ok_or_else(|| format!("spec.{field} is required"));
-        let in_secret = |key: &str| self.secret.and_then(|data| data.get(key)).map(|ByteString(bytes)| &bytes[..]);
+impl Makings {
+    fn of(identity: &Identity<'_>, is_strict: bool) -> Result<Self, String> {
+        let required = |field: &str| text(identity.spec, field).ok_or_else(|| format!("spec.{field} is required"));
+        let in_secret = |key: &str| identity.secret.and_then(|data| data.get(key)).map(|ByteString(bytes)| &bytes[..]);
         let no_key = || "its Secret has no key clientSecret".to_owned();
         let mut entries = vec![
-            ("AZURE_SUBSCRIPTION_ID", self.subscription.as_bytes()),
+            ("AZURE_SUBSCRIPTION_ID", identity.subscription.as_bytes()),
             ("AZURE_TENANT_ID", required("tenantID")?.as_bytes()),
             ("AZURE_CLIENT_ID", required("clientID")?.as_bytes()),
         ];
@@ -69,13 +48,13 @@ impl Identity<'_> {
             "ServicePrincipal" | "ManualServicePrincipal" => {
                 entries.push(("AZURE_CLIENT_SECRET", in_secret("clientSecret").ok_or_else(no_key)?));
             }
-            "ServicePrincipalCertificate" if needs_secret(self.spec) => {
+            "ServicePrincipalCertificate" if needs_secret(identity.spec) => {
                 let certificate = in_secret("clientSecret").or_else(|| in_secret("certificate")).ok_or_else(no_key)?;
                 entries.push(("AZURE_CLIENT_CERTIFICATE", certificate));
                 entries.extend(in_secret("password").map(|password| ("AZURE_CLIENT_CERTIFICATE_PASSWORD", password)));
             }
             "ServicePrincipalCertificate" if is_strict => return Err(ScopedError::Borrowed("certPath").to_string()),
-            "ServicePrincipalCertificate" => certificate_path = text(self.spec, "certPath").map(str::to_owned),
+            "ServicePrincipalCertificate" => certificate_path = text(identity.spec, "certPath").map(str::to_owned),
             "WorkloadIdentity" => {}
             "UserAssignedMSI" => entries.push(("AUTH_MODE", b"podidentity")),
             "UserAssignedIdentityCredential" => {
@@ -84,21 +63,21 @@ impl Identity<'_> {
             }
             other => return Err(format!("spec.type cannot be {other:?}")),
         }
-        Ok(Makings {
+        Ok(Self {
             data: entries.into_iter().map(|(key, value)| (key.to_owned(), ByteString(value.to_vec()))).collect(),
             certificate_path,
-            endpoint: self.endpoint()?,
-            namespace: is_strict.then(|| self.name.0.to_string()),
+            endpoint: Self::endpoint(identity)?,
+            namespace: is_strict.then(|| identity.name.0.to_string()),
         })
     }
 
-    fn endpoint(&self) -> Result<Option<&'static str>, String> {
-        let cloud = self.cloud.filter(|name| !name.is_empty()).unwrap_or(DEFAULT_CLOUD);
+    fn endpoint(identity: &Identity<'_>) -> Result<Option<&'static str>, String> {
+        let cloud = identity.cloud.filter(|name| !name.is_empty()).unwrap_or(DEFAULT_CLOUD);
         let Some((_, short_name, endpoint)) = CLOUDS.iter().find(|(name, ..)| name.eq_ignore_ascii_case(cloud)) else {
             let known = CLOUDS.map(|(name, ..)| name).join(", ");
             return Err(format!("it cannot sign in to the azureEnvironment {cloud:?}; use one of {known}"));
         };
-        match text(self.spec, "userAssignedIdentityCredentialsCloudType") {
+        match text(identity.spec, "userAssignedIdentityCredentialsCloudType") {
             Some(own) if !own.eq_ignore_ascii_case(short_name) => {
                 Err(format!("spec.userAssignedIdentityCredentialsCloudType is {own:?}, and the cluster is in {cloud}"))
             }
@@ -108,24 +87,14 @@ impl Identity<'_> {
 }
 
 impl Credentials {
-    /// The subscription of the global credential.
-    pub(crate) fn default_subscription(&self) -> Option<&str> {
-        self.global.as_ref().map(Session::subscription)
-    }
-
     /// Identities with equal contents get one session, and so share tokens and the answers about a zone.
-    pub(crate) fn of_identity(&self, identity: &Identity<'_>) -> Result<Session, String> {
-        let makings = identity.makings(self.options.strict)?;
-        let mut sessions = self.identities.lock().unwrap_or_else(PoisonError::into_inner);
+    pub(super) fn session_of(&self, identity: &Identity<'_>) -> Result<Session, String> {
+        let makings = Makings::of(identity, self.options.strict)?;
+        let mut sessions = self.identities.lock();
         let known = sessions.values().find(|(known, _)| *known == makings).map(|(_, session)| session.clone());
         let session = known.map_or_else(|| self.sign_in(&makings, &identity.name.0), Ok)?;
         sessions.insert((identity.name.clone(), identity.subscription.to_owned()), (makings, session.clone()));
         Ok(session)
-    }
-
-    /// Drops what is kept of an identity that no cluster uses.
-    pub(crate) fn forget_identity(&self, name: &Named) {
-        self.identities.lock().unwrap_or_else(PoisonError::into_inner).retain(|(own, _), _| own != name);
     }
 
     fn sign_in(&self, makings: &Makings, namespace: &str) -> Result<Session, String> {
@@ -168,7 +137,7 @@ mod tests {
             let spec = json!({ "userAssignedIdentityCredentialsCloudType": of_identity });
             let name = ("n".into(), "i".into());
             let identity = Identity { name: &name, spec: &spec, secret: None, subscription: "s", cloud };
-            assert_eq!(identity.endpoint().map_err(drop), expected, "{cloud:?} {of_identity}");
+            assert_eq!(Makings::endpoint(&identity).map_err(drop), expected, "{cloud:?} {of_identity}");
         }
     }
 }

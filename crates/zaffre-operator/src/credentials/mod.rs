@@ -5,25 +5,23 @@ mod scoped;
 mod service_account;
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
+use async_trait::async_trait;
 use k8s_openapi::api::core::v1::Secret;
 use kube::{Api, Client};
+use parking_lot::{Mutex, MutexGuard};
 use serde_json::Value;
 use zaffre_arm::{Arm, Credential, Host, Session, SignInMethod};
 use zaffre_model::names::setting::{CREDENTIAL_FROM, USE_GLOBAL_CREDENTIAL};
 use zaffre_model::{Pace, Problem, Reason};
 use zaffre_object::membership::named_in;
-use zaffre_object::{Named, is_object_name};
+use zaffre_object::{Key, Named, is_object_name};
+use zaffre_pass::sign_in::{Choice, Data, Identity, Resolved, SignIn, needs_secret};
 
-pub(crate) use self::identity::{Identity, needs_secret};
-pub(crate) use self::scoped::Data;
 pub use self::scoped::{DEFAULT_SERVICE_ACCOUNT, SERVICE_ACCOUNT};
 use self::service_account::ServiceAccountToken;
-
-/// The Secret that serves a whole namespace.
-pub const NAMESPACE_SECRET: &str = "aso-credential";
 
 /// The Kubernetes client would retry a busy server for minutes.
 const READ_TIMEOUT: Duration = Duration::from_secs(20);
@@ -41,33 +39,6 @@ pub struct Options {
     pub allow_multi_env: bool,
     /// `ZAFFRE_CLUSTER_SERVICE_ACCOUNT`, as its namespace and name.
     pub cluster_account: Option<(String, String)>,
-}
-
-/// What an object says about its credential.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Choice<'a> {
-    /// The Secret in its `credential-from` annotation.
-    pub from: Option<&'a str>,
-    /// The Secret that it has used so far.
-    pub pinned: Option<&'a str>,
-    /// Whether it may leave its namespace's Secret for the global credential.
-    pub may_use_global: bool,
-}
-
-impl<'a> Choice<'a> {
-    /// The Secret whose coming, change or going can alter the result, and so must wake the object.
-    pub fn secret(self) -> &'a str {
-        self.from.unwrap_or(NAMESPACE_SECRET)
-    }
-}
-
-/// The credential that an object is to use.
-#[derive(Clone, Debug)]
-pub struct Resolved {
-    /// Shared by all objects of that credential.
-    pub session: Session,
-    /// The Secret that holds it; none for the global one.
-    pub secret: Option<String>,
 }
 
 /// The sessions of all credentials in use.
@@ -147,7 +118,7 @@ impl Credentials {
             secret = found.ok_or_else(|| format!("Secret {namespace}/{name} does not exist"))?.data;
         }
         let cloud = cluster["spec"]["azureEnvironment"].as_str();
-        self.of_identity(&Identity { name: &name, spec, secret: secret.as_ref(), subscription, cloud })
+        self.session_of(&Identity { name: &name, spec, secret: secret.as_ref(), subscription, cloud })
     }
 
     /// The same identity, proved by a token of this service account. For commands, which run outside its pod.
@@ -221,6 +192,25 @@ impl Credentials {
     }
 
     fn slots(&self) -> MutexGuard<'_, HashMap<(String, String), Slot>> {
-        self.secrets.lock().unwrap_or_else(PoisonError::into_inner)
+        self.secrets.lock()
+    }
+}
+
+#[async_trait]
+impl SignIn for Credentials {
+    async fn of_object(&self, key: &Key, choice: Choice<'_>, version: Option<u64>) -> Result<Resolved, Problem> {
+        self.resolve(&key.namespace, choice, |_| version.map(|version| version.to_string())).await
+    }
+
+    fn of_identity(&self, identity: &Identity<'_>) -> Result<Session, String> {
+        self.session_of(identity)
+    }
+
+    fn default_subscription(&self) -> Option<&str> {
+        self.global.as_ref().map(Session::subscription)
+    }
+
+    fn forget_identity(&self, name: &Named) {
+        self.identities.lock().retain(|(own, _), _| own != name);
     }
 }

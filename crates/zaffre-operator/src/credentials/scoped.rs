@@ -7,6 +7,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use k8s_openapi::ByteString;
 use kube::Client;
 use zaffre_arm::{Credential, SettingError, SignInMethod, Source};
+use zaffre_pass::sign_in::Data;
 
 use super::service_account::ServiceAccountToken;
 use super::{Options, is_object_name};
@@ -16,8 +17,6 @@ const CERTIFICATE: &str = "AZURE_CLIENT_CERTIFICATE";
 pub const SERVICE_ACCOUNT: &str = "AZURE_WORKLOAD_IDENTITY_SERVICE_ACCOUNT";
 /// The service account of a Secret that names none.
 pub const DEFAULT_SERVICE_ACCOUNT: &str = "aso-workload";
-
-pub(crate) type Data = BTreeMap<String, ByteString>;
 
 #[derive(Debug, thiserror::Error)]
 pub(super) enum ScopedError {

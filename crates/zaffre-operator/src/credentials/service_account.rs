@@ -1,18 +1,17 @@
 //! Workload identity as another service account than the pod's.
 
 use std::fmt;
-use std::sync::{Mutex, PoisonError};
 
 use async_trait::async_trait;
 use k8s_openapi::api::authentication::v1::TokenRequest;
 use k8s_openapi::api::core::v1::ServiceAccount;
 use kube::api::PostParams;
 use kube::{Api, Client};
+use parking_lot::Mutex;
 use secrecy::SecretString;
 use serde_json::json;
 use zaffre_arm::Assertion;
-
-use crate::settings::WORKLOAD_IDENTITY_MODE;
+use zaffre_pass::settings::WORKLOAD_IDENTITY_MODE;
 
 /// As long as Entra's longest access token lasts, so that the last token can still renew that one.
 const LIFETIME_SECONDS: u32 = 24 * 60 * 60;
@@ -53,7 +52,7 @@ impl Assertion for ServiceAccountToken {
         let api = Api::<ServiceAccount>::namespaced(self.client.clone(), &self.namespace);
         let answer =
             api.create_subresource::<_, TokenRequest>("token", &self.name, &PostParams::default(), &request).await;
-        let mut last = self.last.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut last = self.last.lock();
         match answer {
             Ok(granted) => {
                 *last = granted.status.map(|status| status.token.into());

@@ -11,12 +11,10 @@ use k8s_openapi::api::coordination::v1::Lease;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::MicroTime;
 use kube::api::PostParams;
 use kube::{Api, Client, ResourceExt as _};
+pub(crate) use term::Term;
 use tokio::time::{Instant, sleep, timeout, timeout_at};
 use zaffre_model::names::FIELD_MANAGER;
-
-pub(crate) use term::Term;
-
-use crate::settings::Settings;
+use zaffre_pass::settings::Settings;
 
 /// One name whatever is served, or a rolling update that changes the namespaces would have two leaders.
 const LEASE: &str = "zaffre";

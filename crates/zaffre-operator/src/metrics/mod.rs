@@ -5,19 +5,20 @@ mod process;
 mod snapshot;
 
 use std::collections::HashSet;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
+use std::sync::{Arc, OnceLock, Weak};
 use std::time::Duration;
 
 use jiff::Timestamp;
+use parking_lot::Mutex;
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::histogram::Histogram;
 use prometheus_client::registry::Registry;
-use zaffre_arm::{Method, Observer};
+use zaffre_arm::{Arm, Method, Observer};
 use zaffre_catalog::Kind;
+use zaffre_pass::{Controller, PassResult};
 
 use self::snapshot::Snapshot;
-use crate::operate::Shared;
 
 /// Stands for the values of a label that are past its bound.
 const OTHER: &str = "Other";
@@ -26,29 +27,21 @@ const MOST_TYPES: usize = 500;
 const BUCKETS: [f64; 13] = [0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0, 30.0, 60.0];
 
 type Labels<const N: usize> = [(&'static str, String); N];
-type Subject = Arc<OnceLock<Weak<Shared>>>;
-type Timings<const N: usize> = Family<Labels<N>, Histogram, fn() -> Histogram>;
+type Subject = Arc<OnceLock<Described>>;
 
-/// How a pass ended, as controller-runtime counts it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum PassResult {
-    /// Nothing is left to do.
-    Success,
-    /// It failed and will be tried again.
-    Error,
-    /// It waits for something.
-    RequeueAfter,
+/// The operator whose objects, queue and budgets a scrape tells of.
+struct Described {
+    controller: Weak<Controller>,
+    arm: Arm,
+    metrics: Weak<Series>,
 }
 
-impl PassResult {
-    pub(crate) fn name(self) -> &'static str {
-        match self {
-            Self::Success => "success",
-            Self::Error => "error",
-            Self::RequeueAfter => "requeue_after",
-        }
+impl std::fmt::Debug for Described {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str("the operator")
     }
 }
+type Timings<const N: usize> = Family<Labels<N>, Histogram, fn() -> Histogram>;
 
 /// The operator's metrics. Clones share them.
 #[derive(Clone, Debug)]
@@ -101,8 +94,12 @@ impl Metrics {
     }
 
     /// From now on, scrapes tell of this operator's objects, queue and budgets.
-    pub(crate) fn describe(&self, shared: &Arc<Shared>) {
-        self.0.subject.get_or_init(|| Arc::downgrade(shared));
+    pub(crate) fn describe(&self, controller: &Arc<Controller>, arm: Arm) {
+        self.0.subject.get_or_init(|| Described {
+            controller: Arc::downgrade(controller),
+            arm,
+            metrics: Arc::downgrade(&self.0),
+        });
     }
 
     /// Starts the kind's count at zero, since `increase` does not see the first value of a series.
@@ -116,7 +113,7 @@ impl Metrics {
     }
 
     fn bounded<'a>(&self, arm_type: &'a str) -> &'a str {
-        let mut known = self.0.arm_types.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut known = self.0.arm_types.lock();
         let has_place = known.contains(arm_type) || known.len() < MOST_TYPES && known.insert(arm_type.to_owned());
         if has_place { arm_type } else { OTHER }
     }

@@ -7,9 +7,9 @@ use jiff::Timestamp;
 use zaffre_catalog::Kind;
 use zaffre_model::Reason;
 use zaffre_object::Record;
+use zaffre_pass::settings::Settings;
 
 use super::OTHER;
-use crate::settings::Settings;
 
 /// Reasons are mostly Azure's error codes, of which there is no list.
 const MOST_REASONS: usize = 20;

@@ -9,10 +9,10 @@ use prometheus_client::encoding::{DescriptorEncoder, EncodeMetric};
 use prometheus_client::metrics::counter::ConstCounter;
 use prometheus_client::metrics::gauge::ConstGauge;
 use zaffre_arm::{Bucket, Level, Priority};
+use zaffre_pass::Controller;
 
 use super::objects::{Census, bounded};
-use super::{Subject, process};
-use crate::operate::Shared;
+use super::{Metrics, Subject, process};
 
 type Labels<'a> = Vec<(&'static str, &'a str)>;
 
@@ -24,16 +24,18 @@ pub(super) struct Snapshot {
 
 impl Collector for Snapshot {
     fn encode(&self, encoder: DescriptorEncoder) -> fmt::Result {
-        let (page, shared) = (&mut Page(encoder), self.subject.get().and_then(std::sync::Weak::upgrade));
+        let page = &mut Page(encoder);
+        let acting =
+            self.subject.get().and_then(|it| Some((it.controller.upgrade()?, Metrics(it.metrics.upgrade()?), &it.arm)));
         let release = [(vec![("version", env!("CARGO_PKG_VERSION"))], ConstGauge::new(1))];
         page.family("zaffre_build_info", "The release", release)?;
-        let leads = ConstGauge::new(i64::from(shared.is_some()));
+        let leads = ConstGauge::new(i64::from(acting.is_some()));
         page.single("zaffre_leader", "Whether this replica has listed its objects and acts on them", Some(leads))?;
         of_process(page, self.started)?;
-        let Some(shared) = shared else { return Ok(()) };
-        of_objects(page, &shared)?;
-        of_queue(page, &shared)?;
-        of_budgets(page, &shared.credentials.arm().levels())
+        let Some((controller, metrics, arm)) = acting else { return Ok(()) };
+        of_objects(page, &controller, &metrics)?;
+        of_queue(page, &controller)?;
+        of_budgets(page, &arm.levels())
     }
 }
 
@@ -64,12 +66,12 @@ fn of_process(page: &mut Page<'_>, started: Timestamp) -> fmt::Result {
     page.single("process_resident_memory_bytes", "Memory in use", process::resident_bytes().map(ConstGauge::new))
 }
 
-fn of_objects(page: &mut Page<'_>, shared: &Shared) -> fmt::Result {
+fn of_objects(page: &mut Page<'_>, controller: &Controller, metrics: &Metrics) -> fmt::Result {
     let mut census = Census::default();
-    shared.store.for_each(|record| census.count(record, &shared.settings));
+    controller.store.for_each(|record| census.count(record, &controller.settings));
     let (mut objects, mut operations) = (Vec::new(), Vec::new());
     for (&(group, kind), of_kind) in &census.0 {
-        shared.metrics.expect_repairs(of_kind.kind);
+        metrics.expect_repairs(of_kind.kind);
         let labels = [("group", group), ("kind", kind)];
         for (&state, reasons) in &of_kind.objects {
             let series = |(reason, tally)| ([labels, [("state", state), ("reason", reason)]].concat(), tally);
@@ -96,9 +98,9 @@ fn of_objects(page: &mut Page<'_>, shared: &Shared) -> fmt::Result {
     Ok(())
 }
 
-fn of_queue(page: &mut Page<'_>, shared: &Shared) -> fmt::Result {
+fn of_queue(page: &mut Page<'_>, controller: &Controller) -> fmt::Result {
     let lines = [Priority::Change, Priority::Recheck]
-        .map(|priority| (vec![("priority", priority.name())], shared.queue.backlog(priority)));
+        .map(|priority| (vec![("priority", priority.name())], controller.queue.backlog(priority)));
     let depths = lines.iter().map(|(labels, (depth, _))| (labels.clone(), ConstGauge::new(*depth)));
     page.family("zaffre_queue_depth", "Objects that wait for their pass to start", depths)?;
     let waits = lines.iter().map(|(labels, (_, wait))| (labels.clone(), ConstGauge::new(wait.as_secs_f64())));

@@ -4,6 +4,7 @@
 //! that is no longer set, and a changed one that Azure never returns. [`compose`] makes the body of a write,
 //! and [`edits`] tells it to people. [`contradictions`] tells a write that has not arrived from one that Azure respells.
 
+mod after_write;
 mod autoscaler;
 mod body;
 mod carrying;
@@ -22,6 +23,7 @@ mod place;
 mod spelling;
 mod writable;
 
+pub use after_write::after_write;
 pub use carrying::carried;
 pub use children::{children_in, is_spared_child, lists_children};
 pub use compose::{Update, compose, repeat_creation, takes_tags};

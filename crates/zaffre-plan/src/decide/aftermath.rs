@@ -1,5 +1,7 @@
 //! What each answer to a write does to the memory.
 
+use std::collections::BTreeSet;
+
 use jiff::Timestamp;
 use serde_json::Value;
 use zaffre_catalog::quirks;
@@ -44,6 +46,11 @@ pub fn accepted(
     if !is_running {
         ended(memory, None, now);
     }
+}
+
+/// A rehearsal has taken a PUT as done, and has nothing to read back.
+pub fn rehearsed(memory: &mut Memory, write: &Write) {
+    super::converge::settle(memory, Intent { unsent: BTreeSet::new(), ..write.intent.clone() });
 }
 
 /// The write in flight has ended, and not badly as far as is known. A PUT is still to be read back.

@@ -5,12 +5,12 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::{Context, ensure};
+use zaffre_command::{runtime, terminal};
+use zaffre_files::{Execution, Findings, Plan, Work};
 use zaffre_object::Consent;
 
-use crate::direct::show::{self, Format};
-use crate::direct::{Azure, Claims, Execution, Plan, Work, settings};
-use crate::offline::{Findings, Source};
-use crate::{runtime, terminal};
+use crate::flags::{self, Files};
+use crate::show::{self, Format};
 
 pub const APPLY_EXAMPLES: &str = "\
 Examples:
@@ -42,7 +42,7 @@ pub struct DeleteArgs {
 #[derive(clap::Args)]
 struct Common {
     #[command(flatten)]
-    source: Source,
+    files: Files,
     /// Do not ask
     #[arg(short, long)]
     yes: bool,
@@ -57,31 +57,28 @@ enum Goal {
     Absent { has_consent: bool },
 }
 
-pub fn apply(args: Args) -> anyhow::Result<ExitCode> {
-    run(args.common, Goal::Present { resends_secrets: args.resend_secrets })
+pub fn apply(args: &Args) -> anyhow::Result<ExitCode> {
+    run(&args.common, Goal::Present { resends_secrets: args.resend_secrets })
 }
 
-pub fn delete(args: DeleteArgs) -> anyhow::Result<ExitCode> {
-    run(args.common, Goal::Absent { has_consent: args.delete_foreign })
+pub fn delete(args: &DeleteArgs) -> anyhow::Result<ExitCode> {
+    run(&args.common, Goal::Absent { has_consent: args.delete_foreign })
 }
 
-fn run(mut args: Common, goal: Goal) -> anyhow::Result<ExitCode> {
-    let azure = &Azure::sign_in(&mut args.source)?;
-    let (mut defaults, mut findings) = (settings()?.defaults, Findings::default());
+fn run(args: &Common, goal: Goal) -> anyhow::Result<ExitCode> {
+    let mut source = args.files.source();
+    let azure = &flags::sign_in_for(&mut source)?;
+    let (mut defaults, mut findings) = (flags::defaults()?, Findings::default());
     if matches!(goal, Goal::Absent { has_consent: true }) {
         defaults.consent = Consent::Given;
     }
-    let Some(work) = &Work::load(&args.source, &defaults, &mut findings)? else {
+    let Some(work) = &Work::load(&source, &defaults, &mut findings) else {
         return show::print(&Plan::default().after(findings), Format::Text).map(|()| ExitCode::FAILURE);
-    };
-    let claims = &match goal {
-        Goal::Present { .. } => Claims::of(azure, work),
-        Goal::Absent { .. } => Claims::of_deleting(azure, work),
     };
     let is_done = runtime::block_on(async {
         let mut plan = match goal {
-            Goal::Present { resends_secrets } => Plan::of(azure, work, claims, resends_secrets).await,
-            Goal::Absent { .. } => Plan::of_deleting(azure, work, claims).await,
+            Goal::Present { resends_secrets } => Plan::of(azure, work, resends_secrets).await,
+            Goal::Absent { .. } => Plan::of_deleting(azure, work).await,
         };
         plan.findings.errors.append(&mut plan.obstacles);
         let plan = &plan.after(findings);
@@ -92,7 +89,8 @@ fn run(mut args: Common, goal: Goal) -> anyhow::Result<ExitCode> {
         if !args.yes {
             confirm()?;
         }
-        let execution = Execution { azure, work, claims, plan, timeout: Duration::from_mins(args.timeout.into()) };
+        let timeout = Duration::from_mins(args.timeout.into());
+        let execution = Execution { azure, work, plan, timeout, tell: |line| terminal::tell(line) };
         Ok(match goal {
             Goal::Present { resends_secrets } => execution.apply(resends_secrets).await,
             Goal::Absent { .. } => execution.delete().await,

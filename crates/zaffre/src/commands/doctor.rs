@@ -5,12 +5,11 @@ use std::process::ExitCode;
 
 use clap::builder::styling::AnsiColor;
 use serde_json::json;
+use zaffre_command::runtime;
+use zaffre_command::terminal::{self, Screen};
 
-use crate::direct::Azure;
 use crate::doctor::{self, Check, Status};
-use crate::offline::Source;
-use crate::runtime;
-use crate::terminal::{self, Screen};
+use crate::flags::{self, Files};
 
 const EXAMPLES: &str = "\
 Exits with 0 if no check has failed, and otherwise with 1.
@@ -24,7 +23,7 @@ Examples:
 #[command(after_help = EXAMPLES, mut_arg("paths", |arg| arg.required(false)))]
 pub struct Args {
     #[command(flatten)]
-    source: Source,
+    files: Files,
     /// The form of the output
     #[arg(short, long, value_enum, default_value_t = Format::Text)]
     output: Format,
@@ -38,9 +37,10 @@ enum Format {
     Json,
 }
 
-pub fn run(mut args: Args) -> anyhow::Result<ExitCode> {
-    let azure = Azure::sign_in(&mut args.source);
-    let checks = runtime::block_on(doctor::examine(azure, &args.source, &args.cluster))?;
+pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
+    let mut source = args.files.source();
+    let azure = flags::sign_in_for(&mut source);
+    let checks = runtime::block_on(doctor::examine(azure, &source, &args.cluster))?;
     let is_well = checks.iter().all(|check| check.status != Status::Failed);
     terminal::print(match args.output {
         Format::Text => checks.iter().map(line).collect(),

@@ -4,9 +4,8 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
+use zaffre_command::{runtime, terminal};
 use zaffre_emulator::{Emulator, Options, Settings};
-
-use crate::{runtime, terminal};
 
 #[derive(clap::Args)]
 pub struct Args {

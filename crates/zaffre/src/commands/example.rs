@@ -3,8 +3,7 @@
 use std::process::ExitCode;
 
 use clap::builder::PossibleValuesParser;
-
-use crate::terminal;
+use zaffre_command::terminal;
 
 const USAGE: &str = "\
 Examples:

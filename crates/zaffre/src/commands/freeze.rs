@@ -2,11 +2,11 @@
 
 use std::process::ExitCode;
 
+use zaffre_command::{runtime, terminal};
 use zaffre_operator::brake::{Installation, Lever, LeverError};
-use zaffre_operator::settings::parse_namespace;
+use zaffre_pass::settings::parse_namespace;
 
-use crate::kubernetes::Connection;
-use crate::{runtime, terminal};
+use crate::flags::Connection;
 
 pub const EXAMPLES: &str = "\
 Examples:
@@ -45,7 +45,7 @@ pub fn thaw(target: Target) -> anyhow::Result<ExitCode> {
 
 impl Target {
     async fn lever(self) -> anyhow::Result<Lever> {
-        let client = self.connection.client().await?;
+        let client = self.connection.server().await?.client().clone();
         Ok(Lever { client, operator_namespace: self.operator_namespace, namespace: self.namespace })
     }
 }

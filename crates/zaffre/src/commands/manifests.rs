@@ -4,10 +4,10 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Context as _;
-use zaffre_operator::settings::{DEFAULT_NAMESPACE, parse_namespace};
+use zaffre_command::terminal;
+use zaffre_pass::settings::{DEFAULT_NAMESPACE, parse_namespace};
 
 use crate::chart::{self, Values};
-use crate::terminal;
 
 const EXAMPLES: &str = "\
 Examples:

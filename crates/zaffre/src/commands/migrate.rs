@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use crate::kubernetes::Connection;
-use crate::{migrate, runtime};
+use zaffre_command::runtime;
+
+use crate::flags::Connection;
 
 const EXAMPLES: &str = "\
 Reads Azure and never writes to it. Exits with 0 if nothing blocks the step, and with 1 otherwise.
@@ -32,11 +33,11 @@ pub struct Args {
 
 pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     let is_clear = runtime::block_on(async {
-        let client = args.connection.client().await?;
+        let server = args.connection.server().await?;
         if args.revert {
-            migrate::give_back(client, &args.backup, args.yes).await
+            zaffre_migrate::give_back(server, &args.backup, args.yes).await
         } else {
-            migrate::take_over(client, &args.backup, args.yes).await
+            zaffre_migrate::take_over(server, &args.backup, args.yes).await
         }
     })?;
     Ok(if is_clear { ExitCode::SUCCESS } else { ExitCode::FAILURE })

@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use crate::direct::live;
-use crate::direct::show::{self, Format};
-use crate::direct::{Azure, Claims, Plan, Work, settings};
-use crate::offline::{Findings, Source};
-use crate::runtime;
+use zaffre_command::runtime;
+use zaffre_files::live::{self, Reached, Scope};
+use zaffre_files::{Azure, Findings, Plan, Source, Work};
+
+use crate::flags::{self, Connection, Files};
+use crate::show::{self, Format};
 
 const HAS_CHANGES: u8 = 2;
 const EXAMPLES: &str = "\
@@ -23,7 +24,7 @@ Examples:
 #[command(after_help = EXAMPLES)]
 pub struct Args {
     #[command(flatten)]
-    source: Source,
+    files: Files,
     /// The form of the output
     #[arg(short, long, value_enum, default_value_t = Format::Text)]
     output: Format,
@@ -31,16 +32,42 @@ pub struct Args {
     #[arg(long, value_name = "PATH", num_args = 1.., conflicts_with = "cluster")]
     base: Vec<PathBuf>,
     #[command(flatten)]
-    live: live::Options,
+    live: LiveOptions,
 }
 
-pub fn run(mut args: Args) -> anyhow::Result<ExitCode> {
-    let azure = Azure::sign_in(&mut args.source)?;
-    args.source.may_be_empty = args.live.prune || !args.base.is_empty();
+#[derive(clap::Args)]
+#[group(id = "live")]
+#[command(next_help_heading = "With a cluster")]
+#[command(mut_arg("kubeconfig", |arg| arg.requires("cluster")), mut_arg("context", |arg| arg.requires("cluster")))]
+struct LiveOptions {
+    /// Also read the live objects: the operator's memory, Secrets, ConfigMaps, owners and references
+    #[arg(long)]
+    cluster: bool,
+    /// Show the deletion of the applied objects that match --selector and that the files lack
+    #[arg(long, requires_all = ["cluster", "selector"])]
+    prune: bool,
+    /// The labels of the objects to prune, as for kubectl
+    #[arg(short = 'l', long, requires = "prune", value_parser = parse_selector)]
+    selector: Option<String>,
+    /// Read and prune in every namespace [default: in those of the files]
+    #[arg(short = 'A', long, requires = "cluster")]
+    all_namespaces: bool,
+    #[command(flatten)]
+    connection: Connection,
+}
+
+/// Kubernetes takes a blank selector, as an unset variable leaves, to match everything.
+fn parse_selector(text: &str) -> Result<String, &'static str> {
+    if text.trim().is_empty() { Err("name at least one label") } else { Ok(text.to_owned()) }
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let mut source = Source { may_be_empty: args.live.prune || !args.base.is_empty(), ..args.files.source() };
+    let azure = flags::sign_in_for(&mut source)?;
     let plan = if args.live.cluster {
-        runtime::block_on(live::plan(&azure, &args.source, &args.live))?
+        runtime::block_on(with_cluster(&azure, &source, args.live))?
     } else {
-        of_files(&azure, args.source, args.base)?
+        of_files(&azure, source, args.base)?
     };
     show::print(&plan, args.output)?;
     Ok(match (plan.findings.errors.is_empty(), plan.has_changes()) {
@@ -50,18 +77,25 @@ pub fn run(mut args: Args) -> anyhow::Result<ExitCode> {
     })
 }
 
+async fn with_cluster(azure: &Azure, source: &Source, options: LiveOptions) -> anyhow::Result<Plan> {
+    let scope =
+        Scope { pruned: options.selector, is_every_namespace: options.all_namespaces, defaults: flags::defaults()? };
+    let batch = source.read_files();
+    live::plan(azure, &Reached::of(options.connection.server().await?).await?, (source, batch), &scope).await
+}
+
 fn of_files(azure: &Azure, mut source: Source, base: Vec<PathBuf>) -> anyhow::Result<Plan> {
     let (mut findings, mut of_base) = (Findings::default(), Findings::default());
-    let defaults = &settings()?.defaults;
-    let work = Work::load(&source, defaults, &mut findings)?;
+    let defaults = &flags::defaults()?;
+    let work = Work::load(&source, defaults, &mut findings);
     source.paths = base;
-    let base = if source.paths.is_empty() { None } else { Work::load(&source, defaults, &mut of_base)? };
+    let base = if source.paths.is_empty() { None } else { Work::load(&source, defaults, &mut of_base) };
     findings.errors.extend(of_base.errors);
     let plan = match work.filter(|_| findings.errors.is_empty()) {
         Some(work) => runtime::block_on(async {
             Ok(match &base {
                 Some(base) => Plan::after_base(azure, &work, base).await,
-                None => Plan::of(azure, &work, &Claims::of(azure, &work), false).await,
+                None => Plan::of(azure, &work, false).await,
             })
         })?,
         None => Plan::default(),

@@ -5,10 +5,11 @@ use std::process::ExitCode;
 use anyhow::Context;
 use serde::Serialize;
 use serde_json::Value;
-use zaffre_model::Desired;
+use zaffre_command::terminal;
+use zaffre_files::{Findings, Rendered, Resource, expand};
+use zaffre_model::{Desired, KNOWN_LATER};
 
-use crate::offline::{Findings, KNOWN_LATER, Rendered, Resource, Source, expand};
-use crate::terminal;
+use crate::flags::Files;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -19,7 +20,7 @@ Examples:
 #[command(after_help = EXAMPLES)]
 pub struct Args {
     #[command(flatten)]
-    source: Source,
+    files: Files,
     /// The form of the output
     #[arg(short, long, value_enum, default_value_t = Format::Yaml)]
     output: Format,
@@ -56,7 +57,7 @@ struct Request<'a> {
 
 pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     let mut findings = Findings::default();
-    let contents = args.source.render(&mut findings)?;
+    let contents = args.files.source().render(&mut findings);
     let expanded = contents.as_ref().map(|contents| expand(&contents.provisions, &mut findings)).unwrap_or_default();
     let rendered = contents.iter().flat_map(|contents| &contents.rendered);
     let mut entries: Vec<_> = rendered.map(|one| entry(one, args.show_secrets, &mut findings)).collect();
@@ -89,7 +90,7 @@ fn entry<'a>(Rendered { resource, recipe }: &'a Rendered, shows_secrets: bool, f
     for pointer in recipe.known_later() {
         findings.warnings.push(resource.say(format!("{pointer} is left out, since {why} tell its value")));
     }
-    if desired.id.as_str().contains(KNOWN_LATER) {
+    if !desired.id.is_known() {
         findings.warnings.push(resource.say("its path is incomplete, since only Azure can tell a name in it"));
     }
     if let Some(fields) = body.as_object_mut().filter(|_| desired.id.name() == KNOWN_LATER) {

@@ -8,12 +8,13 @@ use std::time::Duration;
 use clap::ArgAction;
 use tokio_util::sync::CancellationToken;
 use zaffre_catalog::{ContractChoice, Pattern};
+use zaffre_command::runtime;
 use zaffre_object::parse_period;
-use zaffre_operator::settings::{parse_bool, parse_namespace};
-use zaffre_operator::{Address, CrdOptions, FeatureGates, LeaseTimes, MetricsOptions, Options, parse_crd_labels};
+use zaffre_operator::{Address, CrdOptions, LeaseTimes, MetricsOptions, Options, parse_crd_labels};
+use zaffre_pass::FeatureGates;
+use zaffre_pass::settings::{parse_bool, parse_namespace};
 
 use super::capz_flags::CapzFlags;
-use crate::runtime;
 use crate::telemetry::{self, Traces};
 
 const CLUSTER_API: &str = "Cluster API";

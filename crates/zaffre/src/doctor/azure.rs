@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 
 use zaffre_arm::{Credential, SignInMethod};
+use zaffre_files::{Azure, Use};
 use zaffre_model::{Answer, ArmId, Query, Secrets};
 
 use super::needs::{self, Need};
 use super::permissions::Permissions;
 use super::{Check, Status, providers, rights};
-use crate::direct::{Azure, Use};
 
 const SIGN_IN: &str = "sign-in";
 const SUBSCRIPTION: &str = "subscription";

@@ -3,16 +3,16 @@
 use std::time::Duration;
 
 use anyhow::Context as _;
-use kube::Client;
+use zaffre_command::terminal::count;
+use zaffre_files::Use;
+use zaffre_kube::{ApiServer, Served};
 use zaffre_operator::Audit;
-use zaffre_operator::settings::parse_namespace;
+use zaffre_pass::settings::parse_namespace;
 
 use super::check::some_of;
 use super::needs::{self, Need};
 use super::{Check, crds, operators};
-use crate::direct::Use;
-use crate::kubernetes::{self, Connection, Served, plainly};
-use crate::terminal::count;
+use crate::flags::Connection;
 
 const CLUSTER: &str = "cluster";
 /// kube would wait for minutes on a server that says nothing.
@@ -40,7 +40,7 @@ pub(super) async fn examine(options: &ClusterOptions, uses: &[Use]) -> (Vec<Chec
     if !options.connection.names_a_cluster() {
         return alone(Check::skipped(CLUSTER, "There is no kubeconfig, so no cluster is checked"));
     }
-    let (client, mut kinds, audit) = match reach(&options.connection).await {
+    let (server, mut kinds, audit) = match reach(&options.connection).await {
         Ok(reached) => reached,
         Err(error) => {
             let advice = "Check --kubeconfig and --context, or leave the cluster out with --no-cluster";
@@ -48,23 +48,23 @@ pub(super) async fn examine(options: &ClusterOptions, uses: &[Use]) -> (Vec<Chec
         }
     };
     kinds.retain(|served| served.in_catalog().is_some_and(|kind| audit.own_kinds().any(|own| std::ptr::eq(own, kind))));
-    let (of_objects, needs) = objects(&client, &kinds).await;
+    let (of_objects, needs) = objects(&server, &kinds).await;
     let mut checks = vec![of_objects, crds::of_crds(&audit, uses), crds::of_policies(&audit)];
-    checks.extend(operators::examine(client, options.operator_namespace.clone(), &audit).await);
+    checks.extend(operators::examine(server, options.operator_namespace.clone(), &audit).await);
     (checks, needs)
 }
 
-async fn reach(connection: &Connection) -> anyhow::Result<(Client, Vec<Served>, Audit)> {
-    let client = connection.client().await?;
-    let kinds = tokio::time::timeout(FIRST_ANSWER, kubernetes::served_kinds(&client)).await;
+async fn reach(connection: &Connection) -> anyhow::Result<(ApiServer, Vec<Served>, Audit)> {
+    let server = connection.server().await?;
+    let kinds = tokio::time::timeout(FIRST_ANSWER, zaffre_kube::served_kinds(&server)).await;
     let kinds = kinds.ok().context("the API server does not answer")??;
-    let audit = Audit::of(&client).await.map_err(plainly).context("cannot list CRDs")?;
-    Ok((client, kinds, audit))
+    let audit = Audit::of(server.client()).await.map_err(zaffre_kube::api_error).context("cannot list CRDs")?;
+    Ok((server, kinds, audit))
 }
 
-async fn objects(client: &Client, kinds: &[Served]) -> (Check, Vec<Need>) {
+async fn objects(server: &ApiServer, kinds: &[Served]) -> (Check, Vec<Need>) {
     let (mut needs, mut total, mut unlisted) = (Vec::new(), 0, Vec::new());
-    for (served, objects) in kubernetes::list(client, kinds, None, None).await {
+    for (served, objects) in kinds.iter().zip(zaffre_kube::list_each(server, kinds, None, None).await) {
         match served.in_catalog().zip(objects.ok()) {
             Some((kind, objects)) => {
                 total += objects.len();

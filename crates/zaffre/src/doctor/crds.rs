@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 
 use zaffre_catalog::Kind;
+use zaffre_command::terminal::count;
+use zaffre_files::Use;
 use zaffre_operator::{Audit, CrdState};
 
 use super::Check;
 use super::check::some_of;
-use crate::direct::Use;
-use crate::terminal::count;
 
 const CRDS: &str = "crds";
 const POLICIES: &str = "admission";

@@ -16,12 +16,12 @@ mod permissions;
 mod providers;
 mod rights;
 
+use zaffre_command::terminal::count;
+use zaffre_files::{Azure, Findings, Source, Use, Work};
+
 use self::check::some_of;
 pub use self::check::{Check, Status};
 pub use self::cluster::ClusterOptions;
-use crate::direct::{Azure, Use, Work, settings};
-use crate::offline::{Findings, Source};
-use crate::terminal::count;
 
 /// Runs every check. One that fails holds back only those that cannot do without it.
 pub async fn examine(
@@ -38,7 +38,7 @@ pub async fn examine(
 fn read(source: &Source) -> anyhow::Result<(Option<Check>, Vec<Use>)> {
     const NAME: &str = "manifests";
     let mut findings = Findings::default();
-    let work = Work::load(source, &settings()?.defaults, &mut findings)?;
+    let work = Work::load(source, &crate::flags::defaults()?, &mut findings);
     let uses = work.as_ref().map(Work::uses).unwrap_or_default();
     let unchecked = uses.iter().filter(|one| one.id.subscription().is_none()).map(|one| &one.id).collect::<Vec<_>>();
     let check = if work.is_none() {

@@ -1,20 +1,20 @@
 //! Whether zaffre's operator runs, is free to write, and has its objects to itself.
 
-use kube::Client;
+use zaffre_kube::ApiServer;
+use zaffre_migrate::Api;
+use zaffre_migrate::operators::{Operator, Product, is_held, running};
 use zaffre_operator::Audit;
 use zaffre_operator::brake::{Installation, Lever, LeverError};
 
 use super::Check;
 use super::check::some_of;
-use crate::migrate::api::Api;
-use crate::migrate::operators::{Operator, Product, is_held, running};
 
 const OPERATOR: &str = "operator";
 const FREEZE: &str = "freeze";
 const RIVALS: &str = "other-operators";
 
-pub(super) async fn examine(client: Client, operator_namespace: Option<String>, audit: &Audit) -> Vec<Check> {
-    let (api, mut checks) = (Api(client.clone()), Vec::new());
+pub(super) async fn examine(server: ApiServer, operator_namespace: Option<String>, audit: &Audit) -> Vec<Check> {
+    let (client, api, mut checks) = (server.client().clone(), Api::new(server), Vec::new());
     let lever = Lever { client, operator_namespace, namespace: None };
     match lever.look().await {
         Ok(installations) => {

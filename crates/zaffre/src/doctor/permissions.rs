@@ -4,9 +4,8 @@ use std::collections::{HashMap, HashSet};
 
 use futures::{StreamExt as _, TryStreamExt as _, stream};
 use serde_json::Value;
+use zaffre_files::{Azure, Use};
 use zaffre_model::{Answer, ArmId, Query, QueryKind, Secrets};
-
-use crate::direct::{Azure, Use};
 
 pub(super) const GROUP: &str = "Microsoft.Resources/resourceGroups";
 const API_VERSION: &str = "2022-04-01";

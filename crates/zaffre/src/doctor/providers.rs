@@ -1,12 +1,12 @@
 //! Whether a subscription has registered the resource providers that are needed.
 
 use futures::future::join_all;
+use zaffre_files::Azure;
 use zaffre_model::{Answer, ArmId, Query, QueryKind, Secrets};
 
 use super::Check;
 use super::check::all_of;
 use super::permissions::Permissions;
-use crate::direct::Azure;
 
 const PROVIDERS: &str = "providers";
 const API_VERSION: &str = "2021-04-01";

@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 
+use zaffre_files::Use;
 use zaffre_model::ArmId;
 
 use super::Check;
 use super::check::{all_of, some_of};
 use super::needs::provider_of;
 use super::permissions::{GROUP, Permissions};
-use crate::direct::Use;
 
 pub(super) const RIGHTS: &str = "rights";
 const OPERATIONS: &str = "operations";

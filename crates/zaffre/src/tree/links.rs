@@ -3,9 +3,8 @@
 use serde_json::Value;
 use zaffre_capi::contract::{self, CORE_GROUP};
 use zaffre_catalog::{CLUSTER_API_GROUP, Kind};
+use zaffre_kube::is_of_cluster_api;
 use zaffre_plan::{Dependency, Subject, dependencies, export_targets};
-
-use crate::kubernetes::is_of_cluster_api;
 
 pub(super) const SECRET: &str = "Secret";
 pub(super) const CONFIG_MAP: &str = "ConfigMap";

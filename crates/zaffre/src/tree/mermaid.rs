@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use zaffre_command::terminal::escape_line;
+
 use super::outline::{Item, Outline, Relation};
 use super::state::Health;
-use crate::terminal::escape_line;
 
 impl Outline {
     pub fn mermaid(&self) -> String {

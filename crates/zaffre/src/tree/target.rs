@@ -2,9 +2,9 @@
 
 use anyhow::{bail, ensure};
 use kube::api::ApiResource;
+use zaffre_kube::Served;
 
 use super::links::Key;
-use crate::kubernetes::Served;
 
 const CLOSE_ENOUGH: f64 = 0.7;
 

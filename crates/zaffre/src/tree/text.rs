@@ -1,10 +1,10 @@
 //! An outline for a terminal.
 
 use clap::builder::styling::{AnsiColor, Style};
+use zaffre_command::terminal::{Screen, escape_line};
 
 use super::outline::{Item, Outline, Relation, Row};
 use super::state::Health;
-use crate::terminal::{Screen, escape_line};
 
 impl Outline {
     pub fn text(&self, screen: Screen) -> String {

@@ -84,7 +84,18 @@ impl Rig {
         recent: Option<&'a Recent>,
     ) -> Job<'a, L> {
         let (session, secrets, may_write) = (&self.session, &self.secrets, Arc::new(|| true));
-        Job { session, rules, priority: Priority::Change, secrets, ledger, claimant, may_write, delegate: None, recent }
+        Job {
+            backend: &zaffre_engine::Direct,
+            session,
+            rules,
+            priority: Priority::Change,
+            secrets,
+            ledger,
+            claimant,
+            may_write,
+            delegate: None,
+            recent,
+        }
     }
 
     /// The same as [`Self::pass`], in any circumstances.

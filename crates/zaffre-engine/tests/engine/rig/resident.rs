@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
 use jiff::Timestamp;
+use json_patch::merge;
 use serde_json::{Value, json};
 use zaffre_arm::{Priority, Session};
 use zaffre_capi::Neighbours;
@@ -11,7 +12,6 @@ use zaffre_emulator::SUBSCRIPTION_ID;
 use zaffre_engine::{Job, Ledger, Notice, Pass, Permission, Setback};
 use zaffre_model::names::record;
 use zaffre_model::{ArmId, Facts, Memory, Problem, Reason, Recipe, Removal, Secrets, Severity};
-use zaffre_object::applying::merge;
 use zaffre_object::gate::{Circumstances, Gate, gate};
 use zaffre_object::guard::{Case, Ruling, Sight, guard};
 use zaffre_object::{Record, World, memory};
@@ -175,7 +175,11 @@ impl Ledger for Resident<'_> {
                 Ruling::Wait(problem) | Ruling::Delay(problem, _) => return Err(problem.into()),
                 Ruling::Look => unreachable!("the resource has been read"),
             };
-            let answers = self.rig.engine.read(&queries, self.session, Priority::Change, &Secrets::default()).await?;
+            let answers = self
+                .rig
+                .engine
+                .read(&queries, (&zaffre_engine::Direct, self.session), Priority::Change, &Secrets::default())
+                .await?;
             facts.answers.extend(queries.into_iter().zip(answers.into_iter().map(Arc::new)));
         }
     }

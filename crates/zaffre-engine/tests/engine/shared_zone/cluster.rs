@@ -289,6 +289,7 @@ impl<'w> Cluster<'w> {
         let covers = |path: &str| delegation.as_ref().is_some_and(|delegation| delegation.covers(path));
         let resident = self.resident();
         let job = Job {
+            backend: &zaffre_engine::Direct,
             session: &self.session,
             delegate: self.zone_session.as_ref().map(|session| Delegate { session, covers: &covers }),
             ..self.rig.job(&self.rules, &resident, &claimant, Some(&self.recent))

@@ -77,7 +77,10 @@ impl<'w> Object<'w> {
     async fn take_serving_link(&mut self) {
         let (rig, id) = (&self.world.rig, &self.desired.id);
         let queries = [zone::links_of(&id.parent().unwrap())];
-        let answers = rig.engine.read(&queries, &rig.session, Priority::Change, &Secrets::default()).await;
+        let answers = rig
+            .engine
+            .read(&queries, (&zaffre_engine::Direct, &rig.session), Priority::Change, &Secrets::default())
+            .await;
         if let Ok([Answer::Found(Value::Array(links))]) = answers.as_deref()
             && let Serving::Under(name) = zone::serving_link(id, &self.desired.body, links)
         {

@@ -12,10 +12,11 @@ mod syntax;
 
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, HashMap};
-use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use std::sync::{Arc, LazyLock};
 
 use cel::objects::Key;
 use cel::{Context, Env, ExecutionError, IdedExpr};
+use parking_lot::Mutex;
 use serde_json::Value;
 use zaffre_catalog::{Output, Version};
 
@@ -52,7 +53,7 @@ impl Expression {
         /// The source, and the addresses of the catalog's entries that it was checked against.
         type Inputs = (String, usize, Option<usize>);
         static KEPT: LazyLock<Mutex<HashMap<Inputs, Arc<Expression>>>> = LazyLock::new(Mutex::default);
-        let kept = || KEPT.lock().unwrap_or_else(PoisonError::into_inner);
+        let kept = || KEPT.lock();
         let inputs = (source.to_owned(), std::ptr::from_ref(version).addr(), secrets.map(|all| all.as_ptr().addr()));
         if let Some(found) = kept().get(&inputs) {
             return Ok(Arc::clone(found));

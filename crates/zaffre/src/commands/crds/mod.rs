@@ -9,8 +9,7 @@ use std::process::ExitCode;
 use anyhow::{Context, bail};
 use serde_json::Value;
 use zaffre_catalog::{Contract, ContractChoice, Kind, KindName, Pattern, crd, kind_names};
-
-use crate::terminal;
+use zaffre_command::terminal;
 
 const EXAMPLES: &str = "\
 Examples:

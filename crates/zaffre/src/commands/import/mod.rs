@@ -10,12 +10,12 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{bail, ensure};
+use zaffre_command::{runtime, sign_in, terminal};
 use zaffre_model::ArmId;
 use zaffre_plan::import::{Imported, manifests};
 
 use self::metadata::Metadata;
 use self::walk::Inventory;
-use crate::{runtime, sign_in, terminal};
 
 const EXAMPLES: &str = "\
 Examples:

@@ -6,9 +6,8 @@ use std::path::Path;
 
 use anyhow::Context;
 use serde_json::Value;
+use zaffre_command::terminal;
 use zaffre_plan::import::Imported;
-
-use crate::terminal;
 
 pub fn yaml(imported: &[Imported]) -> anyhow::Result<String> {
     Ok(imported.iter().map(|one| document(&one.object)).collect::<anyhow::Result<Vec<_>>>()?.join("---\n"))

@@ -1,20 +1,17 @@
 //! Reads resources and all that lies under them. Every request is a GET.
 
 use std::collections::{BTreeSet, VecDeque};
-use std::time::Duration;
 
 use futures::StreamExt;
 use futures::stream::FuturesUnordered;
 use serde_json::Value;
 use zaffre_arm::{ArmError, Method, Priority, Request, Session};
+use zaffre_engine::{Backend as _, Patient};
 use zaffre_model::ArmId;
 use zaffre_plan::import::Found;
 use zaffre_plan::import::survey::{self, Sought};
 
 const RESOURCES_API_VERSION: &str = "2021-04-01";
-const TRIES: u32 = 3;
-const TRIES_WHEN_THROTTLED: u32 = 10;
-const PAUSE: Duration = Duration::from_millis(500);
 
 /// What was found, and what was not.
 #[derive(Default)]
@@ -191,37 +188,11 @@ async fn offered_api_version(session: &Session, arm_type: &str) -> Result<String
 }
 
 async fn get(session: &Session, path: &str, api_version: &str) -> Result<Value, ArmError> {
-    let send = || session.send(Request::new(Method::GET, path, api_version), Priority::Change, None);
-    Ok(patiently(send).await?.body)
+    Ok(Patient.send(session, Request::new(Method::GET, path, api_version), Priority::Change, None).await?.body)
 }
 
 async fn list(session: &Session, path: &str, api_version: &str) -> Result<Vec<Value>, ArmError> {
-    patiently(|| session.list(Request::new(Method::GET, path, api_version), Priority::Change)).await
-}
-
-async fn patiently<T, F: Future<Output = Result<T, ArmError>>>(ask: impl Fn() -> F) -> Result<T, ArmError> {
-    let mut tries = 0;
-    loop {
-        let error = match ask().await {
-            Err(ArmError::Throttled { retry_after }) => {
-                tokio::time::sleep(retry_after).await;
-                continue;
-            }
-            Err(error) => error,
-            answer => return answer,
-        };
-        tries += 1;
-        let (most, asked) = match &error {
-            ArmError::Azure(refusal) if refusal.status == Some(429) => (TRIES_WHEN_THROTTLED, refusal.retry_after),
-            ArmError::NoAnswer { .. } => (TRIES, None),
-            _ if matches!(status(&error), Some(408 | 500 | 502..)) => (TRIES, None),
-            _ => (1, None),
-        };
-        if tries >= most {
-            return Err(error);
-        }
-        tokio::time::sleep(asked.unwrap_or(PAUSE * tries)).await;
-    }
+    Patient.list(session, Request::new(Method::GET, path, api_version), Priority::Change).await
 }
 
 fn status(error: &ArmError) -> Option<u16> {

@@ -21,14 +21,14 @@ use kube::runtime::{WatchStreamExt, watcher};
 use serde_json::{Value, json};
 use tokio_util::task::AbortOnDropHandle;
 use zaffre_catalog::{CLUSTER_API_GROUP, Kind, Pattern};
-use zaffre_operator::settings::WORKLOAD_IDENTITY_MODE;
+use zaffre_command::runtime;
+use zaffre_command::terminal::{self, note, tell};
+use zaffre_pass::settings::WORKLOAD_IDENTITY_MODE;
 use zaffre_sandbox::{Cluster, CoreStandIn, Operator, Programs};
 
 use self::azure::Azure;
 use self::files::{Files, Key};
 use self::progress::{Progress, Verdict};
-use crate::runtime;
-use crate::terminal::{self, note, tell};
 
 const DEFAULT_CRDS: [&str; 2] = ["resources.azure.com/*", "network.azure.com/*"];
 /// The operator gets these of our variables. None of them can lead it to a real cluster or to Azure.

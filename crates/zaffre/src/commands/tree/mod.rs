@@ -7,11 +7,13 @@ use std::process::ExitCode;
 
 use anyhow::{bail, ensure};
 use serde_json::Value;
-use zaffre_operator::settings::parse_namespace;
+use zaffre_command::runtime;
+use zaffre_command::terminal::{self, Screen};
+use zaffre_kube::Served;
+use zaffre_object::ApiError;
+use zaffre_pass::settings::parse_namespace;
 
-use crate::kubernetes::{self, Connection, Served};
-use crate::runtime;
-use crate::terminal::{self, Screen};
+use crate::flags::Connection;
 use crate::tree::{Outline, Sight, Target};
 
 const EXAMPLES: &str = "\
@@ -62,28 +64,24 @@ struct View {
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     runtime::block_on(async {
-        let client = args.connection.client().await?;
-        let kinds = kubernetes::served_kinds(&client).await?;
+        let server = args.connection.server().await?;
+        let kinds = zaffre_kube::served_kinds(&server).await?;
         ensure!(!kinds.is_empty(), "the cluster has no CRD of zaffre or Cluster API; is this the right context?");
         let target = args.kind.map(|kind| Target::parse(&kind, args.name.as_deref(), &kinds)).transpose()?;
-        let namespace = args.namespace.unwrap_or_else(|| client.default_namespace().to_owned());
+        let namespace = args.namespace.unwrap_or_else(|| server.client().default_namespace().to_owned());
         let view = View { kinds, namespace: (!args.all_namespaces).then_some(namespace), target, format: args.output };
         if args.watch {
-            return watch::follow(&client, &view).await.map(|()| ExitCode::SUCCESS);
+            return watch::follow(server.client(), &view).await.map(|()| ExitCode::SUCCESS);
         }
-        let lists = kubernetes::list(&client, &view.kinds, view.namespace.as_deref(), None).await;
-        let listings = lists.iter().map(|(_, list)| list.as_ref().map(Vec::from_iter).map_err(explain));
+        let lists = zaffre_kube::list_each(&server, &view.kinds, view.namespace.as_deref(), None).await;
+        let listings = lists.iter().map(|list| list.as_ref().map(Vec::from_iter).map_err(explain));
         view.show(&listings.collect::<Vec<_>>())
     })
 }
 
-fn explain(error: &kube::Error) -> String {
-    match error {
-        // The server's own message names the kind, which would keep equal refusals apart.
-        kube::Error::Api(status) if status.is_forbidden() => "forbidden".to_owned(),
-        kube::Error::Api(status) => status.message.clone(),
-        other => other.to_string(),
-    }
+fn explain(error: &ApiError) -> String {
+    // The server's own message names the kind, which would keep equal refusals apart.
+    if error.has_status(&[403]) { "forbidden".to_owned() } else { error.to_string() }
 }
 
 impl View {

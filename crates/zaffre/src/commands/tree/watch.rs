@@ -10,9 +10,9 @@ use kube::api::DynamicObject;
 use kube::runtime::watcher::{self, Event, watcher};
 use kube::{Api, Client, ResourceExt as _};
 use serde_json::{Value, json};
+use zaffre_command::terminal::{self, Screen};
 
 use super::{Format, Listing, View, explain};
-use crate::terminal::{self, Screen};
 
 /// Changes come in bursts, which are drawn once.
 const GATHERING: Duration = Duration::from_millis(250);
@@ -24,7 +24,10 @@ type ByName = BTreeMap<(Option<String>, String), Value>;
 
 /// Ends only when the reader has left.
 pub(super) async fn follow(client: &Client, view: &View) -> anyhow::Result<()> {
-    let apis = view.kinds.iter().map(|kind| kind.api(client, view.namespace.as_deref()));
+    let apis = view.kinds.iter().map(|kind| match &view.namespace {
+        Some(namespace) => Api::namespaced_with(client.clone(), namespace, &kind.resource),
+        None => Api::all_with(client.clone(), &kind.resource),
+    });
     let mut news =
         stream::select_all(apis.enumerate().map(|(at, api)| news_of(api).map(move |news| (at, news)).boxed()));
     let mut kinds: Vec<_> = view.kinds.iter().map(|_| Watched::default()).collect();
@@ -95,9 +98,9 @@ impl Watched {
             (Ok(Event::Apply(object)), Some(Ok(known))) => _ = known.insert(name(&object), json!(object)),
             (Ok(Event::Delete(object)), Some(Ok(known))) => _ = known.remove(&name(&object)),
             (Err(error), known) if !is_expiry(&error) => {
-                *known = Some(Err(match &error {
+                *known = Some(Err(match error {
                     watcher::Error::InitialListFailed(cause) | watcher::Error::WatchStartFailed(cause) => {
-                        explain(cause)
+                        explain(&zaffre_kube::api_error(cause))
                     }
                     other => other.to_string(),
                 }));

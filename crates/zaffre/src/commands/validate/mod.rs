@@ -5,8 +5,10 @@ mod report;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use crate::offline::{Level, Source, Validation};
-use crate::terminal::{self, count};
+use zaffre_command::terminal::{self, count};
+use zaffre_files::{Level, Validation};
+
+use crate::flags::Files;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -18,14 +20,14 @@ Examples:
 #[command(after_help = EXAMPLES)]
 pub struct Args {
     #[command(flatten)]
-    source: Source,
+    files: Files,
     /// Count a reference to something outside the files as an error
     #[arg(long)]
     strict: bool,
 }
 
 pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
-    let Validation { findings, excerpts, checked, passed_over } = args.source.validate();
+    let Validation { findings, excerpts, checked, passed_over } = args.files.source().validate();
     let is_error = |level| level == Level::Mistake || (level == Level::Outside && args.strict);
     let has_colour = terminal::Screen::of(&io::stderr()).has_colour;
     let text: String = (findings.iter())

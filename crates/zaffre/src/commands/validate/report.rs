@@ -1,9 +1,8 @@
 //! One finding, laid out for a terminal of 80 columns.
 
 use clap::builder::styling::{AnsiColor, Style};
-
-use crate::offline::Finding;
-use crate::terminal::escape;
+use zaffre_command::terminal::escape;
+use zaffre_files::Finding;
 
 const WIDTH: usize = 80;
 const INDENT: &str = "  ";

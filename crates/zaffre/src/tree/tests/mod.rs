@@ -4,12 +4,12 @@ mod snapshot;
 use kube::api::{ApiResource, GroupVersionKind};
 use serde_json::{Value, json};
 use unicode_width::UnicodeWidthStr;
+use zaffre_command::terminal::Screen;
+use zaffre_kube::Served;
 
 use self::snapshot::assert_snapshot;
 use super::links::Key;
 use super::{Outline, Sight, Target};
-use crate::kubernetes::Served;
-use crate::terminal::Screen;
 
 const SHOP: &str = include_str!("shop.yaml");
 const CLUSTERS: &str = include_str!("clusters.yaml");

@@ -1,7 +1,6 @@
 //! The test's Azure, and what it has been asked.
 
-use std::sync::MutexGuard;
-
+use parking_lot::MutexGuard;
 use serde_json::Value;
 use zaffre_emulator::{Cloud, LoggedRequest, SUBSCRIPTION_ID};
 

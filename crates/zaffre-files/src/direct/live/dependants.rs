@@ -1,0 +1,51 @@
+//! The objects that stay, and rely on something that pruning deletes.
+
+use std::collections::{BTreeSet, HashMap};
+
+use serde_json::Value;
+use zaffre_capi::zone;
+use zaffre_model::ArmId;
+use zaffre_object::Record;
+
+use super::involved::named_by;
+use super::objects::{Objects, title};
+use crate::direct::Plan;
+use crate::direct::plan::Action;
+
+/// Nothing holds such a deletion up, unless Azure finds the resource in use.
+pub(super) fn warn(plan: &mut Plan, objects: &Objects) {
+    let deletions = plan.entries().filter(|entry| entry.change.action == Action::Delete);
+    let deleted: HashMap<_, _> = deletions.map(|entry| (&entry.change.id, &entry.resource)).collect();
+    let deletion_of = |id: &ArmId| [id.clone()].into_iter().chain(id.ancestors()).find_map(|id| deleted.get(&id));
+    let mut warnings = Vec::new();
+    for (name, live) in objects.live().filter(|(name, _)| !objects.is_going(name)) {
+        // The plan lists its resource among those that go along.
+        if !live.key.kind.is_cluster_api() && live.existing_id().and_then(deletion_of).is_some() {
+            continue;
+        }
+        let named = named_by(&name.0, &objects.all[name]).into_iter();
+        let mut used: BTreeSet<_> =
+            named.filter_map(|other| objects.all.get(&other)?.live.as_ref()?.existing_id().cloned()).collect();
+        used.extend(ids_of(live, &objects.all[name].value));
+        if let Some((id, cause)) = used.iter().find_map(|id| Some((id, deletion_of(id)?))) {
+            let used = id.as_str().rsplit_once("/providers/").map_or(id.as_str(), |(_, rest)| rest);
+            warnings.push(format!("{} stays, and relies on {used}, which goes with {cause}", title(name)));
+        }
+    }
+    plan.findings.warnings.extend(warnings);
+}
+
+/// The resources that it has written, the record of its endpoint, and those that its spec names by id.
+fn ids_of(live: &Record, object: &Value) -> Vec<ArmId> {
+    let mut ids: Vec<_> = live.memories().into_keys().chain(zone::resolved_record(object)).collect();
+    let mut open = vec![&object["spec"]];
+    while let Some(value) = open.pop() {
+        match value {
+            Value::String(text) => ids.extend(text.parse().ok()),
+            Value::Array(items) => open.extend(items),
+            Value::Object(fields) => open.extend(fields.values()),
+            _ => {}
+        }
+    }
+    ids
+}

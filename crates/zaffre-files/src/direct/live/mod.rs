@@ -1,0 +1,80 @@
+//! A plan that also reads a cluster: what the operator there would do once the files are applied.
+//!
+//! ```text
+//! cluster ─> Snapshot ─ apply the files ─> Objects ─┬─ those involved ─> Work ─> creates and updates
+//!                                                   └─ those that go ──> Work ─> deletions
+//! ```
+
+mod dependants;
+mod involved;
+mod objects;
+mod pruning;
+mod snapshot;
+
+use zaffre_object::Defaults;
+use zaffre_pass::Command;
+
+use self::objects::Objects;
+pub use self::objects::{Name, as_manifest, name_of, title};
+use self::snapshot::Snapshot;
+pub use self::snapshot::{Cluster, Reached};
+use super::planning::Planner;
+use super::{Azure, Plan, Work};
+use crate::offline::{Absent, Batch, Findings, Source};
+
+/// Which objects of the cluster a plan takes in.
+pub struct Scope {
+    /// The label selector of the objects that go if they were applied and the files lack them.
+    pub pruned: Option<String>,
+    /// Every namespace is read, and not only those of the files.
+    pub is_every_namespace: bool,
+    /// The operator's settings.
+    pub defaults: Defaults,
+}
+
+/// What the operator of a cluster would write once the objects of `batch` are applied there.
+pub async fn plan(
+    azure: &Azure,
+    cluster: &dyn Cluster,
+    (source, mut batch): (&Source, Batch),
+    scope: &Scope,
+) -> anyhow::Result<Plan> {
+    let (defaults, mut findings) = (&scope.defaults, Findings::default());
+    let files = objects::in_namespace(std::mem::take(&mut batch.manifests), &source.namespace);
+    let snapshot = Snapshot::read(cluster, scope, &files, &source.namespace).await?;
+    let mut objects = Objects::after_applying(files, &snapshot, &mut findings).await?;
+    if let Some(selector) = scope.pruned.as_ref().filter(|_| snapshot.selected.is_empty()) {
+        findings.warnings.push(format!("no object that was read matches {selector}, so nothing is pruned"));
+    }
+    let mut world = objects.world(azure, defaults);
+    objects.mark_going(scope.pruned.is_some(), (&mut world, azure.since), &mut findings);
+    let involved = objects.involved(&world);
+    batch.manifests = objects.manifests(&involved)?;
+    batch.manifests.extend(objects.absent_stores(&involved, &snapshot, &mut findings).await?);
+    batch.elsewhere = objects.elsewhere(&involved);
+    // An owner that goes would be reported again, as missing.
+    let contents = findings.errors.is_empty().then(|| source.render_batch(batch, Absent::Secrets, &mut findings));
+    let staying = contents
+        .flatten()
+        .and_then(|contents| Work::of(contents, Vec::new(), defaults, |key| objects.record(key), &mut findings));
+    let Some(staying) = staying else { return Ok(Plan::default().after(findings)) };
+    let mut of_going = Findings::default();
+    let going = pruning::work(source, &objects, defaults, &mut of_going)?;
+
+    let planner = Planner::new(azure, staying.setting(Command { is_remembered: true, vouches_for_secrets: false }));
+    objects.stage(&planner.stage, going.as_ref());
+    planner.stage.cast_surroundings(&staying);
+    staying.tasks.iter().for_each(|task| planner.stage.cast(task, None, false));
+    let mut plan = planner.keep_all(&staying).await;
+    let mut pruned = match &going {
+        Some(going) => planner.remove_all(going).await,
+        None => Plan::default(),
+    };
+    dependants::warn(&mut pruned, &objects);
+    if pruned.has_changes() && !scope.is_every_namespace {
+        let message = "objects of other namespaces may hold up a deletion, or rely on what it takes; -A reads them";
+        pruned.findings.warnings.push(message.to_owned());
+    }
+    plan.append(pruned.after(of_going));
+    Ok(plan.after(findings))
+}

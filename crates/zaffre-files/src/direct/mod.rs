@@ -1,0 +1,29 @@
+//! The operator's work in a command. The objects of the files get the operator's own passes, in an order that ends.
+//!
+//! ```text
+//! files ─> Work ─> Stage (objects in memory) ─ passes ─┬─> Shadow ─> Recorder ─> Plan
+//!                                                      └─> Azure                 (Execution)
+//! ```
+
+mod azure;
+mod casting;
+mod contents;
+mod execution;
+mod foresight;
+pub mod live;
+mod order;
+mod patience;
+mod plan;
+mod planning;
+mod recorder;
+mod removals;
+mod stage;
+mod uses;
+mod work;
+
+pub use self::azure::Azure;
+pub use self::execution::Execution;
+pub use self::foresight::Foresight;
+pub use self::plan::{Action, Change, Entry, Plan};
+pub use self::uses::Use;
+pub use self::work::Work;

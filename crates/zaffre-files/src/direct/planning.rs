@@ -1,0 +1,222 @@
+//! The plan for objects that should exist: a pass over each one, against a shadow of Azure.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde_json::json;
+use zaffre_engine::{End, Nature, Shadow, Sight, Standing};
+use zaffre_model::names::setting::ADOPTION;
+use zaffre_model::{Desired, Problem, Reason, Severity};
+use zaffre_object::Key;
+use zaffre_pass::{Account, Command, Place, label};
+use zaffre_plan::compare;
+use zaffre_plan::decide::list_paths;
+
+use super::azure::Azure;
+use super::casting::place_of;
+use super::order::Order;
+use super::plan::{Action, Change, Plan};
+use super::recorder::{Recorder, creation};
+use super::stage::{Setting, Stage};
+use super::work::{Shape, Task, Work};
+
+/// The types whose new instances need bootstrap data.
+const BOOTING: [&str; 2] = ["Microsoft.Compute/virtualMachines", "Microsoft.Compute/virtualMachineScaleSets"];
+
+/// A stage whose writes are recorded and never sent.
+pub(super) struct Planner<'a> {
+    pub stage: Stage<'a>,
+    pub recorder: Arc<Recorder>,
+}
+
+impl Plan {
+    /// What making Azure match the files would do. If it `resends_secrets`, each resource with secret inputs is written.
+    pub async fn of(azure: &Azure, work: &Work, resends_secrets: bool) -> Self {
+        let planner = Planner::new(azure, work.setting(Command::of_files(resends_secrets)));
+        planner.stage.cast_surroundings(work);
+        work.tasks.iter().for_each(|task| planner.stage.cast(task, None, false));
+        planner.keep_all(work).await
+    }
+
+    /// What an operator that has applied `base` would do with `work`, including the deletion of what `work` no longer has.
+    pub async fn after_base(azure: &Azure, work: &Work, base: &Work) -> Self {
+        let planner = Planner::new(azure, work.setting(Command::of_files(false)));
+        base.namespaces.iter().for_each(|namespace| planner.stage.put_stored(namespace.object.clone()));
+        planner.stage.cast_surroundings(work);
+        for task in &work.tasks {
+            planner.stage.cast(task, base.task(&task.record.key), false);
+        }
+        let is_dropped = |task: &Task| work.task(&task.record.key).is_none();
+        planner.stage.cast_deletions(base, &Self::locating(azure, base).await, is_dropped);
+        let mut plan = planner.keep_all(work).await;
+        plan.append(planner.remove_all(base).await);
+        plan
+    }
+
+    /// Takes in the waits that a rehearsal has looked past, and the warnings of a cluster's recipe.
+    pub(super) fn note_waits(&mut self, task: &Task, account: &Account) {
+        for Standing { id, passed_over, .. } in &account.resources {
+            passed_over.iter().for_each(|wait| self.hold_up(task, format!("{}: {wait}", label(id))));
+        }
+        let of_recipe = account.notes.iter().filter(|_| task.preview().is_none());
+        self.findings.warnings.extend(of_recipe.map(|note| task.resource.say(note)));
+    }
+
+    /// Warns of something that is under way or missing.
+    pub(super) fn hold_up(&mut self, task: &Task, warning: impl std::fmt::Display) {
+        self.findings.warnings.push(task.resource.say(warning));
+        self.is_unsettled = true;
+    }
+
+    /// Takes in what the recipe of a cluster, a machine or a pool still waits for at its end.
+    pub(super) fn conclude(&mut self, task: &Task, account: Account) -> Result<(), Problem> {
+        match account.of_recipe.map(|setback| setback.problem) {
+            Some(problem) if problem.severity == Severity::Error => return Err(problem),
+            Some(problem) => self.hold_up(task, format!("the plan ends early: {problem}")),
+            None => {}
+        }
+        Ok(())
+    }
+}
+
+impl<'a> Planner<'a> {
+    pub fn new(azure: &'a Azure, setting: Setting) -> Self {
+        let recorder = Arc::new(Recorder::new(setting.command.is_remembered));
+        Self { stage: Stage::new(azure, setting, Arc::new(Shadow::default()), recorder.clone()), recorder }
+    }
+
+    /// Plans each task in its turn, and gives the parts in the order of the files. A failure stops those that need the task.
+    pub async fn walk(
+        work: &Work,
+        order: &Order,
+        plan_one: impl AsyncFn(&Task, &mut Plan) -> Result<(), Problem>,
+    ) -> Plan {
+        let parts = RefCell::new(BTreeMap::new());
+        let run = async |index: usize| {
+            let (task, mut part) = (&work.tasks[index], Plan::default());
+            let result = if task.left_since.is_some() { Ok(()) } else { plan_one(task, &mut part).await };
+            part.findings.errors.extend(result.as_ref().err().map(|problem| task.resource.say(problem)));
+            parts.borrow_mut().insert(task.resource.position, part);
+            result.is_ok()
+        };
+        order.walk(run).await;
+        let mut plan = Plan::default();
+        parts.into_inner().into_values().for_each(|part| plan.append(part));
+        plan
+    }
+
+    pub async fn keep_all(&self, work: &Work) -> Plan {
+        Self::walk(work, &work.order, async |task, plan| self.keep(task, plan).await).await
+    }
+
+    /// Runs passes over an object until one ends without having made way for the next.
+    pub async fn rehearse(&self, key: &Key) -> Account {
+        let account = self.stage.pass(key).await;
+        let has_made_way = |Standing { id, result, .. }: &Standing| {
+            result.as_ref().is_err_and(|setback| setback.nature == Nature::Progress)
+                && self.recorder.has_written(key, id)
+        };
+        if account.resources.iter().any(has_made_way) { self.stage.pass(key).await } else { account }
+    }
+
+    async fn keep(&self, task: &Task, plan: &mut Plan) -> Result<(), Problem> {
+        let key = &task.record.key;
+        let mut account = self.rehearse(key).await;
+        let is_refused = |standing: &&Standing| matches!(&standing.result, Ok(End::Left(why)) if why.reason == Reason::AdoptionRefused);
+        if !self.stage.command.is_remembered && account.resources.iter().any(|standing| is_refused(&standing)) {
+            for Standing { id, .. } in account.resources.iter().filter(is_refused) {
+                let message = "exists, and adoption is refused: only an operator that made it will write to it";
+                plan.findings.warnings.push(task.resource.say(format!("{} {message}", label(id))));
+            }
+            self.stage.amend(&Place::of(key), &json!({ "annotations": { ADOPTION: "allow" } }));
+            account = self.rehearse(key).await;
+        }
+        let mut changes = self.recorder.take(key).changes(&account.resources, false);
+        let unlocated = task.preview().filter(|preview| !preview.id.is_known() && account.resources.is_empty());
+        if let Some(preview) =
+            unlocated.filter(|_| account.setbacks.iter().all(|it| it.problem.reason == Reason::ConfigMapNotFound))
+        {
+            changes.push(creation(preview, &preview.secrets).noting("It may exist: its id is known later."));
+            account = Account { gaps: task.gaps.clone(), ..Account::default() };
+        }
+        plan.note_waits(task, &account);
+        let leftover = settle(task, &account, plan)?;
+        match &task.shape {
+            Shape::Single(preview) => self.weigh_unknowns(task, preview, (&account, leftover), &mut changes, plan),
+            Shape::Many(_) if leftover.is_some() => return leftover.map_or(Ok(()), Err),
+            Shape::Many(provision) if provision.lacks_bootstrap() && changes.iter().any(boots) => {
+                plan.obstacles.push(task.resource.say("a new VM needs its bootstrap Secret, whose value is not known"));
+            }
+            Shape::Many(_) => {}
+        }
+        plan.add(&task.resource, changes);
+        plan.conclude(task, account)
+    }
+
+    /// Tells what a plan cannot know of one resource: the values that the files lack, and those that only Azure can give.
+    fn weigh_unknowns(
+        &self,
+        task: &Task,
+        preview: &Desired,
+        found: (&Account, Option<Problem>),
+        changes: &mut [Change],
+        plan: &mut Plan,
+    ) {
+        let ((account, of_exports), Command { is_remembered, vouches_for_secrets }) = (found, self.stage.command);
+        let (gaps, resends_secrets) = (&account.gaps, !is_remembered && !vouches_for_secrets);
+        let write = changes.iter_mut().find(|change| matches!(change.action, Action::Create | Action::Update));
+        if !gaps.is_empty() && (write.is_some() || resends_secrets) {
+            let lacking = |unknown| task.resource.say(format!("{unknown}, and cannot be written"));
+            plan.obstacles.extend(task.resource.unknown.iter().map(lacking));
+        }
+        if let Some(write) = write {
+            write.known_later.clone_from(gaps);
+            // What the shadow shows of a new resource is not what Azure will show.
+            let exports = task.exports().filter(|_| write.action == Action::Create);
+            exports.filter_map(|export| place_of(&export)).for_each(|place| self.stage.remove(&place));
+            return;
+        }
+        of_exports.iter().for_each(|problem| plan.hold_up(task, problem));
+        let mut warn = |what: &str, paths: &[String]| {
+            let warning = (!paths.is_empty()).then(|| format!("cannot verify what {what}: {}", list_paths(paths)));
+            plan.findings.warnings.extend(warning.map(|warning| task.resource.say(warning)));
+        };
+        if let [Standing { sight: Sight::Present(live), result: Ok(End::Settled), .. }] = account.resources.as_slice()
+            && !task.only_reads()
+            && !account.had_intent
+        {
+            warn("Azure never shows", &compare::unverifiable(&preview.maintained(), live));
+        }
+        warn("is not known here", gaps);
+        plan.is_unsettled |= resends_secrets && !gaps.is_empty();
+    }
+}
+
+/// Warns of each resource that is left as it is, and fails if the pass has failed.
+///
+/// Gives the problem that remains although every resource is done, as that of an export does.
+fn settle(task: &Task, account: &Account, plan: &mut Plan) -> Result<Option<Problem>, Problem> {
+    let mut is_explained = false;
+    for Standing { id, result, .. } in &account.resources {
+        match result {
+            Ok(End::Settled | End::Released(_)) => continue,
+            Ok(End::Left(problem)) if problem.reason == Reason::DuplicateResource => return Err(problem.clone()),
+            Ok(End::Left(problem)) => plan.hold_up(task, format!("{}: {problem}", label(id))),
+            Err(setback) if setback.nature == Nature::Progress => {
+                plan.hold_up(task, format!("{}: {}", label(id), setback.problem))
+            }
+            Err(setback) => return Err(setback.problem.clone()),
+        }
+        is_explained = true;
+    }
+    let rest = account.setbacks.first().filter(|_| !is_explained).map(|setback| setback.problem.clone());
+    if account.resources.is_empty() { rest.map_or(Ok(None), Err) } else { Ok(rest) }
+}
+
+fn boots(change: &Change) -> bool {
+    match change.action {
+        Action::Create => BOOTING.iter().any(|arm_type| change.id.is_of_type(arm_type)),
+        _ => change.id.is_of_type(BOOTING[1]) && change.edits.iter().any(|edit| edit.path == "sku.capacity"),
+    }
+}

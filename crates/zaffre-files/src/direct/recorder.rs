@@ -1,0 +1,166 @@
+//! Turns the writes that passes send to a shadow of Azure into the changes of a plan.
+
+use std::collections::HashMap;
+
+use parking_lot::Mutex;
+use serde_json::{Value, json};
+use zaffre_catalog::quirks;
+use zaffre_engine::{End, Notice, Put, Standing};
+use zaffre_model::{ArmId, Desired, Secrets};
+use zaffre_object::{Key, Record};
+use zaffre_pass::Witness;
+use zaffre_plan::compare::{self, Edit};
+use zaffre_plan::decide::{self, list_paths};
+
+use super::plan::{Action, Change};
+
+const MAY_BE_REWRITTEN: &str = "Azure may have rewritten a value that differs; only the operator remembers which.";
+
+pub(super) struct Recorder {
+    /// The objects have the operator's own memory, so that what this lacks has not happened.
+    is_remembered: bool,
+    objects: Mutex<HashMap<Key, Recording>>,
+}
+
+/// What the passes over one object have written.
+#[derive(Default)]
+pub(super) struct Recording {
+    /// By the id under which the recipe knows each resource.
+    writes: HashMap<ArmId, Vec<Change>>,
+    /// The notes on the actions that go before the next write of each resource.
+    preludes: HashMap<ArmId, Vec<String>>,
+    actions: Vec<Change>,
+}
+
+impl Recording {
+    /// The changes in the order in which the recipe has come to the resources. One that is kept as it is has an entry too.
+    pub fn changes(mut self, resources: &[Standing], is_deleting: bool) -> Vec<Change> {
+        let mut changes = Vec::new();
+        for Standing { id, result, is_removal, .. } in resources {
+            let is_unchanged = !is_deleting && !is_removal && matches!(result, Ok(End::Settled | End::Left(_)));
+            changes.extend(
+                self.writes
+                    .remove(id)
+                    .unwrap_or_else(|| Vec::from_iter(is_unchanged.then(|| Change::new(Action::None, id)))),
+            );
+        }
+        // An earlier pass over the object may have written what the last one no longer came to.
+        let mut rest: Vec<_> = self.writes.into_iter().collect();
+        rest.sort_by(|(one, _), (other, _)| one.cmp(other));
+        changes.extend(rest.into_iter().flat_map(|(_, changes)| changes).chain(self.actions));
+        changes
+    }
+}
+
+impl Recorder {
+    pub fn new(is_remembered: bool) -> Self {
+        Self { is_remembered, objects: Mutex::default() }
+    }
+
+    /// Hands out what has been written for an object.
+    pub fn take(&self, key: &Key) -> Recording {
+        self.objects.lock().remove(key).unwrap_or_default()
+    }
+
+    /// Whether anything has been written for this resource of an object.
+    pub fn has_written(&self, key: &Key, id: &ArmId) -> bool {
+        self.objects.lock().get(key).is_some_and(|recording| recording.writes.contains_key(id))
+    }
+
+    fn update(&self, Put { desired, write, earlier }: Put<'_>, live: &Value, secrets: &Secrets) -> Change {
+        let desired = &decide::sparing(desired, &decide::inherited(desired, live, earlier));
+        let edits = if write.is_tags_only {
+            compare::edits(&desired.maintained(), &write.body, &json!({ "tags": live["tags"] }))
+        } else {
+            compare::edits(desired, &write.body, live)
+        };
+        let mut change = Change { edits: struck(edits, secrets), ..Change::new(Action::Update, &desired.id) };
+        if let Some(intent) = earlier {
+            compare::conceal_former_secrets(&mut change.edits, &intent.fingerprint);
+        }
+        let is_shown = |path: &String| change.edits.iter().any(|edit| edit.path.starts_with(path) && !edit.is_left_out);
+        let unseen: Vec<_> = write.paths.iter().filter(|path| !is_shown(path)).cloned().collect();
+        if write.paths.is_empty() {
+            change.notes.push("It is written again, since its last operation failed.".to_owned());
+        } else if !unseen.is_empty() {
+            change.notes.push(format!("The write is due for {}.", list_paths(&unseen)));
+        }
+        let knows_leftovers = self.is_remembered && earlier.is_some();
+        if knows_leftovers {
+            change.notes.extend(write.is_repair.then(|| "It undoes a change made outside.".to_owned()));
+        } else if change.edits.iter().any(|edit| !edit.is_left_out && !edit.path.starts_with("tags")) {
+            change.notes.push(MAY_BE_REWRITTEN.to_owned());
+        }
+        change
+    }
+}
+
+impl Witness for Recorder {
+    fn write(&self, record: &Record, notice: &Notice<'_>, secrets: &Secrets) {
+        let mut objects = self.objects.lock();
+        let recording = objects.entry(record.key.clone()).or_default();
+        let mut change = match (notice.put, notice.action, notice.live, notice.replaced_since) {
+            // A newcomer to a zone renews its link's ETag. Without memory, one that has nothing else to write has joined before.
+            (Some(put), _, Some(live), _)
+                if put.desired.is_rewritten
+                    && !self.is_remembered
+                    && !quirks::has_failed(live)
+                    && recording.writes.is_empty() =>
+            {
+                return;
+            }
+            (Some(put), _, Some(live), _) => self.update(put, live, secrets),
+            (Some(put), ..) => creation(
+                &Desired { id: notice.target.clone(), body: put.write.body.clone(), ..put.desired.clone() },
+                secrets,
+            ),
+            (_, Some(action), ..) => {
+                return recording
+                    .preludes
+                    .entry(notice.id.clone())
+                    .or_default()
+                    .push(format!("First comes POST {}.", action.path));
+            }
+            (.., Some(cause)) => Change::new(Action::Delete, notice.target).noting(format!("{cause}.")),
+            (_, _, Some(live), _) => {
+                Change { takes: compare::children_in(notice.id, live), ..Change::new(Action::Delete, notice.target) }
+            }
+            // This DELETE only makes sure that a resource which Azure does not show is really gone.
+            _ => return,
+        };
+        change.notes.extend(recording.preludes.remove(notice.id).unwrap_or_default());
+        recording.writes.entry(notice.id.clone()).or_default().push(change);
+    }
+
+    fn action(&self, record: &Record, action: &zaffre_model::Action) {
+        let (path, name) = action.path.rsplit_once('/').unwrap_or_default();
+        let (path, note) = match zaffre_model::Action::tagged_by(&action.path) {
+            Some(tagged) => (tagged, "Its tags are changed.".to_owned()),
+            None => (path, format!("The action {name} is run on it.")),
+        };
+        let change = ArmId::from_url_path(path).map(|id| Change::new(Action::Update, &id).noting(note));
+        self.objects.lock().entry(record.key.clone()).or_default().actions.extend(change);
+    }
+}
+
+/// The change that creates a resource with the body of `desired`.
+pub(super) fn creation(desired: &Desired, secrets: &Secrets) -> Change {
+    Change { edits: struck(compare::additions(desired), secrets), ..Change::new(Action::Create, &desired.id) }
+}
+
+/// Strikes the secrets from the values of the edits, since Azure may repeat a secret in a place that nothing marks.
+fn struck(mut edits: Vec<Edit>, secrets: &Secrets) -> Vec<Edit> {
+    fn strike(value: &mut Value, secrets: &Secrets) {
+        match value {
+            Value::String(text) => *text = secrets.strike_from(text),
+            Value::Array(items) => items.iter_mut().for_each(|item| strike(item, secrets)),
+            Value::Object(fields) => fields.values_mut().for_each(|field| strike(field, secrets)),
+            _ => {}
+        }
+    }
+    for edit in &mut edits {
+        strike(&mut edit.old, secrets);
+        strike(&mut edit.new, secrets);
+    }
+    edits
+}

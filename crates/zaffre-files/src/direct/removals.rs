@@ -1,0 +1,195 @@
+//! The plan for objects that should go.
+
+use std::collections::{BTreeSet, HashSet};
+
+use futures::future::try_join_all;
+use zaffre_catalog::quirks;
+use zaffre_engine::{Nature, Standing};
+use zaffre_model::{Answer, ArmId, Problem, Query, QueryKind, Reason, Removal, Secrets};
+use zaffre_object::gate::{Gate, Oversight, Why};
+use zaffre_pass::{Command, Place, label};
+
+use super::azure::Azure;
+use super::plan::{Action, Change, Plan};
+use super::planning::Planner;
+use super::stage::Stage;
+use super::work::{Shape, Task, Work};
+
+impl Stage<'_> {
+    /// Stores the objects of files that are deleted. `located` is a plan that tells the ids which the files do not.
+    pub fn cast_deletions(&self, work: &Work, located: &Plan, is_deleted: impl Fn(&Task) -> bool) {
+        for task in work.tasks.iter().filter(|task| is_deleted(task)) {
+            if task.left_since.is_some() {
+                self.cast(task, None, false);
+                continue;
+            }
+            let own = task.preview().map(|preview| &preview.id);
+            let mut ids = own
+                .into_iter()
+                .chain(own.iter().flat_map(|_| located.changes_of(&task.resource)).map(|change| &change.id));
+            self.cast_deleted(task, ids.find(|id| id.is_known()));
+            self.tell_oversight(task, task.oversight);
+            if let Shape::Many(provision) = &task.shape
+                && let Some(cluster) = Place::of_object(&provision.cluster).filter(|_| provision.node.is_none())
+            {
+                self.mark_deleted(&cluster);
+            }
+        }
+        // A Cluster shelters its machines only when it is deleted too.
+        for task in work.tasks.iter().filter(|task| is_deleted(task)) {
+            let Shape::Many(provision) = &task.shape else { continue };
+            let cluster = Place::of_object(&provision.cluster).and_then(|place| self.find(&place));
+            let is_sheltered = task.oversight.is_sheltered
+                && cluster.is_some_and(|cluster| zaffre_object::Meta::of(&cluster).is_deleting());
+            self.tell_oversight(task, Oversight { is_sheltered, ..task.oversight });
+        }
+    }
+}
+
+impl Planner<'_> {
+    /// Plans the deletion of those objects of `work` that the stage has as deleted.
+    pub async fn remove_all(&self, work: &Work) -> Plan {
+        let remove = async |task: &Task, plan: &mut Plan| {
+            // One object's failure says nothing against the plan of its owner.
+            let result = self.remove(task, plan).await;
+            plan.findings.errors.extend(result.err().map(|problem| task.resource.say(problem)));
+            Ok(())
+        };
+        let mut plan = Self::walk(work, &work.order.reversed(), remove).await;
+        plan.settle_with_parents(work);
+        plan.list_contents(&self.stage).await;
+        plan.warn_of_locks(self.stage.azure).await;
+        plan.tidy_contents();
+        plan
+    }
+
+    /// An object whose resource stays or is absent gets no pass, so that it still speaks for that resource when its parent goes.
+    async fn remove(&self, task: &Task, plan: &mut Plan) -> Result<(), Problem> {
+        let key = &task.record.key;
+        let kept_since = match self.stage.gate(key) {
+            None | Some(Gate::Leave(_) | Gate::Release(Why::NothingInAzure)) => return Ok(()),
+            Some(Gate::Wait(problem)) => return Err(problem),
+            Some(Gate::Release(why)) => Some(why),
+            Some(Gate::Delay(..) | Gate::Keep(_) | Gate::Remove(_)) => None,
+        };
+        let stored = self.stage.controller.store.get(key).and_then(|record| record.stored_id().cloned());
+        if task.preview().is_some() && stored.is_none() {
+            plan.findings.warnings.push(task.resource.say("it is left out, since its name in Azure is not known"));
+            return Ok(());
+        }
+        if kept_since.is_some() || task.preview().is_some() {
+            let found = try_join_all(task.removals(stored).iter().map(|removal| self.existing(removal))).await?;
+            let found: Vec<_> = found.into_iter().flatten().collect();
+            if let Some(why) = kept_since {
+                plan.add(&task.resource, found.iter().map(|id| Change::kept(id, why.words())).collect());
+            }
+            if kept_since.is_some()
+                || found.is_empty() && task.record.deletion.is_none() && !task.record.face.is_at_work
+            {
+                return Ok(());
+            }
+        }
+        self.rehearse_removal(task, plan).await
+    }
+
+    async fn rehearse_removal(&self, task: &Task, plan: &mut Plan) -> Result<(), Problem> {
+        let (key, own_id) =
+            (&task.record.key, self.stage.controller.store.world(|world| world.id_of(&task.record.key).cloned()));
+        let account = self.rehearse(key).await;
+        let mut changes = self.recorder.take(key).changes(&account.resources, true);
+        plan.note_waits(task, &account);
+        changes.extend(own_id.iter().zip(&account.kept).map(|(id, why)| Change::kept(id, why)));
+        let held_up =
+            account.resources.iter().filter_map(|Standing { id, result, .. }| Some((id, result.as_ref().err()?)));
+        // The guard may stop the pass over an object of one resource before the engine has looked at that.
+        let held_up: Vec<_> =
+            held_up.chain(own_id.iter().zip(&account.setbacks).filter(|_| account.resources.is_empty())).collect();
+        for (id, setback) in &held_up {
+            let needs_parent = (setback.nature != Nature::Progress).then(|| setback.problem.clone());
+            if needs_parent.is_none() {
+                plan.hold_up(task, format!("{}: {}", label(id), setback.problem));
+            }
+            changes.push(Change { needs_parent, ..Change::new(Action::Delete, id) });
+        }
+        if let Some(end) = account.not_before {
+            changes.iter_mut().filter(|change| change.is_write()).for_each(|change| change.delay(end));
+        }
+        plan.add(&task.resource, changes);
+        match (held_up.is_empty(), account.setbacks.first()) {
+            (true, Some(setback)) => Err(setback.problem.clone()),
+            (true, None) => plan.conclude(task, account),
+            (false, _) => Ok(()),
+        }
+    }
+
+    /// The id under which Azure shows a resource, if it does.
+    async fn existing(&self, removal: &Removal) -> Result<Option<ArmId>, Problem> {
+        // One stale 404 would leave the resource out of the plan, and so in Azure.
+        for id in [&removal.id, &removal.id].into_iter().chain(&removal.spare_id) {
+            let query = Query::new(
+                if removal.has_get { QueryKind::Get } else { QueryKind::Head },
+                id.url_path(),
+                &removal.api_version,
+            );
+            let query = Query { may_be_forbidden: quirks::is_forbidden_when_absent(&id.arm_type()), ..query };
+            if self.stage.azure.read_through(&*self.stage.backend, &query, &Secrets::default()).await?
+                != Answer::NotFound
+            {
+                return Ok(Some(id.clone()));
+            }
+        }
+        Ok(None)
+    }
+}
+
+impl Plan {
+    /// What deleting all objects of the files would do.
+    pub async fn of_deleting(azure: &Azure, work: &Work) -> Self {
+        let planner = Planner::new(azure, work.setting(Command::of_files(false)));
+        planner.stage.cast_surroundings(work);
+        planner.stage.cast_deletions(work, &Self::locating(azure, work).await, |_| true);
+        planner.remove_all(work).await
+    }
+
+    /// A plan that has the ids which depend on another object's export. It is empty if the files tell every id.
+    pub(super) async fn locating(azure: &Azure, work: &Work) -> Self {
+        let are_all_known = work.tasks.iter().filter_map(Task::preview).all(|preview| preview.id.is_known());
+        if are_all_known { Self::default() } else { Self::of(azure, work, false).await }
+    }
+
+    /// What cannot go by itself may go with a parent, whose deletion the guard has weighed with all that lies in it.
+    fn settle_with_parents(&mut self, work: &Work) {
+        let deletions = self.entries().map(|entry| &entry.change).filter(|change| change.action == Action::Delete);
+        let deleted: HashSet<_> = deletions.map(|change| change.id.clone()).collect();
+        // A resource that passes from one object to another that goes too does not stay.
+        self.entries.retain(|entry| entry.change.action != Action::Keep || !deleted.contains(&entry.change.id));
+        self.index.take();
+        let has_deletion_above = |change: &Change| change.id.ancestors().any(|above| deleted.contains(&above));
+        let takes_flag = work.tasks.iter().all(|task| !task.is_live);
+        let mut errors = Vec::new();
+        for entry in self.entries.iter().filter(|entry| !has_deletion_above(&entry.change)) {
+            errors.extend(entry.change.needs_parent.as_ref().map(|problem| match problem.reason {
+                Reason::DeletionNeedsConsent if takes_flag => {
+                    entry.resource.say(format!("{problem}. zaffre delete also takes consent as --delete-foreign"))
+                }
+                _ => entry.resource.say(problem),
+            }));
+        }
+        for change in self.entries.iter_mut().map(|entry| &mut entry.change).filter(|_| errors.is_empty()) {
+            if change.action == Action::Keep && has_deletion_above(change) {
+                *change = Change::new(Action::Delete, &change.id).noting("It goes with its parent.");
+            }
+        }
+        self.findings.errors.extend(errors);
+    }
+
+    /// Leaves, of what each deletion takes with it, only what has no entry of its own.
+    fn tidy_contents(&mut self) {
+        let planned: BTreeSet<_> = self.entries.iter().map(|entry| entry.change.id.folded().to_owned()).collect();
+        for Change { takes, .. } in self.entries.iter_mut().map(|entry| &mut entry.change) {
+            takes.retain(|id| !planned.contains(&id.to_lowercase()));
+            takes.sort_by_cached_key(|id| id.to_lowercase());
+            takes.dedup_by_key(|id| id.to_lowercase());
+        }
+    }
+}

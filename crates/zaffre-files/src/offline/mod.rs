@@ -1,0 +1,221 @@
+//! Manifest files in place of a cluster: their Azure objects, checked, located and rendered without any request.
+//!
+//! In rendering, each stage reports all that it finds, and the next one starts only if it found nothing, so that one
+//! mistake is not reported again for every object that depends on it. Validation runs every stage.
+
+mod assumed;
+mod cycles;
+mod embedded;
+mod excerpts;
+mod expansion;
+mod inputs;
+mod kinds;
+mod lookup;
+mod metadata;
+mod objects;
+mod placeholders;
+mod placing;
+mod provision;
+mod references;
+mod review;
+mod stored;
+mod validation;
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use zaffre_capi::Gates;
+use zaffre_manifest::{Assignment, Manifest, Reading, Variables};
+use zaffre_model::KNOWN_LATER;
+use zaffre_model::names::setting;
+use zaffre_object::Record;
+use zaffre_pass::FeatureGates;
+use zaffre_plan::{Mode, ObjectRecipe};
+
+pub use self::excerpts::Excerpts;
+pub use self::expansion::expand;
+use self::inputs::Inputs;
+pub use self::inputs::credential_of;
+pub use self::lookup::Absent;
+use self::lookup::Files;
+pub use self::objects::Resource;
+use self::objects::Sorted;
+use self::provision::Family;
+pub use self::provision::Provision;
+use self::review::Review;
+pub use self::review::{Finding, Level};
+pub use self::stored::{Unknown, name_of as store_name};
+pub use self::validation::Validation;
+
+/// The files, and what a cluster would know beside them.
+#[derive(Default)]
+pub struct Source {
+    /// The files and folders; `-` is standard input.
+    pub paths: Vec<PathBuf>,
+    /// The namespace of the objects that name none.
+    pub namespace: String,
+    /// The values of variables in the files.
+    pub assignments: Vec<Assignment>,
+    /// The subscription of the objects that have no credential Secret in the files.
+    pub subscription: Option<String>,
+    /// Pairs of a namespace and the subscription of its objects, for credentials that the files do not reveal.
+    pub namespace_subscriptions: Vec<(String, String)>,
+    /// An owner may lie outside the subscription of the object's credential.
+    pub allow_other_subscriptions: bool,
+    /// CAPZ's feature gates.
+    pub feature_gates: FeatureGates,
+    /// An empty folder is a revision with no objects, and no mistake.
+    pub may_be_empty: bool,
+}
+
+/// Objects that have been read, and are not yet checked.
+#[derive(Default)]
+pub struct Batch {
+    /// The objects, in the order of the files.
+    pub manifests: Vec<Manifest>,
+    /// The objects that only a cluster has.
+    pub(crate) elsewhere: Vec<Arc<Record>>,
+    variables: Variables,
+    review: Review,
+}
+
+impl From<Vec<Manifest>> for Batch {
+    fn from(manifests: Vec<Manifest>) -> Self {
+        Self { manifests, ..Self::default() }
+    }
+}
+
+/// What the files ask for.
+pub struct Contents {
+    /// The objects that stand for one ARM resource each, in the order of the files.
+    pub rendered: Vec<Rendered>,
+    /// The clusters, then the machines.
+    pub provisions: Vec<Provision>,
+    pub(crate) inputs: Inputs,
+    pub(crate) namespaces: Vec<Manifest>,
+    pub(crate) gates: Gates,
+}
+
+/// An object with its recipe.
+pub struct Rendered {
+    /// The object.
+    pub resource: Resource,
+    /// What the object asks of Azure, as far as the files tell.
+    pub recipe: ObjectRecipe,
+}
+
+/// What there is to say about the files, each line starting with its place where it has one.
+#[derive(Default)]
+pub struct Findings {
+    /// Any of these stops the command.
+    pub errors: Vec<String>,
+    /// These stop nothing.
+    pub warnings: Vec<String>,
+}
+
+impl Source {
+    /// Gives none if `findings` has gained an error. All that the objects name must be in the files.
+    pub fn render(&self, findings: &mut Findings) -> Option<Contents> {
+        self.render_batch(self.read_files(), Absent::Nothing, findings)
+    }
+
+    /// Reads the files, which is the first half of rendering.
+    pub fn read_files(&self) -> Batch {
+        let (mut variables, mut review) = (Variables::new(&self.assignments), Review::default());
+        let (manifests, _) = self.read(&mut variables, &mut review);
+        Batch { manifests, elsewhere: Vec::new(), variables, review }
+    }
+
+    /// Checks and renders what has been read. Gives none if `findings` has gained an error.
+    pub(crate) fn render_batch(&self, mut batch: Batch, absent: Absent, findings: &mut Findings) -> Option<Contents> {
+        let mut review = std::mem::take(&mut batch.review);
+        let contents = self.contents(batch, absent, &mut review);
+        for finding in review.findings {
+            match finding.level {
+                Level::Mistake | Level::Outside => findings.errors.push(finding.to_string()),
+                Level::Doubt | Level::Aside => findings.warnings.push(finding.to_string()),
+            }
+        }
+        contents
+    }
+
+    fn contents(&self, batch: Batch, absent: Absent, review: &mut Review) -> Option<Contents> {
+        let go_on = |review: &Review| (!review.stops_rendering()).then_some(());
+        let Batch { manifests, elsewhere, variables, .. } = batch;
+        let sorted = objects::sort(manifests, &self.namespace, &variables, review);
+        go_on(review)?;
+        if sorted.resources.is_empty() && sorted.of_clusters.is_empty() {
+            review.note(Level::Doubt, "the files hold no Azure object".into());
+        }
+        let inputs = Inputs::needed_by(&sorted.resources, &sorted.stores, &variables, review);
+        let mut files = Files::new(&sorted.resources, &elsewhere, inputs, absent);
+        let provisions = self.provisions(&sorted, &files, &variables, review);
+        go_on(review)?;
+        placing::place(&sorted.resources, &mut files, self, review);
+        go_on(review)?;
+        let mut recipes = Vec::new();
+        for (resource, id) in sorted.resources.iter().filter_map(|resource| Some((resource, files.id_of(resource)?))) {
+            match ObjectRecipe::new(&resource.subject(), id.clone(), &files.seen_by(resource), Mode::Write) {
+                Ok(recipe) => recipes.push((recipe, files.unknown_to(resource))),
+                Err(problem) => review.refuse(&resource.manifest, problem),
+            }
+        }
+        go_on(review)?;
+        warn_of_unsent(sorted.resources.iter().zip(recipes.iter().map(|(recipe, _)| recipe)), review);
+        let inputs = files.inputs;
+        let rendered = sorted.resources.into_iter().zip(recipes).map(|(mut resource, (recipe, unknown))| {
+            resource.unknown = unknown;
+            Rendered { resource, recipe }
+        });
+        Some(Contents {
+            rendered: rendered.collect(),
+            provisions,
+            inputs,
+            namespaces: sorted.namespaces,
+            gates: self.feature_gates.gates,
+        })
+    }
+
+    /// The objects, and the text of each file.
+    fn read(&self, variables: &mut Variables, review: &mut Review) -> (Vec<Manifest>, HashMap<Arc<str>, String>) {
+        let Reading { manifests, errors, kustomizations, texts } = Reading::of(&self.paths, variables);
+        for file in kustomizations {
+            let advice = "pipe the output of kustomize build to -f -";
+            review.note(Level::Doubt, format!("{file} would change the objects, and is not applied; {advice}"));
+        }
+        review.findings.extend(errors.into_iter().filter(|error| !self.passes_over(error)).map(Finding::from));
+        (manifests, texts)
+    }
+
+    fn passes_over(&self, error: &zaffre_manifest::Error) -> bool {
+        self.may_be_empty && matches!(error, zaffre_manifest::Error::EmptyFolder { .. })
+    }
+
+    fn provisions(&self, sorted: &Sorted, files: &Files, variables: &Variables, review: &mut Review) -> Vec<Provision> {
+        let FeatureGates { gates, notes } = self.feature_gates.clone();
+        for note in notes {
+            review.note(Level::Doubt, note);
+        }
+        let subscription = placing::default_subscription(files, self);
+        Family { resources: &sorted.of_clusters, others: &sorted.stores, subscription, gates, variables }
+            .provisions(review)
+    }
+}
+
+/// Says which requests the operator would not send.
+fn warn_of_unsent<'a>(rendered: impl IntoIterator<Item = (&'a Resource, &'a ObjectRecipe)>, review: &mut Review) {
+    let mut writers = HashMap::new();
+    for (resource, recipe) in rendered {
+        let (manifest, id) = (&resource.manifest, &recipe.preview().id);
+        if resource.annotation(setting::RECONCILE_POLICY) == Some("skip") {
+            review.add(manifest, Level::Aside, "its policy is skip, so the request would not be sent");
+            continue;
+        }
+        let (first, wish) = *writers.entry(id).or_insert((resource, recipe.wish()));
+        if wish != recipe.wish() && id.is_known() {
+            let message = format!("{first} names {id} too, with another spec; only one of them can manage it");
+            review.add(manifest, Level::Doubt, message);
+        }
+    }
+}
