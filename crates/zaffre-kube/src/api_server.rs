@@ -155,8 +155,8 @@ impl ApiServer {
     }
 
     /// Changes an object, and gives it as it then is.
-    pub async fn patch(&self, path: &str, patch: Patch) -> Result<Value, ApiError> {
-        let body = match patch {
+    pub async fn patch(&self, path: &str, change: Patch) -> Result<Value, ApiError> {
+        let body = match change {
             Patch::Merge(changes) => ("application/merge-patch+json", changes.to_string()),
             Patch::Operations(operations) => ("application/json-patch+json", operations.to_string()),
         };

@@ -71,7 +71,9 @@ pub(super) async fn check(
         for owner in api.list_if_served(CORE_GROUP, plural).await? {
             let (meta, named) = (Meta::of(&owner), owner["spec"]["clusterName"].as_str());
             let own = clusters.iter_mut().find(|(name, _)| **name == (meta.namespace(), named.unwrap_or(meta.name())));
-            own.into_iter().for_each(|(_, members)| members.owners.push(owner.clone()));
+            if let Some((_, members)) = own {
+                members.owners.push(owner.clone());
+            }
         }
     }
     let mut jobs = Vec::new();

@@ -139,9 +139,9 @@ async fn write_one<T: Target>(
     (namespace, name): (&str, &str),
     export: &Export,
 ) -> Result<(), Problem> {
-    let (kind, place, mut attempts) = (T::KIND, T::SORT.at(namespace, name), 1..ATTEMPTS);
+    let (kind, location, mut attempts) = (T::KIND, T::SORT.at(namespace, name), 1..ATTEMPTS);
     let error = loop {
-        let written = match if_found(host.get(&place).await).map(|found| found.map(serde_json::from_value::<T>)) {
+        let written = match if_found(host.get(&location).await).map(|found| found.map(serde_json::from_value::<T>)) {
             Ok(None) => {
                 let mut new = T::default();
                 new.metadata_mut().name = Some(name.to_owned());
@@ -153,7 +153,7 @@ async fn write_one<T: Target>(
                 if wanted == found {
                     Ok(())
                 } else {
-                    host.change(&place, Change::Replace(json!(wanted))).await.map(drop)
+                    host.change(&location, Change::Replace(json!(wanted))).await.map(drop)
                 }
             }
             Ok(Some(_)) => {

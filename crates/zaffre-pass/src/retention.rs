@@ -48,8 +48,7 @@ async fn set_held(controller: &Controller, secret: &Named, is_held: bool) -> Res
     let meta = Meta::of(&object);
     if Stamp::of(meta).is_held != is_held {
         let others = meta.finalizers().filter(|name| *name != CREDENTIAL_FINALIZER);
-        let changes =
-            serde_json::json!({ "finalizers": Vec::from_iter(others.chain(is_held.then_some(CREDENTIAL_FINALIZER))) });
+        let changes = serde_json::json!({ "finalizers": others.chain(is_held.then_some(CREDENTIAL_FINALIZER)).collect::<Vec<_>>() });
         object = controller.host.patch_metadata(&place, meta.resource_version(), changes).await?;
     }
     // The next pass must see this before the watch does. A Secret that is going is left to the watch, which reports its end.

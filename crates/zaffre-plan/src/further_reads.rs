@@ -87,7 +87,7 @@ impl<'a> FurtherReads<'a> {
         for (place, in_child) in &rule.places {
             match self.desired.body.pointer(place) {
                 Some(wanted) if mode.is_some_and(|(in_force, _)| in_force != place) => {
-                    add(live, place, &zeroed(wanted))
+                    add(live, place, &zeroed(wanted));
                 }
                 Some(_) => add(live, place, shown(in_child)),
                 None => {}

@@ -47,7 +47,9 @@ impl Stage<'_> {
             let owner = exporter.map(
                 |key| json!({ "apiVersion": key.api_version(), "kind": key.kind.name, "name": key.name, "uid": "" }),
             );
-            place_of(name).iter().for_each(|place| self.put_input(place, input, owner.clone()));
+            if let Some(place) = place_of(name) {
+                self.put_input(&place, input, owner);
+            }
         }
     }
 

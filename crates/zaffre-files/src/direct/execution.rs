@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use serde_json::json;
 use tokio::sync::Notify;
-use zaffre_engine::{Direct, End, Nature, Notice, Setback};
+use zaffre_engine::{Direct, Nature, Notice, Setback};
 use zaffre_model::names::setting::{ADOPTION, DELETION_DELAY};
 use zaffre_model::{Pace, Problem, Reason, Secrets, Severity};
 use zaffre_object::gate::Gate;
@@ -155,11 +155,12 @@ impl Run<'_> {
 
     /// Tells the state that an object has ended in, and returns whether it has succeeded.
     fn report(&self, task: &Task, result: Result<String, Problem>) -> bool {
-        (self.execution.tell)(&match &result {
+        let has_succeeded = result.is_ok();
+        (self.execution.tell)(&match result {
             Ok(state) => format!("{}: {state}", task.resource),
             Err(problem) => format!("error: {}", task.resource.say(problem)),
         });
-        result.is_ok()
+        has_succeeded
     }
 
     /// Runs passes over an object until it is done, has failed or has run out of time. Gives the account of the last pass.
@@ -192,7 +193,9 @@ impl Run<'_> {
                 None if account.is_cut_short => Duration::from_secs(1),
                 None => return Ok(account),
             };
-            setbacks.iter().for_each(|setback| tell_once(&setback.problem.message));
+            for setback in &setbacks {
+                tell_once(&setback.problem.message);
+            }
             tokio::select! {
                 () = tokio::time::sleep(wait) => {}
                 () = alarm.notified(), if account.resources.iter().any(|standing| standing.is_queued) => {}
@@ -208,8 +211,7 @@ fn setbacks_in(account: &Account) -> Vec<Setback> {
     setbacks
         .extend(account.of_recipe.iter().filter(counts).filter(|_| setbacks.is_empty()).cloned().collect::<Vec<_>>());
     for Setback { problem, nature, .. } in &mut setbacks {
-        let is_left =
-            account.resources.iter().any(|it| matches!(&it.result, Ok(End::Left(why)) if why.reason == problem.reason));
+        let is_left = account.leaves_for(&problem.reason);
         if problem.reason.holds_a_deletion() || is_left && problem.severity != Severity::Info {
             problem.pace = Pace::OnChange;
         }

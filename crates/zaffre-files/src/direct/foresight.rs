@@ -3,8 +3,8 @@
 use json_patch::merge;
 use serde_json::{Value, json};
 use zaffre_capi::{Gates, contract};
-use zaffre_engine::{End, Nature, Standing};
-use zaffre_model::{Problem, Severity};
+use zaffre_engine::{Nature, Setback, Standing};
+use zaffre_model::Problem;
 use zaffre_object::{Defaults, Key};
 use zaffre_pass::{Command, label};
 use zaffre_plan::decide::list_paths;
@@ -39,24 +39,16 @@ impl Azure {
         for key in keys {
             let account = planner.rehearse(key).await;
             let changes = planner.recorder.take(key).changes(&account.resources, false);
-            let is_left = |reason| {
-                account.resources.iter().any(|it| matches!(&it.result, Ok(End::Left(why)) if why.reason == reason))
-            };
-            let mut failures = account
-                .setbacks
-                .iter()
-                .filter(|it| it.nature != Nature::Progress && !is_left(it.problem.reason.clone()));
-            found.push(failures.next().map(|setback| Err(setback.problem.clone())).unwrap_or_else(|| {
-                Ok(Foresight {
+            let is_failure = |it: &&Setback| it.nature != Nature::Progress && !account.leaves_for(&it.problem.reason);
+            let trouble = account.of_recipe.as_ref().filter(|setback| setback.nature != Nature::Progress);
+            found.push(match account.setbacks.iter().find(is_failure) {
+                Some(failure) => Err(failure.problem.clone()),
+                None => Ok(Foresight {
                     writes: changes.iter().filter(|change| change.is_write()).map(in_words).collect(),
                     leftovers: account.resources.iter().flat_map(leftovers).collect(),
-                    trouble: account
-                        .of_recipe
-                        .clone()
-                        .map(|it| it.problem)
-                        .filter(|problem| problem.severity != Severity::Info),
-                })
-            }));
+                    trouble: trouble.map(|setback| setback.problem.clone()),
+                }),
+            });
         }
         found
     }

@@ -57,7 +57,9 @@ impl Plan {
     /// Takes in the waits that a rehearsal has looked past, and the warnings of a cluster's recipe.
     pub(super) fn note_waits(&mut self, task: &Task, account: &Account) {
         for Standing { id, passed_over, .. } in &account.resources {
-            passed_over.iter().for_each(|wait| self.hold_up(task, format!("{}: {wait}", label(id))));
+            for wait in passed_over {
+                self.hold_up(task, format!("{}: {wait}", label(id)));
+            }
         }
         let of_recipe = account.notes.iter().filter(|_| task.preview().is_none());
         self.findings.warnings.extend(of_recipe.map(|note| task.resource.say(note)));
@@ -177,7 +179,9 @@ impl<'a> Planner<'a> {
             exports.filter_map(|export| place_of(&export)).for_each(|place| self.stage.remove(&place));
             return;
         }
-        of_exports.iter().for_each(|problem| plan.hold_up(task, problem));
+        if let Some(problem) = of_exports {
+            plan.hold_up(task, problem);
+        }
         let mut warn = |what: &str, paths: &[String]| {
             let warning = (!paths.is_empty()).then(|| format!("cannot verify what {what}: {}", list_paths(paths)));
             plan.findings.warnings.extend(warning.map(|warning| task.resource.say(warning)));
@@ -204,7 +208,7 @@ fn settle(task: &Task, account: &Account, plan: &mut Plan) -> Result<Option<Prob
             Ok(End::Left(problem)) if problem.reason == Reason::DuplicateResource => return Err(problem.clone()),
             Ok(End::Left(problem)) => plan.hold_up(task, format!("{}: {problem}", label(id))),
             Err(setback) if setback.nature == Nature::Progress => {
-                plan.hold_up(task, format!("{}: {}", label(id), setback.problem))
+                plan.hold_up(task, format!("{}: {}", label(id), setback.problem));
             }
             Err(setback) => return Err(setback.problem.clone()),
         }

@@ -1,7 +1,8 @@
 //! What a pass tells its caller.
 
 use jiff::Timestamp;
-use zaffre_engine::{Setback, Standing};
+use zaffre_engine::{End, Setback, Standing};
+use zaffre_model::Reason;
 
 use super::PassResult;
 use crate::Again;
@@ -37,4 +38,11 @@ pub struct Account {
     pub had_intent: bool,
     /// The end of a deletion's delay that a rehearsal has looked past.
     pub not_before: Option<Timestamp>,
+}
+
+impl Account {
+    /// Whether some resource differs from its spec and is left so, for this reason.
+    pub fn leaves_for(&self, reason: &Reason) -> bool {
+        self.resources.iter().any(|standing| matches!(&standing.result, Ok(End::Left(why)) if why.reason == *reason))
+    }
 }

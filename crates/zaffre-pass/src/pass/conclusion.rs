@@ -41,6 +41,7 @@ impl PassResult {
 
 /// All that stands between an object and Ready at the end of a pass.
 #[derive(Clone, Default)]
+#[expect(clippy::struct_field_names, reason = "each field names whose obstacle it holds")]
 pub(super) struct Obstacles {
     /// The setbacks of the resources of a cluster, a machine or a pool. Each resource keeps a pace of its own.
     pub of_resources: Vec<Setback>,
