@@ -1,7 +1,7 @@
 FROM rust:1.95-bookworm AS build
 WORKDIR /source
 COPY . .
-RUN cargo build --locked --release --bin zaffre && tools/image/assemble target/release/zaffre /image
+RUN cargo build --locked --profile dist --bin zaffre && tools/image/assemble target/dist/zaffre /image
 
 # `docker build --target binary --output FOLDER .` gives the binary alone.
 FROM scratch AS binary

@@ -64,7 +64,7 @@ jobs:
           persist-credentials: false
       - uses: actions/download-artifact@v4
         with:
-          path: target/dist
+          path: target/release-files
           merge-multiple: true
       - uses: azure/setup-helm@v4
       - run: rustup default 1.95
@@ -72,9 +72,9 @@ jobs:
         run: |
           image=ghcr.io/${GITHUB_REPOSITORY,,}
           sed --in-place "s|^  repositoryBase: .*|  repositoryBase: $image|" charts/zaffre/values.yaml
-          helm package charts/zaffre --destination target/dist
-          tar --extract --file "target/dist/zaffre-$GITHUB_REF_NAME-linux-amd64.tar.gz" --directory "$RUNNER_TEMP" zaffre
-          cargo xtask release --zaffre "$RUNNER_TEMP/zaffre" --image "$image" --output target/dist
+          helm package charts/zaffre --destination target/release-files
+          tar --extract --file "target/release-files/zaffre-$GITHUB_REF_NAME-linux-amd64.tar.gz" --directory "$RUNNER_TEMP" zaffre
+          cargo xtask release --zaffre "$RUNNER_TEMP/zaffre" --image "$image" --output target/release-files
       - name: Publish
         env:
           GH_TOKEN: ${{ github.token }}
@@ -83,5 +83,5 @@ jobs:
           docker login ghcr.io --username "$GITHUB_ACTOR" --password-stdin <<<"$GH_TOKEN"
           docker buildx imagetools create --tag "$image:$GITHUB_REF_NAME" "$image:$GITHUB_REF_NAME"-{amd64,arm64}
           helm registry login ghcr.io --username "$GITHUB_ACTOR" --password-stdin <<<"$GH_TOKEN"
-          helm push "target/dist/zaffre-${GITHUB_REF_NAME#v}.tgz" "oci://$image/charts"
-          gh release create "$GITHUB_REF_NAME" --draft --verify-tag --generate-notes target/dist/*
+          helm push "target/release-files/zaffre-${GITHUB_REF_NAME#v}.tgz" "oci://$image/charts"
+          gh release create "$GITHUB_REF_NAME" --draft --verify-tag --generate-notes target/release-files/*

@@ -109,10 +109,10 @@ fn build_release() -> Result<PathBuf> {
     let mut cargo = Command::new(env!("CARGO"));
     cargo
         .current_dir(crate::repository())
-        .args(["build", "--release", "--package=zaffre", "--target-dir"])
+        .args(["build", "--profile=dist", "--package=zaffre", "--target-dir"])
         .arg(&target);
     ensure!(cargo.status().context("cannot run cargo")?.success(), "cannot build zaffre");
-    Ok(target.join("release/zaffre"))
+    Ok(target.join("dist/zaffre"))
 }
 
 fn assignment(text: &str) -> Result<(String, String)> {
