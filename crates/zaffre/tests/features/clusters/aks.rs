@@ -239,10 +239,10 @@ async fn a_cluster_is_adopted_with_no_write_gets_a_token_without_local_accounts_
     let has_token = async || {
         let is_exported = world.secret_value("ash-aks-credentials", "value").await?.contains("kubelogin");
         let text = world.secret_value("ash-kubeconfig", "value").await?;
-        (is_exported && renewal(&world.get(&kubeconfig).await).is_string()).then_some(text)
+        assert!(!text.contains("kubelogin"), "Cluster API must never get the plugin");
+        (is_exported && renewal(&world.get(&kubeconfig).await).is_string()).then_some(())
     };
-    let first = world.eventually("a token", has_token).await;
-    assert!(first.contains("token:") && !first.contains("kubelogin"));
+    world.eventually("a token", has_token).await;
     let sign_ins = || world.cloud().sign_ins().iter().filter(|one| one.scope.starts_with("6dae42f8-")).count();
     world.wait_all_ready([&managed, &control_plane]).await;
     // The holder and its objects wake each other, and a clean stop lets the last of those passes end.

@@ -54,7 +54,7 @@ pub(super) async fn write(
 
     let mut renew_at = None;
     // An export to this very Secret would put the plugin back.
-    if aks::needs_token(&cluster.object()["status"]) && *secret != name {
+    if needs_token(&cluster.object(), &text) && *secret != name {
         let due = Meta::of(&old).annotation(RENEW_AT).and_then(|text| text.parse::<Timestamp>().ok());
         let kept = old_text.as_deref().and_then(token_in).zip(due.filter(|due| *due > tracked.controller.now()));
         let (token, due) = match kept {
@@ -116,6 +116,13 @@ async fn sign_in(tracked: &Tracked<'_>, cluster: Arc<Record>) -> Result<(String,
     Ok((token.expose_secret().to_owned(), tracked.controller.now() + SHORTEST_USE.max(life / 2)))
 }
 
+/// A ManagedCluster writes its export before its status. If only the status counted, Cluster API would get the plugin for a moment.
+fn needs_token(cluster: &Value, export: &[u8]) -> bool {
+    let has_plugin =
+        || serde_saphyr::from_slice::<Value>(export).is_ok_and(|it| it["users"][0]["user"]["exec"].is_object());
+    aks::needs_token(&cluster["status"]) || cluster["spec"]["disableLocalAccounts"] == true && has_plugin()
+}
+
 fn token_in(kubeconfig: &[u8]) -> Option<String> {
     let kubeconfig: Value = serde_saphyr::from_slice(kubeconfig).ok()?;
     kubeconfig["users"][0]["user"]["token"].as_str().map(str::to_owned)
@@ -128,4 +135,17 @@ fn with_token(kubeconfig: &[u8], token: &str) -> Option<Vec<u8>> {
         user.as_object_mut()?.insert("user".to_owned(), json!({ "token": token }));
     }
     serde_saphyr::to_string(&kubeconfig).ok().map(String::into_bytes)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_export_with_the_plugin_gets_a_token_before_the_status_says_that_local_accounts_are_off() {
+        let export = |user: Value| json!({ "users": [{ "user": user }] }).to_string().into_bytes();
+        let cluster = json!({ "spec": { "disableLocalAccounts": true }, "status": { "disableLocalAccounts": false } });
+        assert!(needs_token(&cluster, &export(json!({ "exec": { "command": "kubelogin" } }))));
+        assert!(!needs_token(&cluster, &export(json!({ "token": "of the local admin" }))));
+    }
 }
