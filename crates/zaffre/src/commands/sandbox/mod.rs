@@ -32,7 +32,7 @@ use self::progress::{Progress, Verdict};
 
 const DEFAULT_CRDS: [&str; 2] = ["resources.azure.com/*", "network.azure.com/*"];
 /// The operator gets these of our variables. None of them can lead it to a real cluster or to Azure.
-const INHERITED: [&str; 11] = [
+const INHERITED: [&str; 13] = [
     "AZURE_SYNC_PERIOD",
     WORKLOAD_IDENTITY_MODE,
     "DEFAULT_RECONCILE_POLICY",
@@ -41,6 +41,8 @@ const INHERITED: [&str; 11] = [
     "ZAFFRE_ALLOW_OTHER_SUBSCRIPTIONS",
     "ZAFFRE_ARM_RESOURCE_TYPES",
     "ZAFFRE_DEFAULT_ADOPTION",
+    "ZAFFRE_DEFAULT_DELETE_FOREIGN",
+    "ZAFFRE_DEFAULT_DELETION_DELAY",
     "ZAFFRE_DEFAULT_DELETION_PROTECTION",
     "ZAFFRE_DEFAULT_DRIFT",
     "ZAFFRE_INSTALLATION_ID",

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::process::Stdio;
 
-use zaffre_emulator::Settings;
+use zaffre_emulator::{Effect, Fault, Refusal, Settings};
 
 use super::Azure;
 use crate::harness::*;
@@ -148,4 +148,32 @@ async fn a_private_cluster_is_settled_after_one_run() {
     azure.plan(&[], &[&cluster]).await.ending_with(0);
     azure.run(&["delete", "--yes"], &[&cluster]).await.ending_with(0);
     assert_eq!(azure.0.cloud().ids(), NOTHING);
+}
+
+#[tokio::test]
+async fn a_cluster_that_fails_holds_up_no_other_cluster_whether_or_not_they_share_a_network() {
+    let azure = Azure::start().await;
+    let refusal = Refusal::new(403, "RequestDisallowedByPolicy", "No.");
+    azure.0.cloud().inject(Fault::new("PUT", "/resourceGroups/first", Effect::Refuse(refusal)));
+    let cluster = |name: &str| yaml(CLUSTER).remove(0).with("/metadata/name", name).with("/spec/resourceGroup", name);
+    let sharing = |name| cluster(name).with("/spec/networkSpec/vnet", json!({"name": "net", "resourceGroup": "third"}));
+    let run = azure.run(&["apply", "--yes"], &[&sharing("first"), &cluster("second"), &sharing("third")]).await;
+    run.ending_with(1).saying("Objects: 2 done, 1 failed, 0 not begun.");
+}
+
+#[tokio::test]
+async fn a_plan_shows_the_write_that_follows_from_an_updated_export() {
+    let azure = Azure::start().await;
+    let export = json!([{"name": "hosts", "key": "first", "value": "self.status.aRecords[0].ipv4Address"}]);
+    let first = |address| record("first", "z", address).with("/spec/operatorSpec/configMapExpressions", export.clone());
+    let from_config = json!([{"ipv4AddressFromConfig": {"name": "hosts", "key": "first"}}]);
+    let (group, zone, second) =
+        (group("rg"), zone("z", "rg"), record("second", "z", "").with("/spec/aRecords", from_config));
+    azure.apply(&[&group, &zone, &first("10.0.0.4"), &second]).await;
+
+    let edited = [&group, &zone, &first("10.0.0.5"), &second];
+    let plan = azure.plan(&["-o", "json"], &edited).await.ending_with(2).json();
+    assert_eq!(plan["summary"]["update"], 2);
+    assert!(plan["resources"][3]["fields"].to_string().contains("10.0.0.5"), "{plan}");
+    assert_eq!(azure.apply(&edited).await.writes, ["PUT first", "PUT second"]);
 }

@@ -133,3 +133,19 @@ async fn a_clusters_group_does_not_take_a_machine_that_is_to_stay() {
     azure.run(&["delete", "--yes"], &[&group, &cluster, &machine, &owner, &boot]).await.ending_with(0);
     assert_eq!(azure.0.cloud().ids(), NOTHING);
 }
+
+#[tokio::test]
+async fn a_child_of_another_installation_is_planned_and_reported_as_kept() {
+    let azure = Azure::start().await;
+    let as_installation = async |name: &str, verb: &str, objects: &[&Value]| {
+        let (mut command, _folder) = azure.command(&[verb, "--yes"], objects);
+        String::from_utf8(command.env("ZAFFRE_INSTALLATION_ID", name).output().await.unwrap().stdout).unwrap()
+    };
+    let network = clusters::network_id("rg", "virtualNetworks/net");
+    let subnet = subnet("apps", "net", 1).with("/spec/owner", json!({"armId": network}));
+    as_installation("blue", "apply", &[&group("rg"), &vnet("net", "rg"), &subnet]).await;
+
+    let plan = as_installation("green", "delete", &[&subnet]).await;
+    assert!(plan.contains("No changes: 1 to keep."), "{plan}");
+    assert!(azure.0.cloud().get(&format!("{network}/subnets/apps")).is_some());
+}
