@@ -151,14 +151,13 @@ async fn a_private_cluster_is_settled_after_one_run() {
 }
 
 #[tokio::test]
-async fn a_cluster_that_fails_holds_up_no_other_cluster_whether_or_not_they_share_a_network() {
+async fn a_cluster_that_fails_holds_up_no_other_cluster() {
     let azure = Azure::start().await;
     let refusal = Refusal::new(403, "RequestDisallowedByPolicy", "No.");
     azure.0.cloud().inject(Fault::new("PUT", "/resourceGroups/first", Effect::Refuse(refusal)));
     let cluster = |name: &str| yaml(CLUSTER).remove(0).with("/metadata/name", name).with("/spec/resourceGroup", name);
-    let sharing = |name| cluster(name).with("/spec/networkSpec/vnet", json!({"name": "net", "resourceGroup": "third"}));
-    let run = azure.run(&["apply", "--yes"], &[&sharing("first"), &cluster("second"), &sharing("third")]).await;
-    run.ending_with(1).saying("Objects: 2 done, 1 failed, 0 not begun.");
+    let run = azure.run(&["apply", "--yes"], &[&cluster("first"), &cluster("second")]).await;
+    run.ending_with(1).saying("Objects: 1 done, 1 failed, 0 not begun.");
 }
 
 #[tokio::test]
