@@ -123,6 +123,17 @@ impl ApiServer {
         detail: Detail,
         parameters: &[(&str, &str)],
     ) -> Result<Vec<Value>, ApiError> {
+        self.list_as(collection, detail, parameters, Some).await
+    }
+
+    /// Like [`Self::list`], but keeps only what `reduce` makes of each object, so that no more than one page is held whole.
+    pub async fn list_as<T>(
+        &self,
+        collection: &str,
+        detail: Detail,
+        parameters: &[(&str, &str)],
+        reduce: impl Fn(Value) -> Option<T>,
+    ) -> Result<Vec<T>, ApiError> {
         let (mut all, mut token) = (Vec::new(), String::new());
         loop {
             let paging = [("limit", PAGE), ("continue", &token)].into_iter().filter(|(_, value)| !value.is_empty());
@@ -134,7 +145,7 @@ impl ApiServer {
             for mut object in page["items"].as_array_mut().map(std::mem::take).unwrap_or_default() {
                 object["apiVersion"] = page["apiVersion"].clone();
                 object["kind"] = page["kind"].as_str().and_then(|kind| kind.strip_suffix("List")).into();
-                all.push(object);
+                all.extend(reduce(object));
             }
             page["metadata"]["continue"].as_str().unwrap_or_default().clone_into(&mut token);
             if token.is_empty() {

@@ -18,7 +18,7 @@ use crate::workload;
 
 /// The versions of Cluster API's own kinds, the newest first.
 const CORE_VERSIONS: [&str; 2] = ["v1beta2", "v1beta1"];
-const CRDS: &str = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
+pub(crate) const CRDS: &str = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
 
 pub(crate) struct Cluster {
     api: ApiServer,

@@ -12,21 +12,22 @@ use std::collections::{BTreeMap, HashMap};
 
 use futures::{StreamExt as _, TryStreamExt as _, stream};
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
-use kube::api::{ListParams, Patch, PatchParams, PostParams};
+use kube::api::{ObjectMeta, Patch, PatchParams, PostParams};
 use kube::core::Request;
-use kube::{Api, Client, Resource as _};
+use kube::{Api, Client};
 use serde::de::IgnoredAny;
 use serde_json::Value;
 use zaffre_catalog::{Contract, ContractChoice, Kind, KindName, Pattern, crd, kind_names};
+use zaffre_kube::{ApiServer, Detail};
 use zaffre_model::names::FIELD_MANAGER;
+use zaffre_object::ApiError;
 
 pub use self::audit::{Audit, CrdState};
 use self::present::Present;
+use crate::cluster::CRDS;
 
 /// CRDs written at once. Each is held in memory meanwhile.
 const WRITES_AT_ONCE: usize = 4;
-/// Metadata can hold a whole CRD, in kubectl's last-applied annotation.
-const PAGE_SIZE: u32 = 50;
 /// Tries for one CRD or policy, which other operators may be writing too.
 const TRIES: u32 = 5;
 
@@ -70,7 +71,7 @@ pub enum InstallError {
     #[error("cannot read CRD {} to choose a contract; allow that, or set --provider-contract", Contract::CORE_CRD)]
     Core(#[source] Box<kube::Error>),
     #[error("cannot list CRDs")]
-    List(#[source] Box<kube::Error>),
+    List(#[source] ApiError),
     #[error("cannot install CRD {name}")]
     Write { name: String, source: Box<kube::Error> },
     #[error("cannot install {name}")]
@@ -84,7 +85,7 @@ pub(crate) async fn install(client: &Client, options: &CrdOptions) -> Result<Ins
     for glob in options.pattern.unmatched() {
         tracing::warn!("{glob:?} in --crd-pattern matches no kind");
     }
-    let present = list(client).await.map_err(|error| InstallError::List(error.into()))?;
+    let present = list(client).await.map_err(InstallError::List)?;
     let mut chosen = choose(options, present)?;
     rights::leave_out_forbidden(client, options, &mut chosen).await;
     let kinds: Vec<_> = chosen.iter().map(|(kind, _)| *kind).collect();
@@ -114,19 +115,12 @@ fn warn_of_newer(chosen: &[(&Kind, Option<Present>)]) {
     }
 }
 
-async fn list(client: &Client) -> kube::Result<HashMap<String, Present>> {
-    let api = Api::<CustomResourceDefinition>::all(client.clone());
-    let mut params = ListParams::default().limit(PAGE_SIZE);
-    let mut present = HashMap::new();
-    loop {
-        let page = api.list_metadata(&params).await?;
-        present
-            .extend(page.items.into_iter().filter_map(|crd| Some((crd.metadata.name.clone()?, crd.metadata.into()))));
-        params.continue_token = page.metadata.continue_.filter(|token| !token.is_empty());
-        if params.continue_token.is_none() {
-            return Ok(present);
-        }
-    }
+async fn list(client: &Client) -> Result<HashMap<String, Present>, ApiError> {
+    let reduce = |mut crd: Value| {
+        let metadata: ObjectMeta = serde_json::from_value(crd["metadata"].take()).ok()?;
+        Some((metadata.name.clone()?, metadata.into()))
+    };
+    Ok(ApiServer::new(client.clone()).list_as(CRDS, Detail::Metadata, &[], reduce).await?.into_iter().collect())
 }
 
 /// The kinds to serve. It refuses before anything is written.
@@ -208,7 +202,7 @@ fn crd_name(kind: &Kind) -> String {
 
 /// Writes only over the CRD that was looked at, so a newer one that came meanwhile is never replaced.
 async fn write(client: &Client, name: &str, mut wanted: Value, present: Option<&Present>) -> kube::Result<()> {
-    let crds = Request::new(CustomResourceDefinition::url_path(&(), None));
+    let crds = Request::new(CRDS);
     let field_manager = Some(FIELD_MANAGER.to_owned());
     let request = if let Some(present) = present {
         wanted["metadata"]["resourceVersion"] = present.resource_version.clone().into();

@@ -6,16 +6,15 @@ use std::pin::pin;
 use std::sync::Arc;
 
 use futures::StreamExt;
-use k8s_openapi::api::core::v1::{ConfigMap, Namespace, Secret};
 use kube::api::{ApiResource, DynamicObject, GroupVersionKind, ObjectMeta, PartialObjectMeta};
+use kube::core::DynamicResourceScope;
 use kube::runtime::{WatchStreamExt, watcher};
 use kube::{Api, Client, Resource};
 use serde::de::DeserializeOwned;
 use tokio::sync::oneshot;
 use tokio::task::JoinSet;
-use zaffre_catalog::Kind;
 use zaffre_object::Named;
-use zaffre_pass::{Controller, CoreKind, Place, Sort};
+use zaffre_pass::{Controller, CoreKind, Place, Sort, Store};
 
 use crate::cluster::{Cluster, plural_of};
 use crate::credentials::Credentials;
@@ -24,30 +23,25 @@ use crate::watched::Watched;
 /// Small pages keep the memory of a start near that of the steady state.
 const PAGE_SIZE: u32 = 100;
 
-/// Where one watch puts what it sees.
-trait Sink<T>: Send + 'static {
-    fn put(&self, object: T);
+/// An object of which only the metadata is watched.
+type Metadata = PartialObjectMeta<DynamicObject>;
 
-    fn scope(&self) -> (&Feed, Sort);
+/// The form in which a watch decodes its objects.
+trait Decoded:
+    Resource<DynamicType = ApiResource, Scope = DynamicResourceScope> + Clone + Debug + DeserializeOwned + Send + 'static
+{
+    fn put(self, store: &Store, sort: Sort);
+}
 
-    fn remove(&self, (namespace, name): Named) {
-        let (feed, sort) = self.scope();
-        if sort == Sort::Secret {
-            feed.credentials.forget(&namespace, &name);
-        }
-        feed.controller.store.forget(&Place { sort, namespace, name });
+impl Decoded for Watched {
+    fn put(self, store: &Store, _: Sort) {
+        store.see_record(&self.record);
     }
+}
 
-    /// The objects that the store has of this watch, which covers one namespace or all.
-    fn names(&self, namespace: Option<&str>) -> HashSet<Named> {
-        let (feed, sort) = self.scope();
-        let own = |name: &Named| if sort == Sort::Namespace { name.1.clone() } else { name.0.clone() };
-        feed.controller
-            .store
-            .names(sort)
-            .into_iter()
-            .filter(|name| namespace.is_none_or(|it| *it == *own(name)))
-            .collect()
+impl Decoded for Metadata {
+    fn put(self, store: &Store, sort: Sort) {
+        store.see(sort, serde_json::json!({ "metadata": ObjectMeta { managed_fields: None, ..self.metadata } }));
     }
 }
 
@@ -59,151 +53,98 @@ pub(crate) struct Feed {
     pub credentials: Arc<Credentials>,
 }
 
+/// One watch: of the objects of one sort, in one namespace or in all.
+struct Watch {
+    feed: Arc<Feed>,
+    sort: Sort,
+    namespace: Option<String>,
+}
+
 /// Starts all watches, and returns once the store is complete: duplicates and children cannot be judged before.
 pub(crate) async fn start(feed: &Arc<Feed>, tasks: &mut JoinSet<()>) {
-    let client = &feed.client;
     let targets = &feed.controller.settings.target_namespaces;
-    let scopes: Vec<Option<&str>> =
-        if targets.is_empty() { vec![None] } else { targets.iter().map(|name| Some(name.as_str())).collect() };
-    let config = watcher::Config::default().page_size(PAGE_SIZE);
-    for scope in scopes {
-        // Not awaited: a pass reads a Namespace that the store lacks, and says so if it cannot.
-        let own = scope.map_or(config.clone(), |name| config.clone().fields(&format!("metadata.name={name}")));
-        let sink = Metadata(feed.clone(), Sort::Namespace);
-        spawn(tasks, Api::<PartialObjectMeta<Namespace>>::all(client.clone()), own, scope, sink);
-
-        let secrets = scope.map_or_else(|| Api::all(client.clone()), |name| Api::namespaced(client.clone(), name));
-        let maps = scope.map_or_else(|| Api::all(client.clone()), |name| Api::namespaced(client.clone(), name));
-        let mut synced = vec![
-            spawn::<PartialObjectMeta<Secret>>(
-                tasks,
-                secrets,
-                config.clone(),
-                scope,
-                Metadata(feed.clone(), Sort::Secret),
-            ),
-            spawn::<PartialObjectMeta<ConfigMap>>(
-                tasks,
-                maps,
-                config.clone(),
-                scope,
-                Metadata(feed.clone(), Sort::ConfigMap),
-            ),
-        ];
+    for namespace in targets.iter().cloned().map(Some).chain(targets.is_empty().then_some(None)) {
+        let watch = |sort| Watch { feed: feed.clone(), sort, namespace: namespace.clone() };
+        let mut listed = Vec::new();
+        let mut listing = || {
+            let (sender, receiver) = oneshot::channel();
+            listed.push(receiver);
+            Some(sender)
+        };
+        // Nobody waits for the Namespaces: a pass reads one that the store lacks, and says so if it cannot.
+        tasks.spawn(watch(Sort::Namespace).run::<Metadata>(resource("v1", "Namespace", "namespaces"), None));
+        tasks.spawn(watch(Sort::Secret).run::<Metadata>(resource("v1", "Secret", "secrets"), listing()));
+        tasks.spawn(watch(Sort::ConfigMap).run::<Metadata>(resource("v1", "ConfigMap", "configmaps"), listing()));
         for &kind in &feed.controller.kinds {
-            let resource = ApiResource {
-                group: kind.group.to_owned(),
-                version: kind.storage.name.to_owned(),
-                api_version: format!("{}/{}", kind.group, kind.storage.name),
-                kind: kind.name.to_owned(),
-                plural: kind.plural.to_owned(),
-            };
-            let api = match scope {
-                Some(name) => Api::namespaced_with(client.clone(), name, &resource),
-                None => Api::all_with(client.clone(), &resource),
-            };
-            synced.push(spawn::<Watched>(tasks, api, config.clone(), scope, Objects(feed.clone(), kind)));
+            let resource = resource(&format!("{}/{}", kind.group, kind.storage.name), kind.name, kind.plural);
+            tasks.spawn(watch(Sort::own(kind)).run::<Watched>(resource, listing()));
         }
-        futures::future::join_all(synced).await;
+        futures::future::join_all(listed).await;
         for kind in CoreKind::ALL {
-            tasks.spawn(watch_core(feed.clone(), kind, scope.map(str::to_owned), config.clone()));
+            let watch = watch(Sort::Core(kind));
+            // This watch begins when a pass first needs the kind. Its first list wakes the objects that have read one meanwhile.
+            tasks.spawn(async move {
+                let resource = resource(watch.feed.cluster.found(kind).await, &kind.to_string(), &plural_of(kind));
+                watch.run::<Metadata>(resource, None).await;
+            });
         }
     }
 }
 
-/// Begins when a pass first needs the kind. The first list then wakes the objects that have read one meanwhile.
-async fn watch_core(feed: Arc<Feed>, kind: CoreKind, scope: Option<String>, config: watcher::Config) {
-    let (client, api_version) = (feed.client.clone(), feed.cluster.found(kind).await);
-    let (group, version) = api_version.split_once('/').unwrap_or_default();
-    let resource =
-        &ApiResource::from_gvk_with_plural(&GroupVersionKind::gvk(group, version, &kind.to_string()), &plural_of(kind));
-    let api = match &scope {
-        Some(name) => Api::namespaced_with(client, name, resource),
-        None => Api::all_with(client, resource),
-    };
-    let mut task = JoinSet::new();
-    spawn::<PartialObjectMeta<DynamicObject>>(
-        &mut task,
-        api,
-        config,
-        scope.as_deref(),
-        Metadata(feed.clone(), Sort::Core(kind)),
-    );
-    task.join_all().await;
+fn resource(api_version: &str, kind: &str, plural: &str) -> ApiResource {
+    let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
+    ApiResource::from_gvk_with_plural(&GroupVersionKind::gvk(group, version, kind), plural)
 }
 
-/// Returns what resolves once the first list is in.
-fn spawn<T>(
-    tasks: &mut JoinSet<()>,
-    api: Api<T>,
-    config: watcher::Config,
-    scope: Option<&str>,
-    sink: impl Sink<T>,
-) -> oneshot::Receiver<()>
-where
-    T: Resource + Clone + Debug + DeserializeOwned + Send + 'static,
-{
-    let (synced, is_synced) = oneshot::channel();
-    let scope: Option<Arc<str>> = scope.map(Arc::from);
-    tasks.spawn(async move {
-        let url = api.resource_url().to_owned();
-        let mut synced = Some(synced);
-        let mut unlisted = HashSet::new();
+impl Watch {
+    /// Runs for as long as it is polled. `listed` is told once the first list is in the store.
+    async fn run<T: Decoded>(self, resource: ApiResource, mut listed: Option<oneshot::Sender<()>>) {
+        let (client, config) = (self.feed.client.clone(), watcher::Config::default().page_size(PAGE_SIZE));
+        let (api, config) = match &self.namespace {
+            Some(name) if self.sort == Sort::Namespace => {
+                (Api::all_with(client, &resource), config.fields(&format!("metadata.name={name}")))
+            }
+            Some(name) => (Api::<T>::namespaced_with(client, name, &resource), config),
+            None => (Api::all_with(client, &resource), config),
+        };
+        let (url, store, mut unlisted) = (api.resource_url().to_owned(), &self.feed.controller.store, HashSet::new());
         let mut events = pin!(watcher(api, config).default_backoff());
         while let Some(event) = events.next().await {
             match event {
-                Ok(watcher::Event::Init) => {
-                    unlisted = sink.names(scope.as_deref());
-                }
-                Ok(watcher::Event::InitApply(object)) => {
+                Ok(watcher::Event::Init) => unlisted = self.known(),
+                Ok(watcher::Event::InitApply(object) | watcher::Event::Apply(object)) => {
                     unlisted.remove(&name_of(object.meta()));
-                    sink.put(object);
+                    object.put(store, self.sort);
                 }
                 Ok(watcher::Event::InitDone) => {
-                    // These were deleted while the watch was down.
-                    for name in std::mem::take(&mut unlisted) {
-                        sink.remove(name);
-                    }
-                    synced.take().map(|synced| synced.send(()));
+                    // These objects were deleted while the watch was down.
+                    std::mem::take(&mut unlisted).into_iter().for_each(|name| self.remove(name));
+                    listed.take().map(|listed| listed.send(()));
                 }
-                Ok(watcher::Event::Apply(object)) => sink.put(object),
-                Ok(watcher::Event::Delete(object)) => sink.remove(name_of(object.meta())),
-                Err(error) => {
-                    tracing::warn!(url, %error, "a watch failed and will be started again");
-                }
+                Ok(watcher::Event::Delete(object)) => self.remove(name_of(object.meta())),
+                Err(error) => tracing::warn!(url, %error, "a watch failed and will be started again"),
             }
         }
-    });
-    is_synced
+    }
+
+    /// The objects that the store has from this watch.
+    fn known(&self) -> HashSet<Named> {
+        let is_own = |(namespace, name): &Named| {
+            self.namespace
+                .as_deref()
+                .is_none_or(|own| own == if self.sort == Sort::Namespace { &**name } else { &**namespace })
+        };
+        self.feed.controller.store.names(self.sort).into_iter().filter(is_own).collect()
+    }
+
+    fn remove(&self, (namespace, name): Named) {
+        if self.sort == Sort::Secret {
+            self.feed.credentials.forget(&namespace, &name);
+        }
+        self.feed.controller.store.forget(&Place { sort: self.sort, namespace, name });
+    }
 }
 
 fn name_of(metadata: &ObjectMeta) -> Named {
     (metadata.namespace.as_deref().unwrap_or_default().into(), metadata.name.as_deref().unwrap_or_default().into())
-}
-
-/// The objects of one kind of the catalog.
-struct Objects(Arc<Feed>, &'static Kind);
-
-impl Sink<Watched> for Objects {
-    fn put(&self, object: Watched) {
-        self.0.controller.store.see_record(&object.record);
-    }
-
-    fn scope(&self) -> (&Feed, Sort) {
-        (&self.0, Sort::own(self.1))
-    }
-}
-
-/// The objects of a sort of which only the metadata is watched.
-struct Metadata(Arc<Feed>, Sort);
-
-impl<T> Sink<PartialObjectMeta<T>> for Metadata {
-    fn put(&self, PartialObjectMeta { metadata, .. }: PartialObjectMeta<T>) {
-        let object = serde_json::json!({ "metadata": ObjectMeta { managed_fields: None, ..metadata } });
-        self.0.controller.store.see(self.1, object);
-    }
-
-    fn scope(&self) -> (&Feed, Sort) {
-        (&self.0, self.1)
-    }
 }

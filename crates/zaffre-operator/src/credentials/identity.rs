@@ -104,8 +104,8 @@ impl Credentials {
             let settings = BTreeMap::from([("AZURE_RESOURCE_MANAGER_ENDPOINT".to_owned(), endpoint.to_owned())]);
             options.host = options.host.in_cloud(Cloud::from_settings(&settings).map_err(|error| error.to_string())?);
         }
-        let mut credential =
-            scoped::credential(&makings.data, namespace, &self.client, &options).map_err(|error| error.to_string())?;
+        let mut credential = scoped::credential(&makings.data, namespace, self.api.client(), &options)
+            .map_err(|error| error.to_string())?;
         if let Some(path) = &makings.certificate_path {
             credential.method = SignInMethod::CertificateFile { path: path.into(), password: "".into() };
         }

@@ -6,25 +6,22 @@ mod service_account;
 
 use std::collections::HashMap;
 use std::sync::Arc;
-use std::time::Duration;
 
 use async_trait::async_trait;
 use k8s_openapi::api::core::v1::Secret;
-use kube::{Api, Client};
+use kube::Client;
 use parking_lot::{Mutex, MutexGuard};
 use serde_json::Value;
 use zaffre_arm::{Arm, Credential, Host, Session, SignInMethod};
+use zaffre_kube::ApiServer;
 use zaffre_model::names::setting::{CREDENTIAL_FROM, USE_GLOBAL_CREDENTIAL};
 use zaffre_model::{Pace, Problem, Reason};
 use zaffre_object::membership::named_in;
-use zaffre_object::{Key, Named, is_object_name};
+use zaffre_object::{ApiError, Key, Named, if_found, is_object_name};
 use zaffre_pass::sign_in::{Choice, Data, Identity, Resolved, SignIn, needs_secret};
 
 pub use self::scoped::{DEFAULT_SERVICE_ACCOUNT, SERVICE_ACCOUNT};
 use self::service_account::ServiceAccountToken;
-
-/// The Kubernetes client would retry a busy server for minutes.
-const READ_TIMEOUT: Duration = Duration::from_secs(20);
 
 /// The operator's settings that bear on credential Secrets.
 #[derive(Clone, Debug)]
@@ -44,7 +41,7 @@ pub struct Options {
 /// The sessions of all credentials in use.
 pub struct Credentials {
     arm: Arm,
-    client: Client,
+    api: ApiServer,
     global: Option<Session>,
     options: Options,
     secrets: Mutex<HashMap<(String, String), Slot>>,
@@ -70,7 +67,14 @@ impl Credentials {
             tracing::warn!("ZAFFRE_STRICT_CREDENTIALS is on, so the credential in the environment is not used");
         }
         let global = global.filter(|_| !options.strict).map(|credential| arm.session(credential));
-        Self { arm, client, global, options, secrets: Mutex::default(), identities: Mutex::default() }
+        Self {
+            arm,
+            api: ApiServer::new(client),
+            global,
+            options,
+            secrets: Mutex::default(),
+            identities: Mutex::default(),
+        }
     }
 
     pub(crate) fn arm(&self) -> &Arm {
@@ -113,7 +117,7 @@ impl Credentials {
         let name = (namespace.into(), identity["metadata"]["name"].as_str().unwrap_or_default().into());
         let mut secret = None;
         if let Some((namespace, name)) = named_in(&spec["clientSecret"], namespace).filter(|_| needs_secret(spec)) {
-            let read = Api::<Secret>::namespaced(self.client.clone(), &namespace).get_opt(&name).await;
+            let read = self.read_secret(&namespace, &name).await;
             let found = read.map_err(|error| format!("cannot read Secret {namespace}/{name}: {error}"))?;
             secret = found.ok_or_else(|| format!("Secret {namespace}/{name} does not exist"))?.data;
         }
@@ -127,8 +131,12 @@ impl Credentials {
     }
 
     fn proved_by_account(&self, credential: Credential, namespace: &str, name: &str) -> Credential {
-        let token =
-            ServiceAccountToken::new(self.client.clone(), namespace, name, credential.cloud.federation_audience());
+        let token = ServiceAccountToken::new(
+            self.api.client().clone(),
+            namespace,
+            name,
+            credential.cloud.federation_audience(),
+        );
         Credential { method: SignInMethod::Assertion(Arc::new(token)), ..credential }
     }
 
@@ -167,17 +175,18 @@ impl Credentials {
         watched_version: String,
         previous: Option<&Loaded>,
     ) -> Result<Option<Loaded>, Problem> {
-        let unreadable = |why: &dyn std::fmt::Display| {
-            let message = format!("cannot read credential Secret {namespace}/{name}: {why}");
-            Problem::warning(Reason::Failed, message, Pace::Fast)
-        };
-        let api = Api::<Secret>::namespaced(self.client.clone(), namespace);
-        let read = tokio::time::timeout(READ_TIMEOUT, api.get_opt(name)).await.map_err(|error| unreadable(&error))?;
-        let Some(secret) = read.map_err(|error| unreadable(&error))? else { return Ok(None) };
+        let read = self.read_secret(namespace, name).await.map_err(|why| {
+            Problem::warning(
+                Reason::Failed,
+                format!("cannot read credential Secret {namespace}/{name}: {why}"),
+                Pace::Fast,
+            )
+        });
+        let Some(secret) = read? else { return Ok(None) };
         let data = secret.data.unwrap_or_default();
         let session = match previous.filter(|previous| previous.data == data) {
             Some(unchanged) => unchanged.session.clone(),
-            None => scoped::credential(&data, namespace, &self.client, &self.options)
+            None => scoped::credential(&data, namespace, self.api.client(), &self.options)
                 .map(|credential| self.arm.session(credential))
                 .map_err(|error| {
                     Problem::error(Reason::InvalidCredential, format!("Secret {namespace}/{name}: {error}"))
@@ -189,6 +198,11 @@ impl Credentials {
             is_being_deleted: secret.metadata.deletion_timestamp.is_some(),
             session,
         }))
+    }
+
+    async fn read_secret(&self, namespace: &str, name: &str) -> Result<Option<Secret>, ApiError> {
+        let found = if_found(self.api.get(&format!("/api/v1/namespaces/{namespace}/secrets/{name}")).await)?;
+        Ok(found.and_then(|secret| serde_json::from_value(secret).ok()))
     }
 
     fn slots(&self) -> MutexGuard<'_, HashMap<(String, String), Slot>> {

@@ -32,7 +32,7 @@ pub struct Audit {
 
 impl Audit {
     /// Reads the cluster.
-    pub async fn of(client: &Client) -> kube::Result<Self> {
+    pub async fn of(client: &Client) -> Result<Self, zaffre_object::ApiError> {
         let present = list(client).await?;
         let found = kind_names().iter().filter_map(|name| {
             let crd = present.get(&format!("{}.{}", name.plural, name.group))?;

@@ -2,10 +2,9 @@
 
 use std::time::Duration;
 
-use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
+use kube::Client;
 use kube::api::PostParams;
 use kube::core::Request;
-use kube::{Client, Resource as _};
 use serde::de::IgnoredAny;
 use tokio::time::Instant;
 use zaffre_catalog::crd::AdmissionPolicy;
@@ -39,7 +38,7 @@ pub(super) async fn wait(client: &Client, policies: Vec<&AdmissionPolicy>) {
 }
 
 async fn probe(client: &Client, policy: &AdmissionPolicy) -> kube::Result<()> {
-    let crds = Request::new(CustomResourceDefinition::url_path(&(), None));
+    let crds = Request::new(crate::cluster::CRDS);
     let request =
         crds.create(&PostParams { dry_run: true, field_manager: None }, policy.probe.to_string().into_bytes());
     client.request::<IgnoredAny>(request.map_err(kube::Error::BuildRequest)?).await.map(drop)

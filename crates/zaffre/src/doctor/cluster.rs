@@ -58,7 +58,7 @@ async fn reach(connection: &Connection) -> anyhow::Result<(ApiServer, Vec<Served
     let server = connection.server().await?;
     let kinds = tokio::time::timeout(FIRST_ANSWER, zaffre_kube::served_kinds(&server)).await;
     let kinds = kinds.ok().context("the API server does not answer")??;
-    let audit = Audit::of(server.client()).await.map_err(zaffre_kube::api_error).context("cannot list CRDs")?;
+    let audit = Audit::of(server.client()).await.context("cannot list CRDs")?;
     Ok((server, kinds, audit))
 }
 
