@@ -12,6 +12,7 @@ mod machine;
 mod neighbours;
 mod report;
 mod restate;
+mod round;
 mod skus;
 mod tags;
 pub mod zone;

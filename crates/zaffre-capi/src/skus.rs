@@ -6,6 +6,8 @@ use std::time::Duration;
 use serde_json::Value;
 use zaffre_model::{Answer, ArmId, Facts, Pace, Problem, Query, QueryKind, Reason};
 
+use crate::round::{Round, Step};
+
 /// The list is large and changes rarely.
 const SHARED_FOR: Duration = Duration::from_hours(1);
 
@@ -40,7 +42,12 @@ pub(crate) struct Sku<'a> {
 }
 
 impl<'a> Skus<'a> {
-    /// None until [`query`] is answered.
+    /// Asks for the list of a region, and gives it once Azure has answered.
+    pub fn read<'f: 'a>(subscription: &ArmId, location: &'a str, round: &mut Round<'f>) -> Step<Self> {
+        Ok(Self { items: round.read(query(subscription, location))?.map_or(&[], items), location })
+    }
+
+    /// The list of a region; none until [`query`] is answered.
     pub fn of(facts: &'a Facts, subscription: &ArmId, location: &'a str) -> Option<Self> {
         let items = match facts.answer(&query(subscription, location))? {
             Answer::Found(list) => items(list),

@@ -1,5 +1,7 @@
 //! What sets the kinds of Cluster API apart: each stands for many ARM resources, or for none.
 
+use zaffre_model::Mistake;
+
 use crate::Kind;
 
 /// The group of all infrastructure providers, not only of this one.
@@ -23,27 +25,14 @@ impl Kind {
 }
 
 /// For a kind of CAPZ that zaffre does not serve, the reason and what to do.
-pub(crate) fn unsupported(kind: &str) -> Option<&'static str> {
-    macro_rules! replaced_by {
-        ($successor:literal, $embedded:literal) => {
-            concat!(
-                "CAPZ has deprecated this kind, and zaffre does not serve it; use ",
-                $successor,
-                ", with ",
-                $embedded,
-                " in its resources"
-            )
-        };
-    }
-    Some(match kind {
-        "AzureManagedCluster" => replaced_by!("AzureASOManagedCluster", "a ResourceGroup"),
-        "AzureManagedClusterTemplate" => replaced_by!("AzureASOManagedClusterTemplate", "a ResourceGroup"),
-        "AzureManagedControlPlane" => replaced_by!("AzureASOManagedControlPlane", "a ManagedCluster"),
-        "AzureManagedControlPlaneTemplate" => replaced_by!("AzureASOManagedControlPlaneTemplate", "a ManagedCluster"),
-        "AzureManagedMachinePool" => replaced_by!("AzureASOManagedMachinePool", "a ManagedClustersAgentPool"),
-        "AzureManagedMachinePoolTemplate" => {
-            replaced_by!("AzureASOManagedMachinePoolTemplate", "a ManagedClustersAgentPool")
-        }
+pub(crate) fn unsupported(kind: &str) -> Option<Mistake> {
+    let part = kind.strip_prefix("AzureManaged")?;
+    let embedded = match part.strip_suffix("Template").unwrap_or(part) {
+        "Cluster" => "ResourceGroup",
+        "ControlPlane" => "ManagedCluster",
+        "MachinePool" => "ManagedClustersAgentPool",
         _ => return None,
-    })
+    };
+    let advice = format!("use AzureASOManaged{part}, with a {embedded} in its resources");
+    Some(Mistake::advised("CAPZ has deprecated this kind, and zaffre does not serve it", advice))
 }

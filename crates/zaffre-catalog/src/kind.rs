@@ -1,5 +1,7 @@
 //! Kinds and their versions.
 
+use zaffre_model::Mistake;
+
 use crate::{CLUSTER_API_GROUP, Column, Object, cluster_api};
 
 /// A row of the index: what is known of a kind without parsing its group.
@@ -60,6 +62,15 @@ impl Kind {
     /// The served version with this name, such as `v1api20201101`.
     pub fn version(&self, name: &str) -> Option<&'static Version> {
         self.versions.iter().find(|version| version.name == name)
+    }
+
+    /// The served version that an `apiVersion` names, or the mistake in that field.
+    pub fn served(&self, name: &str) -> Result<&'static Version, Mistake> {
+        self.version(name).ok_or_else(|| {
+            let served: Vec<_> = self.versions.iter().map(|version| version.name).collect();
+            let advice = format!("use one of {}", served.join(", "));
+            Mistake::new("apiVersion", Mistake::advised(format!("there is no {name:?}"), advice))
+        })
     }
 }
 
@@ -152,21 +163,20 @@ pub struct Output {
 }
 
 /// For a kind of Azure Service Operator or CAPZ that zaffre does not serve, the reason and what to do.
-pub fn unsupported(group: &str, kind: &str) -> Option<&'static str> {
-    const DATABASE_USER: &str = "database users are created over a SQL connection, not through \
-        Azure Resource Manager, and zaffre does not manage them; create the user with a Job or \
-        a database operator";
-    const ENTRA_GROUP: &str = "Entra groups are created through Microsoft Graph, not through \
-        Azure Resource Manager, and zaffre does not manage them; create the group with \
-        `az ad group create` and refer to it by its object id";
-    const KINDS: [(&str, &str, &str); 4] = [
-        ("dbformysql.azure.com", "User", DATABASE_USER),
-        ("dbforpostgresql.azure.com", "User", DATABASE_USER),
-        ("sql.azure.com", "User", DATABASE_USER),
-        ("entra.azure.com", "SecurityGroup", ENTRA_GROUP),
-    ];
-    if group == CLUSTER_API_GROUP {
-        return cluster_api::unsupported(kind);
-    }
-    KINDS.iter().find(|known| (known.0, known.1) == (group, kind)).map(|known| known.2)
+pub fn unsupported(group: &str, kind: &str) -> Option<Mistake> {
+    let (how, advice) = match (group, kind) {
+        (CLUSTER_API_GROUP, _) => return cluster_api::unsupported(kind),
+        ("dbformysql.azure.com" | "dbforpostgresql.azure.com" | "sql.azure.com", "User") => {
+            ("database users are created over a SQL connection", "create the user with a Job or a database operator")
+        }
+        ("entra.azure.com", "SecurityGroup") => (
+            "Entra groups are created through Microsoft Graph",
+            "create the group with `az ad group create` and refer to it by its object id",
+        ),
+        _ => return None,
+    };
+    Some(Mistake::advised(
+        format!("{how}, not through Azure Resource Manager, and zaffre does not manage them"),
+        advice,
+    ))
 }

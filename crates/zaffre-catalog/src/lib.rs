@@ -25,4 +25,4 @@ pub use field::{Field, Limits, Markers, Object, Role, Shape, WhenUnset};
 pub use kind::{DefaultName, GroupKind, Kind, KindName, Output, Outputs, Owner, Scope, Verbs, Version, unsupported};
 pub use load::{kind, kind_names};
 pub use pattern::{Pattern, PatternError};
-pub use validate::{Mistake, validate};
+pub use validate::validate;

@@ -10,6 +10,7 @@ use std::sync::{Arc, LazyLock};
 use parking_lot::Mutex;
 use regex::Regex;
 use serde_json::{Map, Number, Value};
+use zaffre_model::{Mistake, MistakeKind};
 
 use crate::{Field, Limits, Markers, Object, Role, Shape, Version};
 
@@ -17,21 +18,6 @@ use crate::{Field, Limits, Markers, Object, Role, Shape, Version};
 const LONGEST_KEY: usize = 64;
 /// The most values of an enum that a message lists.
 const MOST_CHOICES: usize = 20;
-
-/// One thing that is wrong with a spec.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Mistake {
-    /// Where it is, such as `spec.subnets[0].name`.
-    pub path: String,
-    /// What is wrong, as a phrase that follows the path.
-    pub message: String,
-}
-
-impl fmt::Display for Mistake {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{}: {}", self.path, self.message)
-    }
-}
 
 /// Everything that is wrong with `spec` at this version. As in Kubernetes, a null field is an absent one.
 pub fn validate(version: &Version, spec: &Value) -> Vec<Mistake> {
@@ -68,8 +54,8 @@ struct Checker {
 }
 
 impl Checker {
-    fn report(&mut self, message: impl Into<String>) {
-        self.mistakes.push(Mistake { path: self.path.clone(), message: message.into() });
+    fn report(&mut self, what: impl Into<Mistake>) {
+        self.mistakes.push(Mistake::new(&self.path, what));
     }
 
     fn at(&mut self, step: fmt::Arguments<'_>, check: impl FnOnce(&mut Self)) {
@@ -116,9 +102,13 @@ impl Checker {
                 }
             }
             (Shape::String(_), Value::Number(_) | Value::Bool(_)) => {
-                self.report(format!("must be a string, not {}; put it in quotes", type_of(value)));
+                self.report(Mistake::advised(format!("must be a string, not {}", type_of(value)), "put it in quotes"));
             }
-            _ => self.report(format!("must be {}, not {}", expected(shape), type_of(value))),
+            _ => {
+                let is_object = matches!(shape, Shape::Map(_) | Shape::Object(_));
+                let kind = if is_object { MistakeKind::NotAnObject } else { MistakeKind::Other };
+                self.report(Mistake::of_kind(kind, format!("must be {}, not {}", expected(shape), type_of(value))));
+            }
         }
     }
 
@@ -136,7 +126,7 @@ impl Checker {
         }
         for field in object.fields {
             if field.required && field.role != Some(Role::AzureName) && !is_set(field.name) {
-                self.at_key(field.name, |checker| checker.report("is required"));
+                self.at_key(field.name, |checker| checker.report(Mistake::missing()));
             }
             if let Some(rival) = field.exclusive_with.filter(|rival| is_set(field.name) && is_set(rival)) {
                 let is_mutual = object.field(rival).is_some_and(|other| other.exclusive_with == Some(field.name));
@@ -169,10 +159,8 @@ impl Checker {
     }
 
     fn unknown_field(&mut self, object: &Object, name: &str) {
-        let hint = likely_word(name, object.fields.iter().map(|field| field.name))
-            .map(|word| format!("; did you mean {word}?"))
-            .unwrap_or_default();
-        self.report(format!("is not a field of version {}{hint}", self.version));
+        let likely = likely_word(name, object.fields.iter().map(|field| field.name));
+        self.report(Mistake::suggesting(format!("is not a field of version {}", self.version), likely));
     }
 
     /// An owner or a reference names its target in exactly one way.
@@ -182,13 +170,14 @@ impl Checker {
             ["name", "armId", "wellKnownName"].into_iter().filter(|form| object.field(form).is_some()).collect();
         let used: Vec<_> = forms.iter().copied().filter(is_set).collect();
         let qualifiers = ["group", "kind"].into_iter().filter(|name| object.field(name).is_some());
+        let incomplete = |what: &str| Mistake::of_kind(MistakeKind::IncompleteReference, what);
         match used[..] {
-            [] => self.report(format!("needs one of {}", forms.join(", "))),
+            [] => self.report(incomplete(&format!("needs one of {}", forms.join(", ")))),
             // Most kinds have a usual kind of owner. Locating the resource refuses a plain name for the others.
             ["name"] if is_owner && !is_set(&"group") && !is_set(&"kind") => {}
             ["name"] => {
                 for missing in qualifiers.filter(|name| !is_set(name)) {
-                    self.at_key(missing, |checker| checker.report("is required together with name"));
+                    self.at_key(missing, |checker| checker.report(incomplete("is required together with name")));
                 }
             }
             [form] => {
@@ -240,8 +229,8 @@ impl Checker {
             0 => String::new(),
             count => format!(" and {count} more"),
         };
-        let hint = likely.map(|word| format!("; did you mean {word:?}?")).unwrap_or_default();
-        self.report(format!("must be one of {}{more}{hint}", shown.join(", ")));
+        let likely = likely.map(|word| format!("{word:?}"));
+        self.report(Mistake::suggesting(format!("must be one of {}{more}", shown.join(", ")), likely));
     }
 
     fn count(&mut self, count: usize, fewest: Option<u64>, most: Option<u64>, unit: &str) {

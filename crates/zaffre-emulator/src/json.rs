@@ -46,19 +46,3 @@ pub(crate) fn fill(target: &mut Value, defaults: Value) {
         _ => {}
     }
 }
-
-/// Applies a JSON merge patch.
-pub(crate) fn merge(target: &mut Value, patch: Value) {
-    match (target, patch) {
-        (Value::Object(target), Value::Object(patch)) => {
-            for (key, value) in patch {
-                if value.is_null() {
-                    target.remove(&key);
-                } else {
-                    merge(target.entry(key).or_insert(Value::Null), value);
-                }
-            }
-        }
-        (target, patch) => *target = patch,
-    }
-}

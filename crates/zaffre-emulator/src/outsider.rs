@@ -6,7 +6,7 @@ use zaffre_catalog::arm;
 use crate::arm::{Author, Checks};
 use crate::id::{Id, SUBSCRIPTION};
 use crate::store::Presence;
-use crate::{Cloud, Refusal, TENANT_ID, json};
+use crate::{Cloud, Refusal, TENANT_ID};
 
 /// Whom `systemData` names after an outsider's change.
 pub const OUTSIDER: &str = "outsider@example.com";
@@ -43,7 +43,7 @@ impl Cloud {
 
     /// An [`edit`](Self::edit) by JSON merge patch.
     pub fn patch(&mut self, id: &str, patch: Value) -> Result<Value, Refusal> {
-        self.edit(id, |body| json::merge(body, patch))
+        self.edit(id, move |body| json_patch::merge(body, &patch))
     }
 
     /// Removes a resource and everything in it, even if it is in use. A setting that always exists is only reset.

@@ -65,7 +65,7 @@ impl Setback {
         let code = tidy(&error.code, secrets);
         let message =
             AzureError { code: code.clone(), message: tidy(&error.message, secrets), ..error.clone() }.to_string();
-        let problem = Problem { reason: word(&code), message, severity, pace };
+        let problem = Problem::new(word(&code), message, severity, pace);
         Self {
             problem,
             nature: Nature::Failure,

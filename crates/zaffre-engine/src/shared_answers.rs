@@ -7,7 +7,7 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use tokio::time::Instant;
 use zaffre_arm::{ArmError, Session};
-use zaffre_model::{Answer, Query};
+use zaffre_model::{Answer, Occasion, Query};
 
 use crate::Job;
 
@@ -74,7 +74,7 @@ impl SharedAnswers {
             slots.retain(|slot| slot.expires > now || Arc::strong_count(&slot.reading) > 1);
             !slots.is_empty()
         });
-        let slots = all.entry(Query { occasion: 0, shared_for: None, ..query.clone() }).or_default();
+        let slots = all.entry(Query { occasion: Occasion::First, shared_for: None, ..query.clone() }).or_default();
         let place = slots.iter().position(|slot| slot.session.is_same(session)).unwrap_or_else(|| {
             slots.push(Slot { session: session.clone(), reading: Arc::default(), expires: now });
             slots.len() - 1

@@ -1,6 +1,8 @@
 use std::io;
 use std::sync::Arc;
 
+use zaffre_model::Mistake;
+
 use crate::outline::Spot;
 use crate::{MAX_MEBIBYTES, Place};
 
@@ -16,36 +18,18 @@ pub enum Error {
     EmptyInput,
     #[error("{file} is larger than the limit of {MAX_MEBIBYTES} MiB; split it into several files")]
     TooLarge { file: String },
-    #[error("{place}: this is not UTF-8 text; save the file as UTF-8")]
-    NotText { place: Place },
-    #[error("{place}:{column}: {problem}")]
-    Syntax { place: Place, column: u64, problem: String },
-    #[error("{place}: expected a Kubernetes object, with apiVersion and kind, but found {found}")]
-    NotAnObject { place: Place, found: &'static str },
-    #[error("{place}: the object has no {field}")]
-    Missing { place: Place, field: &'static str },
-    #[error("{place}: {field} must be {expected}, but is {found}")]
-    WrongType { place: Place, field: &'static str, expected: &'static str, found: &'static str },
+    /// A mistake on one line of a file. A syntax error has a column too.
+    #[error("{place}{}: {mistake}", column.map(|column| format!(":{column}")).unwrap_or_default())]
+    Placed { place: Place, column: Option<u64>, mistake: Mistake },
 }
 
 impl Error {
-    pub(crate) fn syntax(file: &Arc<str>, spot: Spot, problem: String) -> Self {
-        Self::Syntax {
-            place: Place { file: file.clone(), line: spot.line.into() },
-            column: spot.column.into(),
-            problem,
-        }
+    pub(crate) fn at(place: Place, mistake: impl Into<Mistake>) -> Self {
+        Self::Placed { place, column: None, mistake: mistake.into() }
     }
 
-    /// The line at fault, if it is not the whole file.
-    pub fn place(&self) -> Option<&Place> {
-        match self {
-            Self::Unreadable { .. } | Self::EmptyFolder { .. } | Self::EmptyInput | Self::TooLarge { .. } => None,
-            Self::NotText { place }
-            | Self::Syntax { place, .. }
-            | Self::NotAnObject { place, .. }
-            | Self::Missing { place, .. }
-            | Self::WrongType { place, .. } => Some(place),
-        }
+    pub(crate) fn syntax(file: &Arc<str>, spot: Spot, mistake: impl Into<Mistake>) -> Self {
+        let place = Place { file: file.clone(), line: spot.line.into() };
+        Self::Placed { place, column: Some(spot.column.into()), mistake: mistake.into() }
     }
 }

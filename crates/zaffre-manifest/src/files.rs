@@ -6,6 +6,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use walkdir::{DirEntry, WalkDir};
+use zaffre_model::Mistake;
 
 use crate::{Error, MAX_MEBIBYTES, Place};
 
@@ -104,7 +105,8 @@ impl Source {
             None => Ok(text.into_owned()),
             Some(offset) => {
                 let line = 1 + text[..offset].matches('\n').count() as u64;
-                Err(Error::NotText { place: Place { file: self.name().into(), line } })
+                let mistake = Mistake::advised("this is not UTF-8 text", "save the file as UTF-8");
+                Err(Error::at(Place { file: self.name().into(), line }, mistake))
             }
         }
     }

@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use serde_json::Value;
+use zaffre_model::Mistake;
 
 use crate::node::{Lines, Node};
 use crate::{Error, Reading};
@@ -13,7 +14,7 @@ use crate::{Error, Reading};
 pub struct Place {
     /// The path as the user gave it.
     pub file: Arc<str>,
-    /// Counted from 1.
+    /// The number of the line, counted from 1.
     pub line: u64,
 }
 
@@ -28,7 +29,7 @@ impl fmt::Display for Place {
 pub struct Manifest {
     /// The whole object, as kubectl would send it.
     pub object: Value,
-    /// Where it starts.
+    /// Where the object starts.
     pub place: Place,
     lines: Lines,
 }
@@ -98,20 +99,20 @@ impl Manifest {
             return Ok(());
         }
         let place = self.place_of(&field.split('.').collect::<Vec<_>>());
-        Err(Error::WrongType { place, field, expected, found: type_of(value) })
+        Err(Error::at(place, format!("{field} must be {expected}, but is {}", type_of(value))))
     }
 
     fn check(&self) -> Result<(), Error> {
         // Whatever its kind, this could hide a whole object.
         let repeated = self.lines.fields.iter().filter(|(_, lines)| lines.is_repeated);
         if let Some((key, lines)) = repeated.min_by_key(|(_, lines)| lines.line()) {
-            let problem = given_twice(key) + "; if an object starts here, put --- above it";
+            let problem = Mistake::advised(given_twice(key), "if an object starts here, put --- above it");
             return Err(Error::syntax(&self.place.file, lines.spot, problem));
         }
         for field in ["apiVersion", "kind"] {
             self.check_type(field, TEXT)?;
             if self.field(field).as_str().is_none_or(str::is_empty) {
-                return Err(Error::Missing { place: self.place.clone(), field });
+                return Err(Error::at(self.place.clone(), format!("the object has no {field}")));
             }
         }
         self.check_type("metadata", MAP)?;
@@ -163,7 +164,10 @@ fn try_collect(file: &Arc<str>, node: Node, reading: &mut Reading) -> Result<(),
             reading.manifests.push(manifest);
             Ok(())
         }
-        other => Err(Error::NotAnObject { place, found: type_of(&other) }),
+        other => {
+            let found = type_of(&other);
+            Err(Error::at(place, format!("expected a Kubernetes object, with apiVersion and kind, but found {found}")))
+        }
     }
 }
 

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde_json::{Map, Value};
+use zaffre_model::Mistake;
 
 use crate::outline::{Outline, Shape, Spot};
 use crate::scalar;
@@ -49,7 +50,7 @@ pub struct Node {
     pub lines: Lines,
 }
 
-pub type Flaw = (Spot, &'static str);
+pub type Flaw = (Spot, Mistake);
 
 impl Node {
     /// What stands at a position of the outline.
@@ -60,7 +61,8 @@ impl Node {
             Shape::Scalar { text, is_plain } => {
                 let text = &outline.text[text.clone()];
                 let value = if *is_plain { scalar::resolve(text) } else { Some(text.into()) };
-                Ok(Self { value: value.ok_or((spot, "JSON cannot hold this number; quote it if it is text"))?, lines })
+                let too_large = || (spot, Mistake::advised("JSON cannot hold this number", "quote it if it is text"));
+                Ok(Self { value: value.ok_or_else(too_large)?, lines })
             }
             Shape::Alias { target } => {
                 Self::at(outline, *target).map(|copy| Self { lines: Lines { spot, ..copy.lines }, ..copy })
@@ -79,7 +81,10 @@ impl Node {
                     match key_at(outline, key) {
                         Some(("<<", true)) => fields.merge(value, spot)?,
                         Some((key, _)) => fields.set(key, value, spot),
-                        None => return Err((spot, "a key must be text; if this is a template, render it first")),
+                        None => {
+                            let advice = "if this is a template, render it first";
+                            return Err((spot, Mistake::advised("a key must be text", advice)));
+                        }
                     }
                 }
                 let placed = fields.lines.into_iter().map(|(key, (lines, _))| (key, lines)).collect();
@@ -124,7 +129,7 @@ impl Fields {
             // Within a list, the first wins.
             Value::Array(maps) if maps.iter().all(Value::is_object) => (maps.into_iter().zip(source.lines.items).rev())
                 .try_for_each(|(value, lines)| self.merge(Node { value, lines }, spot)),
-            _ => Err((spot, "<< takes a map or a list of maps")),
+            _ => Err((spot, "<< takes a map or a list of maps".into())),
         }
     }
 }

@@ -10,6 +10,7 @@ use std::ops::Range;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde_saphyr::granit_parser::{Event, ScalarStyle, Tag};
+use zaffre_model::Mistake;
 
 use crate::{MAX_COPIED_MEBIBYTES, MAX_COPIES, MAX_DEPTH, MAX_DOCUMENTS, MAX_NODES, scalar};
 
@@ -44,20 +45,20 @@ pub enum Shape {
 }
 
 pub enum Fault {
-    /// It costs its document.
-    Syntax(String),
-    /// It costs the file.
-    Limit(String),
+    /// A syntax error, for which the document that holds it is left out.
+    Syntax(Mistake),
+    /// A limit is passed, for which the whole file is left out.
+    Limit(Mistake),
 }
 
 impl Fault {
     pub fn too_deep() -> Self {
-        Self::Limit(format!("lists and maps nest deeper than the limit of {MAX_DEPTH}"))
+        Self::Limit(format!("lists and maps nest deeper than the limit of {MAX_DEPTH}").into())
     }
 
     fn too_many() -> Self {
         let limit = format!("{MAX_DOCUMENTS} documents or {MAX_NODES} keys and values");
-        Self::Limit(format!("the file is past the limit of {limit}; split it"))
+        Self::Limit(Mistake::advised(format!("the file is past the limit of {limit}"), "split it"))
     }
 }
 
@@ -173,13 +174,13 @@ impl Outline {
 
     fn copy(&mut self, anchor: usize, spot: Spot) -> Result<(), Fault> {
         let Some(&(target, weight)) = self.anchors.get(&anchor) else {
-            return Err(Fault::Syntax("this alias stands inside what it names".to_owned()));
+            return Err(Fault::Syntax("this alias stands inside what it names".into()));
         };
         self.copied.nodes += weight.nodes;
         self.copied.bytes += weight.bytes;
         if self.copied.nodes > MAX_COPIES || self.copied.bytes > MAX_COPIED_MEBIBYTES << 20 {
             let limit = format!("{MAX_COPIES} keys and values, or {MAX_COPIED_MEBIBYTES} MiB of text");
-            return Err(Fault::Limit(format!("aliases copy more than the limit of {limit}")));
+            return Err(Fault::Limit(format!("aliases copy more than the limit of {limit}").into()));
         }
         if self.open.len() + weight.levels > MAX_DEPTH {
             return Err(Fault::too_deep());
@@ -192,7 +193,7 @@ impl Outline {
 
 /// The text, and whether it is to be read as if it were unquoted.
 fn tagged<'a>(text: Cow<'a, str>, tag: &Tag) -> Result<(Cow<'a, str>, bool), Fault> {
-    let misfit = || Fault::Syntax("the value is not of the type that its tag names".to_owned());
+    let misfit = || Fault::Syntax("the value is not of the type that its tag names".into());
     let fits: fn(&serde_json::Value) -> bool = match tag.suffix_in_namespace("tag:yaml.org,2002:").as_deref() {
         Some("str" | "timestamp") => return Ok((text, false)),
         None if tag.original() == "!" => return Ok((text, false)),
@@ -210,5 +211,5 @@ fn tagged<'a>(text: Cow<'a, str>, tag: &Tag) -> Result<(Cow<'a, str>, bool), Fau
 
 /// kubectl drops the tag, so that an unquoted password that starts with `!` silently becomes empty.
 fn unknown_tag() -> Fault {
-    Fault::Syntax("this tag is unknown; quote text that starts with !".to_owned())
+    Fault::Syntax(Mistake::advised("this tag is unknown", "quote text that starts with !"))
 }

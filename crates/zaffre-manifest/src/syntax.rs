@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use serde::de::IgnoredAny;
 use serde_saphyr::granit_parser::{ErrorKind, Event, Marker, Options, Parser, ScanError};
+use zaffre_model::Mistake;
 
-use crate::node::Node;
+use crate::node::{Flaw, Node};
 use crate::outline::{Fault, Outline, Spot};
 use crate::{Error, MAX_DOCUMENTS};
 
@@ -16,7 +17,6 @@ pub fn documents(file: &Arc<str>, text: &str) -> Vec<Result<Node, Error>> {
         return vec![Err(Error::syntax(file, spot, problem))];
     }
     let built = scan.outline.roots.iter().map(|root| Node::at(&scan.outline, *root));
-    let built = built.map(|node| node.map_err(|(spot, problem)| (spot, problem.to_owned())));
     let all = scan.flaws.into_iter().map(Err).chain(built);
     all.map(|node| node.map_err(|(spot, problem)| Error::syntax(file, spot, problem))).collect()
 }
@@ -24,13 +24,13 @@ pub fn documents(file: &Arc<str>, text: &str) -> Vec<Result<Node, Error>> {
 #[derive(Default)]
 struct Scan {
     outline: Outline,
-    flaws: Vec<(Spot, String)>,
+    flaws: Vec<Flaw>,
     lines_above: usize,
 }
 
 impl Scan {
-    /// Fails at a limit.
-    fn file(&mut self, text: &str) -> Result<(), (Spot, String)> {
+    /// Takes all documents of a file. Fails only if the file is past a limit.
+    fn file(&mut self, text: &str) -> Result<(), Flaw> {
         for mut rest in json_values(text).unwrap_or_else(|| vec![text]) {
             while !rest.is_empty() {
                 let (done, next) = rest.split_at(self.up_to_flaw(rest)?);
@@ -42,7 +42,7 @@ impl Scan {
     }
 
     /// Takes documents until one has a flaw, and tells where the next one starts.
-    fn up_to_flaw(&mut self, text: &str) -> Result<usize, (Spot, String)> {
+    fn up_to_flaw(&mut self, text: &str) -> Result<usize, Flaw> {
         let (mut started, mut roots) = (0, self.outline.roots.len());
         let mut options = Options::default();
         options.set_emit_comments(false);
@@ -60,7 +60,10 @@ impl Scan {
         let spot = self.spot(marker);
         match (fault, self.outline.abandon_document()) {
             (Fault::Limit(problem), _) | (_, Err(Fault::Limit(problem))) => return Err((spot, problem)),
-            (Fault::Syntax(problem), _) => self.flaws.push((spot, problem + likely_cause(text, marker.line()))),
+            (Fault::Syntax(problem), _) => {
+                let cause = likely_cause(text, marker.line());
+                self.flaws.push((spot, cause.into_iter().fold(problem, Mistake::advised)));
+            }
         }
         self.outline.roots.truncate(roots);
         // The flaw may be met only at the mark that ends its document.
@@ -96,18 +99,18 @@ fn json_values(text: &str) -> Option<Vec<&str>> {
 }
 
 /// Text from a web page or a template looks right, and its error is met on the same line or the next.
-fn likely_cause(text: &str, line: usize) -> &'static str {
+fn likely_cause(text: &str, line: usize) -> Option<&'static str> {
     let nearby: Vec<_> = text.lines().zip(1..=line).filter(|(_, number)| number + 1 >= line).collect();
     if nearby.iter().any(|(text, _)| text.contains('\u{a0}')) {
-        "; there is a no-break space (U+00A0) on this line or the one above, which YAML does not take for a space"
+        Some("there is a no-break space (U+00A0) on this line or the one above, which YAML does not take for a space")
     } else if nearby.last().is_some_and(|(text, _)| text.contains("${")) {
-        "; if the ${…} on this line is an unfilled variable, fill it first, as --var NAME=VALUE does"
+        Some("if the ${…} on this line is an unfilled variable, fill it first, as --var NAME=VALUE does")
     } else if text.trim_start().starts_with("```") {
-        "; remove the Markdown fence around the text"
+        Some("remove the Markdown fence around the text")
     } else if text.lines().zip(0..line).any(|(text, _)| text.trim_start().starts_with("//")) {
-        "; // does not start a comment in YAML or JSON"
+        Some("// does not start a comment in YAML or JSON")
     } else {
-        ""
+        None
     }
 }
 
@@ -115,7 +118,9 @@ fn likely_cause(text: &str, line: usize) -> &'static str {
 fn describe(error: &ScanError) -> Fault {
     match error.kind() {
         ErrorKind::RecursionLimitExceeded => Fault::too_deep(),
-        ErrorKind::UnknownAnchor => Fault::Syntax("this alias names no anchor; quote text that starts with *".into()),
-        _ => Fault::Syntax(format!("invalid YAML or JSON: {}", error.info())),
+        ErrorKind::UnknownAnchor => {
+            Fault::Syntax(Mistake::advised("this alias names no anchor", "quote text that starts with *"))
+        }
+        _ => Fault::Syntax(format!("invalid YAML or JSON: {}", error.info()).into()),
     }
 }

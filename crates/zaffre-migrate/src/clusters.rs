@@ -7,8 +7,9 @@ use zaffre_capi::aks::{Embedded, Entry};
 use zaffre_capi::contract::{self, CORE_GROUP, Part};
 use zaffre_capi::pool::check_pool;
 use zaffre_capi::{Gates, check_cluster, check_machine};
-use zaffre_catalog::{Kind, Mistake};
+use zaffre_catalog::Kind;
 use zaffre_files::Foresight;
+use zaffre_model::{Mistake, MistakeKind};
 use zaffre_object::Meta;
 use zaffre_pass::{FeatureGates, Place};
 
@@ -118,7 +119,12 @@ fn mistakes(kind: &Kind, object: &Value, gates: Gates) -> Vec<Mistake> {
             let embedded = Embedded::of(object);
             // Cluster API gives a control plane's and a pool's object some of its fields.
             let of_specs = embedded.entries.iter().flat_map(Entry::check);
-            embedded.mistakes.iter().cloned().chain(of_specs.filter(|found| found.message != "is required")).collect()
+            embedded
+                .mistakes
+                .iter()
+                .cloned()
+                .chain(of_specs.filter(|found| found.kind != MistakeKind::Missing))
+                .collect()
         }
         _ => Vec::new(),
     });

@@ -135,8 +135,8 @@ fn check_crd(crd: &Crd, report: &mut Report) {
     let name = &crd.name;
     let Some(kind) = crd.kind else {
         let why = zaffre_catalog::unsupported(crd.group(), text(&crd.outline["spec"]["names"]["kind"]));
-        let why = why.unwrap_or("zaffre lacks this kind");
-        return report.blockers.extend(crd.objects.iter().map(|object| about(object, why)));
+        let why = why.unwrap_or("zaffre lacks this kind".into());
+        return report.blockers.extend(crd.objects.iter().map(|object| about(object, &why)));
     };
     if Meta::of(&crd.outline).is_deleting() {
         report.blockers.push(format!("CRD {name} is being deleted"));

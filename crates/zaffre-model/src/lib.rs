@@ -15,6 +15,7 @@ mod desired;
 mod digest;
 mod field_path;
 mod memory;
+mod mistake;
 pub mod names;
 mod operation;
 mod policy;
@@ -33,10 +34,11 @@ pub use field_path::{FieldPath, Step};
 pub use memory::{
     Difference, Failure, Fingerprint, InFlight, Intent, Memory, Origin, Outcome, Purpose, RefusedPrecondition, Repairs,
 };
+pub use mistake::{Mistake, MistakeKind, ObjectPath};
 pub use operation::{Operation, Poll};
 pub use policy::{Hold, Lead, Policy, Rules};
 pub use problem::{Pace, Problem, Severity};
 pub use reason::Reason;
-pub use recipe::{Answer, Facts, Query, QueryKind, Recipe, Wants};
+pub use recipe::{Answer, Facts, Occasion, Query, QueryKind, Recipe, Wants};
 pub use rounds::{Round, Rounds};
 pub use secrets::{Naming, Secrets};

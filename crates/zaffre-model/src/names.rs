@@ -13,6 +13,11 @@ pub const OWNER_TAG: &str = "zaffre-installation";
 /// The Azure tag that names, as `namespace/name`, the cluster for which zaffre created a resource.
 pub const CLUSTER_TAG: &str = "zaffre-cluster";
 
+/// Stands in the message of a condition where a Secret or a ConfigMap exists and lacks a key.
+///
+/// The condition's reason is the same as for an absent one, so `zaffre tree` has only these words to tell the two apart.
+pub const HAS_NO_KEY: &str = "has no key";
+
 /// Annotations that users set.
 pub mod setting {
     /// `manage`, `skip` or `detach-on-delete`.

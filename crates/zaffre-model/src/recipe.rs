@@ -47,6 +47,17 @@ pub enum QueryKind {
     PostList,
 }
 
+/// Tells apart reads of the same thing in one pass, in which the engine takes up each query only once.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Occasion {
+    /// The first read, and usually the only one.
+    First,
+    /// A second read, because the first answer may be stale or a write has followed it.
+    Again,
+    /// A read that must follow the step of the recipe that is named here.
+    After(&'static str),
+}
+
 /// A read of Azure.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Query {
@@ -58,8 +69,8 @@ pub struct Query {
     pub api_version: String,
     /// Further query parameters, not encoded.
     pub parameters: Vec<(String, String)>,
-    /// Tells apart reads of the same thing, so that a recipe can read again after a write or after another read.
-    pub occasion: u8,
+    /// Lets a recipe read the same thing again, after a write or after another read.
+    pub occasion: Occasion,
     /// Lets passes of one credential share an answer that was asked for at most so long before.
     /// With zero, they share only reads that begin after they asked.
     pub shared_for: Option<Duration>,
@@ -75,10 +86,15 @@ impl Query {
             path: path.into(),
             api_version: api_version.into(),
             parameters: Vec::new(),
-            occasion: 0,
+            occasion: Occasion::First,
             shared_for: None,
             may_be_forbidden: false,
         }
+    }
+
+    /// The same query, to be sent a second time in one pass.
+    pub fn again(self) -> Self {
+        Self { occasion: Occasion::Again, ..self }
     }
 
     /// A GET of one resource.
@@ -105,7 +121,7 @@ pub struct Facts {
     pub settled: HashMap<ArmId, Value>,
     /// The resources that should be gone and need no more work: they are gone, or are not ours to delete.
     pub dealt_with: HashSet<ArmId>,
-    /// Those of them that are not ours, and so may still exist.
+    /// The resources in `dealt_with` that are not ours, and so may still exist.
     pub released: HashSet<ArmId>,
     /// Why a wanted resource is not as wanted. Work in progress has the severity `Info`.
     pub problems: HashMap<ArmId, Problem>,
@@ -114,7 +130,7 @@ pub struct Facts {
 }
 
 impl Facts {
-    /// None until the query is answered.
+    /// The answer to a query; none until Azure has given one.
     pub fn answer(&self, query: &Query) -> Option<&Answer> {
         self.answers.get(query).map(Arc::as_ref)
     }

@@ -6,7 +6,7 @@ use serde_json::Value;
 use zaffre_capi::contract::Part;
 use zaffre_capi::{aks, pool, zone};
 use zaffre_model::names::{record, setting};
-use zaffre_model::{Problem, Reason};
+use zaffre_model::{Mistake, MistakeKind, Problem, Reason};
 
 use crate::{Meta, near_miss};
 
@@ -49,8 +49,8 @@ fn is_known(name: &str) -> bool {
     INHERITED.contains(&name) || OBJECT_ONLY.contains(&name)
 }
 
-fn invalid(message: String) -> Problem {
-    Problem::error(Reason::InvalidPolicy, message)
+fn invalid(fault: impl Into<Mistake>, advice: &str) -> Problem {
+    Problem::error(Reason::InvalidPolicy, Mistake::advised(fault, advice))
 }
 
 impl Annotations {
@@ -89,7 +89,10 @@ impl Annotations {
             _ => ONE_RESOURCE_ONLY.contains(name),
         };
         if let Some(name) = self.settings.keys().map(String::as_str).find(is_misplaced) {
-            return Err(invalid(format!("The annotation {name} has no meaning on an {}; remove it", part.kind().name)));
+            return Err(invalid(
+                format!("The annotation {name} has no meaning on an {}", part.kind().name),
+                "remove it",
+            ));
         }
         let mut common = self.clone();
         common.settings.retain(|name, _| part != Part::Cluster || !zone::ANNOTATIONS.contains(&name.as_str()));
@@ -105,13 +108,15 @@ impl Annotations {
             if is_of_namespace { INHERITED.contains(&name) || name == setting::CREDENTIAL_FROM } else { is_known(name) }
         };
         if let Some(name) = self.settings.keys().find(|name| !is_at_home(name)) {
-            let meant = near_miss::meant(name, &INHERITED).map(|meant| format!(" to {meant},")).unwrap_or_default();
-            return Err(invalid(format!(
-                "{name} is not an annotation that zaffre knows on {place}; correct it{meant} or remove it"
-            )));
+            let meant = near_miss::meant(name, &INHERITED);
+            let fault = format!("{name} is not an annotation that zaffre knows on {place}");
+            let to = meant.map(|meant| format!(" to {meant},")).unwrap_or_default();
+            let kind = meant.map_or(MistakeKind::Other, MistakeKind::SlipFor);
+            return Err(invalid(Mistake::of_kind(kind, fault), &format!("correct it{to} or remove it")));
         }
         let Some(label) = &self.misplaced else { return Ok(()) };
         let meant = near_miss::meant(label, &INHERITED).unwrap_or(label);
-        Err(invalid(format!("The label {label} has no effect on {place}; remove it, and set the annotation {meant}")))
+        let advice = format!("remove it, and set the annotation {meant}");
+        Err(invalid(format!("The label {label} has no effect on {place}"), &advice))
     }
 }

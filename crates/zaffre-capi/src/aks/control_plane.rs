@@ -1,7 +1,8 @@
 //! The ManagedCluster of an AzureASOManagedControlPlane.
 
 use serde_json::{Map, Value, json};
-use zaffre_catalog::{Mistake, Shape};
+use zaffre_catalog::Shape;
+use zaffre_model::Mistake;
 use zaffre_model::names::{record, setting};
 
 use super::Entry;
@@ -23,7 +24,7 @@ pub fn complete_cluster(entry: &mut Entry, control_plane: &Value, cluster: &Valu
     }
     let path = format!("spec.{POOLS}");
     if !entry.object["spec"][POOLS].is_null() {
-        return Err(entry.mistake(&path, "must not be set; give each pool a MachinePool"));
+        return Err(entry.mistake(&path, Mistake::advised("must not be set", "give each pool a MachinePool")));
     }
     entry.object["spec"][POOLS] = Value::Null;
     // Otherwise, taking the first pools out of the spec would ask Azure to delete them.
@@ -52,7 +53,7 @@ pub fn set_first_pools(entry: &mut Entry, pools: &[Entry]) {
 
 /// While the create of `cluster`, the object in Kubernetes, is under way, its spec tells which pools that will make.
 ///
-/// Returns whether it is.
+/// Returns whether the create is under way.
 pub fn keep_first_pools(entry: &mut Entry, cluster: &Value) -> bool {
     let is_sent = cluster["metadata"]["annotations"][record::INTENT].is_string();
     let is_kept = is_sent && cluster["status"]["zaffre"]["failure"].is_null() && cluster["spec"][POOLS].is_array();
@@ -105,16 +106,17 @@ pub fn export_credentials(entry: &mut Entry, cluster_name: &str) -> Result<Crede
         entry.take_from("the default", &["operatorSpec", "secrets", chosen], destination)?;
     }
     let (secrets, reserved) = (&entry.object["spec"]["operatorSpec"]["secrets"], format!("{cluster_name}-kubeconfig"));
-    let refuse = |export, why: &str| Err(entry.mistake(&format!("spec.operatorSpec.secrets.{export}"), why));
+    let refuse = |export, why: Mistake| Err(entry.mistake(&format!("spec.operatorSpec.secrets.{export}"), why));
     if chosen == EXPORTS[0] && !has_local_accounts {
-        return refuse(chosen, "does not exist while local accounts are disabled; export userCredentials");
+        let fault = "does not exist while local accounts are disabled";
+        return refuse(chosen, Mistake::advised(fault, "export userCredentials"));
     }
     // An export replaces all of its Secret, so it can share Cluster API's only by being just what that must hold.
     if secrets[chosen]["name"] == *reserved && (!has_local_accounts || secrets[chosen]["key"] != "value") {
-        return refuse(chosen, &format!("needs another Secret than {reserved}, which Cluster API reads"));
+        return refuse(chosen, format!("needs another Secret than {reserved}, which Cluster API reads").into());
     }
     if secrets[chosen]["name"] != *reserved && secrets[EXPORTS[1]]["name"] == *reserved {
-        return refuse(EXPORTS[1], &format!("needs another Secret than {reserved}, which gets the {chosen}"));
+        return refuse(EXPORTS[1], format!("needs another Secret than {reserved}, which gets the {chosen}").into());
     }
     let text = |field: &str| secrets[chosen][field].as_str().unwrap_or_default().to_owned();
     Ok(Credentials { secret: text("name"), key: text("key") })

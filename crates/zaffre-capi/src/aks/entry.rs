@@ -1,7 +1,8 @@
 //! The objects in a holder's `spec.resources`.
 
 use serde_json::{Map, Value};
-use zaffre_catalog::{Kind, Mistake, Version};
+use zaffre_catalog::{Kind, Version};
+use zaffre_model::Mistake;
 use zaffre_model::names::{label, record, setting};
 
 use super::live::{BEFORE_PAUSE, MARK};
@@ -61,7 +62,7 @@ pub struct Entry {
 /// All that a holder embeds.
 #[derive(Debug, Default)]
 pub struct Embedded {
-    /// Those with a known kind and a name.
+    /// The objects that have a known kind and a name.
     pub entries: Vec<Entry>,
     /// What is wrong with the list, apart from the specs in it.
     pub mistakes: Vec<Mistake>,
@@ -81,7 +82,7 @@ impl Embedded {
                 Ok((kind, version)) => {
                     embedded.add(Entry { position, kind, version, object, inherited: Vec::new() }, &holder["metadata"]);
                 }
-                Err((field, message)) => embedded.mistakes.push(mistake_at(position, field, message)),
+                Err(mistake) => embedded.mistakes.push(mistake.under(&path_of(position))),
             }
         }
         embedded
@@ -91,7 +92,7 @@ impl Embedded {
     pub fn main(&mut self, kind: &Kind) -> Result<&mut Entry, Mistake> {
         let mut found = self.entries.iter_mut().filter(|entry| std::ptr::eq(entry.kind, kind));
         let message = format!("must hold a {} of {}", kind.name, kind.group);
-        found.next().ok_or(Mistake { path: "spec.resources".to_owned(), message })
+        found.next().ok_or(Mistake::new("spec.resources", message))
     }
 
     /// Whether the list names this object.
@@ -101,16 +102,18 @@ impl Embedded {
 
     fn add(&mut self, mut entry: Entry, holder: &Value) {
         if entry.name().is_empty() {
-            return self.mistakes.push(entry.mistake("metadata.name", "is required"));
+            return self.mistakes.push(entry.mistake("metadata.name", Mistake::missing()));
         }
         if self.lists(entry.kind, entry.name()) {
-            return self.mistakes.push(entry.mistake("metadata.name", "is in the list twice; keep one"));
+            return self
+                .mistakes
+                .push(entry.mistake("metadata.name", Mistake::advised("is in the list twice", "keep one")));
         }
         let (given, position) = (entry.object.take(), entry.position);
-        let mut refuse = |field: String, message: &str| self.mistakes.push(mistake_at(position, &field, message));
+        let mut refuse = |field: String, what: Mistake| self.mistakes.push(mistake_at(position, &field, what));
         for (fields, path, known) in [(&given, "", OBJECT_FIELDS), (&given["metadata"], "metadata.", METADATA_FIELDS)] {
             for key in fields.as_object().into_iter().flat_map(Map::keys).filter(|key| !known.contains(&key.as_str())) {
-                refuse(format!("{path}{key}"), "cannot be set on an embedded object");
+                refuse(format!("{path}{key}"), "cannot be set on an embedded object".into());
             }
         }
         let object = &mut entry.object;
@@ -122,7 +125,7 @@ impl Embedded {
         object["spec"] = Map::new().into();
         match given.get("spec") {
             Some(spec @ Value::Object(_)) => object["spec"] = spec.clone(),
-            Some(_) => refuse("spec".to_owned(), "must be an object"),
+            Some(_) => refuse("spec".to_owned(), "must be an object".into()),
             None => {}
         }
         for name in HANDED_DOWN.into_iter().filter(|name| holder["annotations"][name].is_string()) {
@@ -132,7 +135,7 @@ impl Embedded {
         for section in ["annotations", "labels"] {
             let entries = &given["metadata"][section];
             if !entries.is_null() && !entries.is_object() {
-                refuse(format!("metadata.{section}"), "must be a map");
+                refuse(format!("metadata.{section}"), "must be a map".into());
             }
             for (key, value) in entries.as_object().into_iter().flatten() {
                 let field = format!("metadata.{section}[{key:?}]");
@@ -141,7 +144,7 @@ impl Embedded {
                 } else if value.is_string() {
                     object["metadata"][section][key] = value.clone();
                 } else {
-                    refuse(field, "must be a string; put it in quotes");
+                    refuse(field, Mistake::advised("must be a string", "put it in quotes"));
                 }
             }
         }
@@ -160,14 +163,14 @@ impl Entry {
     }
 
     /// A mistake in one of its fields, with the path from the holder.
-    pub fn mistake(&self, field: &str, message: impl Into<String>) -> Mistake {
+    pub fn mistake(&self, field: &str, message: impl Into<Mistake>) -> Mistake {
         mistake_at(self.position, field, message)
     }
 
     /// What is wrong with its spec.
     pub fn check(&self) -> Vec<Mistake> {
         let mistakes = zaffre_catalog::validate(self.version, &self.object["spec"]);
-        mistakes.into_iter().map(|found| self.mistake(&found.path, found.message)).collect()
+        mistakes.into_iter().map(|found| found.under(&path_of(self.position))).collect()
     }
 
     pub(super) fn annotation(&self, name: &str) -> Option<&str> {
@@ -185,7 +188,8 @@ impl Entry {
             slot = &mut slot[step];
         }
         if !slot.is_null() && *slot != value {
-            return Err(mistake_at(position, &field, format!("contradicts {source}, which gives {value}; remove it")));
+            let mistake = Mistake::advised(format!("contradicts {source}, which gives {value}"), "remove it");
+            return Err(mistake_at(position, &field, mistake));
         }
         *slot = value;
         Ok(())
@@ -198,20 +202,23 @@ impl Entry {
     }
 }
 
-fn mistake_at(position: usize, field: &str, message: impl Into<String>) -> Mistake {
-    Mistake { path: format!("spec.resources[{position}].{field}"), message: message.into() }
+fn mistake_at(position: usize, field: &str, message: impl Into<Mistake>) -> Mistake {
+    Mistake::new(field, message).under(&path_of(position))
 }
 
-/// An error has the field that it is about.
-fn kind_of(object: &Value) -> Result<(&'static Kind, &'static Version), (&'static str, String)> {
-    let text = |field| object[field].as_str().ok_or_else(|| (field, "is required".to_owned()));
+/// The path from a holder to the object at this position of its list.
+fn path_of(position: usize) -> String {
+    format!("spec.resources[{position}]")
+}
+
+/// The kind and version of an embedded object, or the mistake in its `apiVersion` or its `kind`.
+fn kind_of(object: &Value) -> Result<(&'static Kind, &'static Version), Mistake> {
+    let text = |field| object[field].as_str().ok_or_else(|| Mistake::new(field, Mistake::missing()));
     let (api_version, name) = (text("apiVersion")?, text("kind")?);
     let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
     let kind = zaffre_catalog::kind(group, name).filter(|kind| !kind.is_cluster_api()).ok_or_else(|| {
-        let other = || format!("{name:?} of {api_version:?} is no kind of Azure resource, so it cannot be embedded");
-        ("kind", zaffre_catalog::unsupported(group, name).map_or_else(other, str::to_owned))
+        let other = format!("{name:?} of {api_version:?} is no kind of Azure resource, so it cannot be embedded");
+        Mistake::new("kind", zaffre_catalog::unsupported(group, name).unwrap_or(other.into()))
     })?;
-    let served: Vec<_> = kind.versions.iter().map(|version| version.name).collect();
-    let unknown = || ("apiVersion", format!("there is no {version:?}; use one of {}", served.join(", ")));
-    Ok((kind, kind.version(version).ok_or_else(unknown)?))
+    Ok((kind, kind.served(version)?))
 }

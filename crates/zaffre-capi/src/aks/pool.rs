@@ -1,7 +1,7 @@
 //! The ManagedClustersAgentPool of an AzureASOManagedMachinePool.
 
 use serde_json::{Value, json};
-use zaffre_catalog::Mistake;
+use zaffre_model::Mistake;
 use zaffre_model::names::setting;
 
 use super::Entry;
@@ -17,7 +17,7 @@ const KEPT_IN_LABEL: usize = 62;
 /// Who decides the size of a pool.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scaler {
-    /// Its `spec.replicas`.
+    /// The MachinePool's `spec.replicas`.
     MachinePool,
     /// The pool's own `enableAutoScaling`.
     Aks,
@@ -70,8 +70,10 @@ pub fn complete_pool(entry: &mut Entry, machine_pool: &Value, exists: bool) -> R
 /// Few names of objects suit a pool, and one that does not would get its whole cluster refused.
 fn check_default_name(entry: &Entry) -> Result<(), Mistake> {
     let mistakes = zaffre_catalog::validate(entry.version, &json!({ "azureName": entry.name() }));
-    let Some(mistake) = mistakes.iter().find(|mistake| mistake.path == "spec.azureName") else { return Ok(()) };
-    Err(entry.mistake("spec.azureName", format!("is required, since the name of a pool in Azure {}", mistake.message)))
+    let Some(mistake) = mistakes.iter().find(|mistake| mistake.path.as_str() == "spec.azureName") else {
+        return Ok(());
+    };
+    Err(entry.mistake("spec.azureName", format!("is required, since the name of a pool in Azure {}", mistake.words())))
 }
 
 /// Keeps a pool at its version until the control plane has reached the new one, before which Azure refuses it.

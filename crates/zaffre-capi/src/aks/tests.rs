@@ -36,7 +36,7 @@ fn an_object_inherits_the_policies_of_its_holder_and_nothing_else() {
     let annotations = json!({ POLICY: "skip", setting::DRIFT: "repair" });
     let expected = json!({ "name": "n", "namespace": "team", "annotations": annotations });
     assert_eq!(embedded.entries[0].object["metadata"], expected);
-    assert!(embedded.ignored[0].path.contains(record::VERSION));
+    assert!(embedded.ignored[0].path.as_str().contains(record::VERSION));
 }
 
 #[test]
@@ -152,7 +152,7 @@ fn a_cluster_takes_its_version_and_ranges_from_cluster_api() {
         (json!({ "networkProfile": "azure" }), "networkProfile.podCidr"),
         (json!({ "agentPoolProfiles": [] }), "agentPoolProfiles"),
     ] {
-        assert_eq!(complete(spec), Err(format!("spec.resources[0].spec.{field}")));
+        assert_eq!(complete(spec), Err(format!("spec.resources[0].spec.{field}").into()));
     }
 }
 
@@ -189,7 +189,7 @@ fn the_kubeconfig_comes_from_an_export_that_can_exist() {
             cluster(&json!({ "disableLocalAccounts": is_disabled, "operatorSpec": { "secrets": secrets } }));
         match (export_credentials(&mut entry, "c"), expected) {
             (Ok(found), Ok(secret)) => assert_eq!(found.secret, secret),
-            (Err(found), Err(export)) => assert!(found.path.contains(export), "{found}"),
+            (Err(found), Err(export)) => assert!(found.path.as_str().contains(export), "{found}"),
             (found, _) => panic!("{secrets}: {found:?}"),
         }
     }
@@ -228,7 +228,7 @@ fn a_pool_whose_object_has_no_name_for_azure_needs_one() {
         let mut entry = pool(spec);
         entry.object["metadata"]["name"] = "oak-pool0".into();
         let path = complete_pool(&mut entry, &Value::Null, false).err().map(|mistake| mistake.path);
-        assert_eq!(path.as_deref(), is_refused.then_some("spec.resources[0].spec.azureName"));
+        assert_eq!(path, is_refused.then(|| "spec.resources[0].spec.azureName".into()));
     }
 }
 

@@ -6,8 +6,7 @@ use std::net::IpAddr;
 use ipnet::IpNet;
 use serde::Deserialize;
 use serde_json::Value;
-use zaffre_catalog::Mistake;
-use zaffre_model::ArmId;
+use zaffre_model::{ArmId, Mistake};
 
 use super::defaults::{self, MOST_FRONTENDS, Seed};
 use super::in_force::InForce;
@@ -27,7 +26,7 @@ pub fn check_cluster(object: &Value, gates: Gates) -> Vec<Mistake> {
     };
     let mut spec = match Spec::deserialize(stored) {
         Ok(spec) => spec,
-        Err(error) => return vec![Mistake { path: root.to_owned(), message: error.to_string() }],
+        Err(error) => return vec![Mistake::new(root, error.to_string())],
     };
     let in_force = &InForce::of(object);
     defaults::apply(&mut spec, Seed { name, cluster_name: name, subscription: "", api_port: 6443, gates, in_force });
@@ -35,7 +34,7 @@ pub fn check_cluster(object: &Value, gates: Gates) -> Vec<Mistake> {
     let is_label = name.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-');
     if !is_label || !(2..=LONGEST_NAME).contains(&name.len()) || name.starts_with('-') || name.ends_with('-') {
         let message = format!("must be 2 to {LONGEST_NAME} lower-case letters and digits, with dashes only inside");
-        check.mistakes.push(Mistake { path: "metadata.name".to_owned(), message });
+        check.mistakes.push(Mistake::new("metadata.name", message));
     }
     check.cluster(&spec);
     check.network(&spec.network_spec);
@@ -58,9 +57,9 @@ pub(super) struct Check<'a> {
 }
 
 impl Check<'_> {
-    pub fn require(&mut self, holds: bool, path: &str, message: impl Into<String>) {
+    pub fn require(&mut self, holds: bool, path: &str, message: impl Into<Mistake>) {
         if !holds {
-            self.mistakes.push(Mistake { path: format!("{}.{path}", self.root), message: message.into() });
+            self.mistakes.push(Mistake::new(format!("{}.{path}", self.root), message));
         }
     }
 
@@ -89,7 +88,7 @@ impl Check<'_> {
     fn cluster(&mut self, spec: &Spec) {
         let identity = &self.stored["identityRef"];
         if identity.is_null() {
-            self.require(self.is_template, "identityRef", "is required");
+            self.require(self.is_template, "identityRef", Mistake::missing());
         } else {
             self.require(
                 identity["kind"] == "AzureClusterIdentity",

@@ -90,7 +90,7 @@ fn user_identity(machine_spec: &Value) -> Result<Option<ArmId>, Problem> {
     let message = "userAssignedIdentities[0].providerID must be the id of a user-assigned identity";
     id.filter(|id| id.is_of_type("Microsoft.ManagedIdentity/userAssignedIdentities"))
         .map(Some)
-        .ok_or_else(|| Problem::error(Reason::InvalidSpec, message))
+        .ok_or_else(|| Problem::invalid(message))
 }
 
 fn client_id<'a>(machine_spec: &Value, live: Option<&'a Value>) -> Result<Option<&'a str>, Problem> {

@@ -3,7 +3,7 @@
 //! An admission policy keeps these fields from changing, but may be missing. Following such an edit would build the
 //! cluster a second time, and delete the load balancer and the address that its nodes rely on.
 
-use zaffre_model::{ArmId, Problem, Reason};
+use zaffre_model::{ArmId, Problem};
 
 use super::part::Kind;
 use super::{Inventory, Layout};
@@ -64,7 +64,7 @@ impl Layout {
             "spec.providerID names {id}, which is not in {}. If the AzureCluster's {PLACE} was changed, change it back",
             self.group
         );
-        Err(Problem::error(Reason::InvalidSpec, message))
+        Err(Problem::invalid(message))
     }
 }
 
@@ -72,5 +72,5 @@ fn changed(field: &str, made: &ArmId) -> Problem {
     let message = format!(
         "{field} cannot change, since the cluster has {made}. Change it back; nothing is written or deleted until then"
     );
-    Problem::error(Reason::InvalidSpec, message)
+    Problem::invalid(message)
 }

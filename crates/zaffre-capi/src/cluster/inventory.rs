@@ -1,13 +1,14 @@
 //! What a cluster has, or has had: the ground that its recipe and its teardown share.
 
 use serde_json::{Value, json};
-use zaffre_model::{Answer, ArmId, Facts, Intent, Problem, Query, Wants};
+use zaffre_model::{Answer, ArmId, Facts, Intent, Problem, Query};
 
 use super::layout::internal_twin;
 use super::part::{Kind, NETWORK_VERSION, Part};
 use super::{Layout, displacement, network, peerings};
+use crate::round::{Round, Step, pending_until};
 use crate::zone::{Member, Zone};
-use crate::{Context, Memories, Report};
+use crate::{Context, Memories};
 
 pub(crate) struct Inventory<'a> {
     pub layout: Layout,
@@ -51,18 +52,17 @@ impl<'a> Inventory<'a> {
         Ok(Self { parts: network::parts(&layout)?, layout, zone, internal_twin: twin, memories, context })
     }
 
-    /// Reads the VNet, and whatever else tells which names are in force where the AzureCluster has stored none.
+    /// Reads the group, the VNet, and whatever else tells which names are in force where the AzureCluster has stored none.
     ///
-    /// The outer option is none until Azure has answered. The inner one is none if Azure has nothing to add.
-    #[expect(clippy::option_option, reason = "the two options say different things")]
-    pub fn informed(&self, facts: &Facts, wants: &mut Wants<Report>) -> Option<Option<Self>> {
+    /// Gives the inventory under those names; none if Azure has nothing to add.
+    pub fn informed(&self, round: &mut Round<'_>) -> Step<Option<Self>> {
         let layout = &self.layout;
         let mut in_force = layout.in_force.clone();
-        let mut is_answered = true;
+        let mut is_answered = round.read(Query::get(&layout.group, Kind::Group.api_version())).is_ok();
         let mut own = |id: &ArmId| {
-            let answer = ask(Query::get(id, NETWORK_VERSION), facts, wants);
-            is_answered &= answer.is_some();
-            answer.flatten().filter(|live| layout.owner.own(live))
+            let answer = round.read(Query::get(id, NETWORK_VERSION));
+            is_answered &= answer.is_ok();
+            answer.ok().flatten().filter(|live| layout.owner.own(live))
         };
         if let Some(vnet) = own(&layout.vnet) {
             in_force.learn_subnets(layout, vnet);
@@ -73,7 +73,8 @@ impl<'a> Inventory<'a> {
             }
         }
         let anew = |in_force| Self::of(Layout::under(self.context, in_force).ok()?, self.context, self.memories).ok();
-        is_answered.then(|| Some(in_force).filter(|in_force| *in_force != layout.in_force).and_then(anew))
+        pending_until(is_answered)?;
+        Ok(Some(in_force).filter(|in_force| *in_force != layout.in_force).and_then(anew))
     }
 
     /// Whether the VNet, as Azure shows it, is the cluster's own and no other object manages it.
@@ -113,16 +114,6 @@ pub(super) fn found<'f>(facts: &'f Facts, kind: Kind, id: &ArmId) -> Option<&'f 
         Answer::Found(body) => Some(body),
         Answer::NotFound => None,
     }
-}
-
-/// Asks a query. Gives none until Azure has answered, and then the body, which is none for a 404.
-#[expect(clippy::option_option, reason = "the two options say different things")]
-pub(super) fn ask<'f>(query: Query, facts: &'f Facts, wants: &mut Wants<Report>) -> Option<Option<&'f Value>> {
-    let answer = facts.answer(&query);
-    if answer.is_none() && !wants.queries.contains(&query) {
-        wants.queries.push(query);
-    }
-    answer.map(|answer| if let Answer::Found(body) = answer { Some(body) } else { None })
 }
 
 pub(super) fn items(list: &Value) -> &[Value] {

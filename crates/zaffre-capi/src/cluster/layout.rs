@@ -1,7 +1,7 @@
 //! A cluster's network, with every default filled in.
 
 use serde::Deserialize;
-use zaffre_model::{ArmId, ArmIdError, ClusterTags, Problem, Reason};
+use zaffre_model::{ArmId, ClusterTags, Problem};
 
 use super::defaults::{self, Seed};
 use super::in_force::InForce;
@@ -41,9 +41,8 @@ impl Layout {
 
     /// The layout with other names in force than those that the AzureCluster has stored.
     pub fn under(context: Context<'_>, in_force: InForce) -> Result<Self, Problem> {
-        let mut spec = Spec::deserialize(&context.azure_cluster["spec"]).map_err(|error| {
-            Problem::error(Reason::InvalidSpec, format!("The AzureCluster's spec is invalid: {error}"))
-        })?;
+        let mut spec = Spec::deserialize(&context.azure_cluster["spec"])
+            .map_err(|error| Problem::invalid(format!("The AzureCluster's spec is invalid: {error}")))?;
         let api_port = context.cluster["spec"]["clusterNetwork"]["apiServerPort"].as_i64();
         let api_port = api_port.filter(|port| *port != 0).unwrap_or(6443);
         let Context { subscription, gates, .. } = context;
@@ -53,7 +52,7 @@ impl Layout {
         let declared_subnets = spec.network_spec.subnets.clone();
         defaults::apply(&mut spec, Seed { name, cluster_name, subscription, api_port, gates, in_force: &in_force });
 
-        let subscription = ArmId::of_subscription(subscription).map_err(|error| bad_name(&error))?;
+        let subscription = ArmId::of_subscription(subscription).map_err(Problem::invalid)?;
         let network = &spec.network_spec;
         let group = id_under(&subscription, GROUP, &spec.resource_group)?;
         let vnet_group = id_under(&subscription, GROUP, &network.vnet.resource_group)?;
@@ -136,7 +135,7 @@ impl Layout {
         let vnet = |peer: &Peering| {
             let subscription = match peer.subscription_id.as_str() {
                 "" => self.subscription.clone(),
-                other => ArmId::of_subscription(other).map_err(|error| bad_name(&error))?,
+                other => ArmId::of_subscription(other).map_err(Problem::invalid)?,
             };
             network_id(
                 &id_under(&subscription, GROUP, &peer.resource_group)?,
@@ -166,13 +165,9 @@ pub(super) fn internal_twin(public: &Balancer) -> Balancer {
 
 /// The id of a resource of `arm_type`, or the mistake in its name.
 pub(crate) fn id_under(owner: &ArmId, arm_type: &str, name: &str) -> Result<ArmId, Problem> {
-    ArmId::build(Some(owner), arm_type, name).map_err(|error| bad_name(&error))
+    ArmId::build(Some(owner), arm_type, name).map_err(Problem::invalid)
 }
 
 pub(super) fn network_id(owner: &ArmId, collection: &str, name: &str) -> Result<ArmId, Problem> {
     id_under(owner, &format!("Microsoft.Network/{collection}"), name)
-}
-
-fn bad_name(error: &ArmIdError) -> Problem {
-    Problem::error(Reason::InvalidSpec, error.to_string())
 }

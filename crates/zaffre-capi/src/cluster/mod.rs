@@ -32,7 +32,7 @@ pub use cloud_config::{SignedIn, cloud_provider_config, user_identity_query};
 pub(crate) use defaults::{INTERNAL_ADDRESS, fnv1a};
 pub(crate) use in_force::IN_FORCE;
 pub(crate) use inventory::Inventory;
-use inventory::{ask, found, id_of, items};
+use inventory::{found, id_of, items};
 pub(crate) use layout::{Layout, id_under};
 pub(crate) use part::NETWORK_VERSION;
 pub use publish::cluster_defaults;

@@ -1,11 +1,12 @@
 //! Deleting resources, each before those that it uses.
 
-use zaffre_model::{ArmId, Facts, Problem, Query, Removal, Wants};
+use zaffre_model::{ArmId, Facts, Problem, Query, Removal};
 
 use super::part::{Kind, NETWORK_VERSION};
 use super::recipe::named;
-use super::{Layout, ask, peerings};
-use crate::{Report, tags};
+use super::{Layout, peerings};
+use crate::round::Round;
+use crate::tags;
 
 /// The kinds of one stage are deleted side by side.
 const STAGES: [&[Kind]; 7] = [
@@ -29,10 +30,10 @@ pub(super) struct Removals<'a> {
 
 impl Removals<'_> {
     /// Wants the first stage that has work left, going no further than that of `last`. Returns whether all is gone.
-    pub fn want(&self, last: Kind, facts: &Facts, wants: &mut Wants<Report>) -> bool {
+    pub fn want(&self, last: Kind, round: &mut Round<'_>) -> bool {
         for (at, stage) in STAGES.iter().enumerate() {
             let targets = self.targets.iter().filter(|(kind, _)| stage.contains(kind));
-            let left = targets.filter(|(kind, id)| !self.remove(*kind, id, facts, wants)).count();
+            let left = targets.filter(|(kind, id)| !self.remove(*kind, id, round)).count();
             if left > 0 {
                 return false;
             }
@@ -43,21 +44,21 @@ impl Removals<'_> {
         true
     }
 
-    /// Returns whether the resource needs no more work.
-    fn remove(&self, kind: Kind, id: &ArmId, facts: &Facts, wants: &mut Wants<Report>) -> bool {
+    /// Asks for the deletion of one resource, and returns whether it needs no more work.
+    fn remove(&self, kind: Kind, id: &ArmId, round: &mut Round<'_>) -> bool {
         let vnet = &self.layout.vnet;
         if kind == Kind::Peering && !id.lies_under(vnet) {
-            let Some(live) = ask(Query::get(id, NETWORK_VERSION), facts, wants) else { return false };
+            let Ok(live) = round.read(Query::get(id, NETWORK_VERSION)) else { return false };
             if live.is_some_and(|live| peerings::remote_of(live).as_ref() != Some(vnet)) {
                 return true;
             }
         }
-        wants.absent.push(if kind.has_tags() && !self.vouched_for.contains(id) {
+        let removal = if kind.has_tags() && !self.vouched_for.contains(id) {
             tags::removal(&self.layout.owner, id.clone(), kind.api_version())
         } else {
             Removal { is_known_as_ours: true, ..Removal::new(id.clone(), kind.api_version()) }
-        });
-        facts.dealt_with.contains(id)
+        };
+        round.remove(removal).is_ok()
     }
 }
 

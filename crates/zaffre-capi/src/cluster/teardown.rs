@@ -10,9 +10,10 @@ use super::contents::Contents;
 use super::part::Kind;
 use super::recipe::worst;
 use super::removals::{self, Removals};
-use super::{IN_FORCE, Inventory, ask, found, id_of, items, peerings};
+use super::{IN_FORCE, Inventory, found, id_of, items, peerings};
+use crate::round::{Round, Step, pending_until};
 use crate::zone::{Doomed, Teardown};
-use crate::{Condition, Context, Event, Memories, Neighbour, Report, Stake};
+use crate::{Context, Memories, Neighbour, Report, Stake};
 
 /// Deletes what is an AzureCluster's own.
 pub struct ClusterTeardown<'a> {
@@ -20,7 +21,7 @@ pub struct ClusterTeardown<'a> {
 }
 
 impl<'a> ClusterTeardown<'a> {
-    /// The Cluster in `context` may be null.
+    /// The teardown of a cluster, whose Cluster in `context` may be null by now.
     pub fn new(context: Context<'a>, memories: &'a Memories) -> Result<Self, Problem> {
         Ok(Self { inventory: Inventory::new(context, memories)? })
     }
@@ -30,18 +31,14 @@ impl Recipe for ClusterTeardown<'_> {
     type Report = Report;
 
     fn wants(&self, facts: &Facts) -> Wants<Report> {
-        let mut wants = Wants::default();
-        let group = ask(Query::get(&self.inventory.layout.group, Kind::Group.api_version()), facts, &mut wants);
-        let Some(informed) = self.inventory.informed(facts, &mut wants).filter(|_| group.is_some()) else {
-            return wants;
-        };
-        // The subnets that tell the names in force go before the gateways that have those names.
-        let learnt = informed.as_ref().and_then(|inventory| inventory.layout.in_force.annotation());
-        wants.report.annotations.extend(learnt.map(|text| (IN_FORCE.to_owned(), Some(text))));
-        if let Some(survey) = Survey::of(informed.as_ref().unwrap_or(&self.inventory), facts, &mut wants) {
-            survey.tear_down(&mut wants);
-        }
-        wants
+        Round::run(facts, |round| {
+            let informed = self.inventory.informed(round)?;
+            // The subnets that tell the names in force go before the gateways that have those names.
+            if let Some(learnt) = informed.as_ref().and_then(|inventory| inventory.layout.in_force.annotation()) {
+                round.annotate(IN_FORCE, Some(learnt));
+            }
+            Survey::of(informed.as_ref().unwrap_or(&self.inventory), facts, round)?.tear_down(round)
+        })
     }
 }
 
@@ -59,34 +56,33 @@ struct Survey<'a> {
 }
 
 impl<'a> Survey<'a> {
-    fn of(inventory: &'a Inventory<'a>, facts: &'a Facts, wants: &mut Wants<Report>) -> Option<Self> {
+    fn of(inventory: &'a Inventory<'a>, facts: &'a Facts, round: &mut Round<'_>) -> Step<Self> {
         let Inventory { layout, context, .. } = inventory;
         let vnet = found(facts, Kind::Vnet, &layout.vnet);
         let own_vnet = vnet.filter(|live| layout.owner.own(live) && context.neighbours.heir_of(&layout.vnet).is_none());
         let staying_vnet = vnet.filter(|_| own_vnet.is_none());
         let mut survey =
             Self { inventory, facts, doomed_groups: Vec::new(), contents: Vec::new(), own_vnet, staying_vnet };
-        survey.look_into(&layout.group, wants)?;
+        survey.look_into(&layout.group, round)?;
         if layout.vnet_group != layout.group && staying_vnet.is_none() {
-            survey.look_into(&layout.vnet_group, wants)?;
+            survey.look_into(&layout.vnet_group, round)?;
         }
-        Some(survey)
+        Ok(survey)
     }
 
-    fn look_into(&mut self, group: &ArmId, wants: &mut Wants<Report>) -> Option<()> {
-        let live = ask(Query::get(group, Kind::Group.api_version()), self.facts, wants)?;
+    fn look_into(&mut self, group: &ArmId, round: &mut Round<'_>) -> Step<()> {
+        let live = round.read(Query::get(group, Kind::Group.api_version()))?;
         if live.is_some_and(|live| !self.inventory.layout.owner.own(live)) {
-            return Some(());
+            return Ok(());
         }
         // Once Azure is deleting a group, it is too late to keep it.
         if live.is_none_or(|live| live["properties"]["provisioningState"] == "Deleting") {
             self.doomed_groups.push(group.clone());
-            return Some(());
+            return Ok(());
         }
-        let Some(list) = ask(contents_of(group), self.facts, wants)? else {
+        let Some(list) = round.read(contents_of(group))? else {
             let message = format!("Azure shows the resource group {}, and not yet what it holds", group.name());
-            wants.report.problem = Some(Problem::info(Reason::Deleting, message));
-            return None;
+            return Err(Problem::info(Reason::Deleting, message).into());
         };
         let contents = Contents::of(self.inventory, group, list);
         if contents.keepers.is_empty() && contents.departing.is_empty() {
@@ -105,24 +101,22 @@ impl<'a> Survey<'a> {
                 group.name(),
                 list_paths(&staying)
             );
-            wants.report.events.push(Event { reason: "ResourceGroupKept", message });
+            round.warn("ResourceGroupKept", message);
         }
         self.contents.push((group.clone(), contents));
-        Some(())
+        Ok(())
     }
 
-    fn tear_down(mut self, wants: &mut Wants<Report>) {
+    fn tear_down(mut self, round: &mut Round<'_>) -> Step {
         let (Inventory { layout, zone, .. }, facts) = (self.inventory, self.facts);
         if let Some(problem) = self.other_user_of_vnet() {
-            wants.report.conditions.push(Condition { kind: "VNetReady", problem: Some(problem.clone()) });
-            wants.report.problem = Some(problem);
-            return;
+            return Err(round.block("VNetReady", problem));
         }
         let mut state = Teardown::Done;
         if let Some(zone) = zone {
             let group = self.doomed_groups.contains(zone.group()) && found(facts, Kind::Group, zone.group()).is_some();
             let vnet = self.own_vnet.is_some() && !facts.dealt_with.contains(&layout.vnet);
-            state = zone.tear_down(facts, Doomed { group, vnet }, wants);
+            state = zone.tear_down(Doomed { group, vnet }, round);
             if state == Teardown::KeepsGroup {
                 self.doomed_groups.retain(|group| group != zone.group());
             }
@@ -137,11 +131,10 @@ impl<'a> Survey<'a> {
             Teardown::Done | Teardown::KeepsGroup => Kind::Group,
         };
         let removals = self.removals(is_short);
-        let is_gone = removals.want(last, facts, wants) && last == Kind::Group;
+        let is_gone = removals.want(last, round) && last == Kind::Group;
         let wait = self.wait_for_neighbours().filter(|_| is_gone);
-        wants.report.is_done = is_gone && wait.is_none();
-        wants.report.problem = wants.report.problem.take().or(wait);
-        self.set_conditions(&removals, wants.report.is_done, facts, &mut wants.report);
+        self.set_conditions(&removals, is_gone && wait.is_none(), round);
+        wait.map_or(pending_until(is_gone), |problem| Err(problem.into()))
     }
 
     /// A group in which only departing clusters have anything left can go once they have gone.
@@ -221,7 +214,8 @@ impl<'a> Survey<'a> {
         addresses.chain(&attached).cloned().collect()
     }
 
-    fn set_conditions(&self, removals: &Removals<'_>, is_done: bool, facts: &Facts, report: &mut Report) {
+    fn set_conditions(&self, removals: &Removals<'_>, is_done: bool, round: &mut Round<'_>) {
+        let facts = self.facts;
         for (kind, _, condition) in Kind::ALL {
             let mut targets = removals.targets.iter().filter(|(own, _)| *own == kind).map(|(_, id)| id);
             let failure = worst(targets.clone().filter_map(|id| removals::problem(id, facts)));
@@ -236,7 +230,7 @@ impl<'a> Survey<'a> {
                 }
                 None => Problem::info(Reason::Deleting, "The cluster is being deleted"),
             };
-            report.conditions.push(Condition { kind: condition, problem: Some(problem) });
+            round.set(condition, Some(problem));
         }
     }
 }

@@ -102,7 +102,7 @@ fn each_mistake_is_named_by_its_path() {
     ];
     for (object, path) in cases {
         let mistakes = check_cluster(&object, Gates::default());
-        assert!(matches!(mistakes.as_slice(), [only] if only.path.ends_with(path)), "{path}: {mistakes:?}");
+        assert!(matches!(mistakes.as_slice(), [only] if only.path.as_str().ends_with(path)), "{path}: {mistakes:?}");
     }
     let template =
         json!({ "kind": "AzureClusterTemplate", "spec": { "template": { "spec": { "location": "westus2" } } } });

@@ -6,8 +6,7 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde_json::Value;
 use uuid::Uuid;
-use zaffre_catalog::Mistake;
-use zaffre_model::ArmId;
+use zaffre_model::{ArmId, Mistake};
 
 use super::spec::{Identity, Image, ManagedDisk, Profile, Spec, arm_id_in, quantity};
 use super::{defaults, subject};
@@ -34,7 +33,7 @@ pub fn check_machine(object: &Value, _: Gates) -> Vec<Mistake> {
     };
     let mut spec = match subject::parse(spec) {
         Ok(spec) => spec,
-        Err(fault) => return vec![Mistake { path: root.to_owned(), message: fault.to_owned() }],
+        Err(fault) => return vec![Mistake::new(root, fault)],
     };
     defaults::apply_own(&mut spec);
     let mut checks = Checks { root, mistakes: Vec::new() };
@@ -65,7 +64,7 @@ struct Checks {
 impl Checks {
     fn require(&mut self, holds: bool, path: &str, message: &str) {
         if !holds {
-            self.mistakes.push(Mistake { path: format!("{}.{path}", self.root), message: message.to_owned() });
+            self.mistakes.push(Mistake::new(format!("{}.{path}", self.root), message));
         }
     }
 

@@ -4,18 +4,18 @@ use serde_json::{Value, json};
 use zaffre_catalog::quirks;
 use zaffre_model::{Desired, Digest, FieldPath, Pace, Problem, Reason, Secrets, Severity, Updates};
 
-use super::round::{Round, Stop, all};
 use super::spec::Extension;
 use super::subject::Subject;
 use super::{COMPUTE_VERSION, text, without_nulls};
 use crate::cluster::id_under;
+use crate::round::{Round, Step, Stop, all};
 use crate::skus::Sku;
 
 pub(super) const CONDITION: &str = "BootstrapSucceeded";
 /// Cluster API's bootstrap providers write this file at their end.
 const SENTINEL: &str = "/run/cluster-api/bootstrap-success.complete";
 
-pub(super) fn keep(subject: &Subject, size: Option<Sku<'_>>, round: &mut Round<'_>) -> Result<(), Stop> {
+pub(super) fn keep(subject: &Subject, size: Option<Sku<'_>>, round: &mut Round<'_>) -> Step {
     let (mut ids, mut steps) = (Vec::new(), Vec::new());
     for extension in subject.spec.vm_extensions.iter().chain(&bootstrap_watch(subject, size)) {
         let desired = desired(subject, extension)?;
@@ -37,7 +37,7 @@ pub(super) fn keep(subject: &Subject, size: Option<Sku<'_>>, round: &mut Round<'
     kept
 }
 
-fn inspect(extension: &Extension, live: &Value, round: &mut Round<'_>) -> Result<(), Stop> {
+fn inspect(extension: &Extension, live: &Value, round: &mut Round<'_>) -> Step {
     let (name, shown) = (&extension.name, &live["properties"]);
     if quirks::has_failed(live) {
         let message = format!("The extension {name} has failed. The machine's boot diagnostics may tell why");

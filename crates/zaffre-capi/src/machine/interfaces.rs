@@ -1,7 +1,7 @@
 //! A machine's network interfaces and its public address.
 
 use serde_json::{Value, json};
-use zaffre_model::{ArmId, Desired, Problem, Reason, Updates};
+use zaffre_model::{ArmId, Desired, Problem, Updates};
 
 use super::spec::Interface;
 use super::subject::Subject;
@@ -34,7 +34,7 @@ pub(super) fn interface(subject: &Subject, index: usize, id: &ArmId, can_acceler
             "spec.networkInterfaces[{index}].subnetName must be set, since the cluster has not exactly one subnet for \
              the machine's role"
         );
-        return Err(Problem::error(Reason::InvalidSpec, message));
+        return Err(Problem::invalid(message));
     }
     let declared = layout.network().subnets.iter().find(|subnet| subnet.name == *subnet_name);
     let subnet = json!({ "id": layout.subnet_id(subnet_name)? });

@@ -11,7 +11,6 @@ pub mod pool;
 mod profile;
 mod recipe;
 mod role;
-mod round;
 mod spec;
 mod ssh_rule;
 mod status;

@@ -4,14 +4,14 @@ use serde_json::{Value, json};
 use zaffre_model::{ArmId, Desired, FieldPath, Pace, Problem, Query, Reason, Updates};
 
 use super::recipe::{MachineRecipe, is_lasting};
-use super::round::{Round, Stop, all};
 use super::status::{self, INTERFACES, PUBLIC_ADDRESS, RUNNING};
 use super::subject::Subject;
 use super::{NETWORK_VERSION, interfaces, profile, ssh_rule};
+use crate::round::{Round, Step, Stop, all};
 use crate::skus::Skus;
 
 impl MachineRecipe {
-    pub(super) fn network<'a>(&self, skus: Skus<'_>, has_vm: bool, round: &mut Round<'a>) -> Result<Network<'a>, Stop> {
+    pub(super) fn network<'a>(&self, skus: Skus<'_>, has_vm: bool, round: &mut Round<'a>) -> Step<Network<'a>> {
         let subject = &self.subject;
         let ids = subject.interface_ids()?;
         let size = skus.find("virtualMachines", &subject.spec.profile.vm_size);
@@ -55,7 +55,7 @@ impl MachineRecipe {
         Ok(Network { interfaces: kept.into_iter().collect::<Result<_, _>>()?, public, is_meant_for_pools })
     }
 
-    fn public_address<'a>(&self, skus: Skus<'_>, round: &mut Round<'a>) -> Result<Option<&'a Value>, Stop> {
+    fn public_address<'a>(&self, skus: Skus<'_>, round: &mut Round<'a>) -> Step<Option<&'a Value>> {
         let subject = &self.subject;
         let Some(id) = subject.public_address_id()? else { return Ok(None) };
         if !subject.is_established() {
@@ -82,9 +82,9 @@ impl MachineRecipe {
         &self,
         has_machine: bool,
         has_vm: bool,
-        network: Result<Network<'_>, Stop>,
+        network: Step<Network<'_>>,
         round: &mut Round<'_>,
-    ) -> Result<(), Stop> {
+    ) -> Step {
         let Network { interfaces, public, is_meant_for_pools } = network?;
         let is_pooled = interfaces.first().is_some_and(|primary| interfaces::is_pooled(primary));
         let refusal = round.problem_of([&self.subject.id]).filter(is_lasting);

@@ -11,11 +11,11 @@ use zaffre_catalog::quirks;
 use zaffre_model::{Action, ArmId, Desired, Facts, Pace, Problem, Query, Reason, Recipe, Secrets, Severity, Wants};
 
 use super::profile::{self, ImageChoice};
-use super::round::{Round, Stop, all};
 use super::status::{self, AVAILABILITY_SET, RUNNING};
 use super::subject::Subject;
 use super::{COMPUTE_VERSION, Machine, extensions, loopback, role, text, virtual_machine};
-use crate::skus::{self, Sku, Skus};
+use crate::round::{Round, Step, Stop, all};
+use crate::skus::{Sku, Skus};
 use crate::{Context, Contract, Memories, Report, check_machine, contract};
 
 /// The recipe of an AzureMachine.
@@ -40,7 +40,7 @@ impl MachineRecipe {
             let mistakes: Vec<_> =
                 check_machine(machine.azure_machine, context.gates).iter().map(ToString::to_string).collect();
             if !mistakes.is_empty() {
-                return Err(Problem::error(Reason::InvalidSpec, mistakes.join("; ")));
+                return Err(Problem::invalid(mistakes.join("; ")));
             }
             let image = ImageChoice {
                 kubernetes_version: text(&machine.machine["spec"]["version"]),
@@ -69,12 +69,12 @@ impl MachineRecipe {
         secrets
     }
 
-    fn steps(&self, round: &mut Round<'_>) -> Result<(), Stop> {
+    fn steps(&self, round: &mut Round<'_>) -> Step {
         let subject = &self.subject;
         let query = Query::get(&subject.id, COMPUTE_VERSION);
         let live = match round.read(query.clone())? {
             // A read can miss a VM that is new, and Cluster API does not forget a failure.
-            None if subject.is_established() => round.read(Query { occasion: 1, ..query })?,
+            None if subject.is_established() => round.read(query.again())?,
             live => live,
         };
         let has_failed = live.is_some_and(quirks::has_failed);
@@ -93,9 +93,7 @@ impl MachineRecipe {
             None => self.unbootable.clone().map_or(Ok(()), |problem| Err(round.block(RUNNING, problem)))?,
             Some(_) => self.check_ours(RUNNING, &subject.id, live, round)?,
         }
-        let (subscription, location) = (&subject.layout.subscription, &subject.layout.spec.location);
-        round.wants.queries.push(skus::query(subscription, location));
-        let skus = Skus::of(round.facts, subscription, location).ok_or(Stop::Pending)?;
+        let skus = Skus::read(&subject.layout.subscription, &subject.layout.spec.location, round)?;
         let size = skus.find("virtualMachines", &subject.spec.profile.vm_size);
         if has_failed && self.creation.is_none() {
             return self.after_failure(size, round);
@@ -128,7 +126,7 @@ impl MachineRecipe {
     }
 
     /// `Failed` is the state of the last operation on a VM, such as attaching a volume, and the VM may well be running.
-    fn after_failure(&self, size: Option<Sku<'_>>, round: &mut Round<'_>) -> Result<(), Stop> {
+    fn after_failure(&self, size: Option<Sku<'_>>, round: &mut Round<'_>) -> Step {
         let subject = &self.subject;
         // A failed extension fails its VM too, and tells more.
         let extensions = if subject.is_established() { extensions::keep(subject, size, round) } else { Ok(()) };
@@ -154,7 +152,7 @@ impl MachineRecipe {
         id: &ArmId,
         live: Option<&Value>,
         round: &mut Round<'_>,
-    ) -> Result<(), Stop> {
+    ) -> Step {
         if self.subject.is_established() || live.is_none_or(|live| self.subject.owns(live)) {
             return Ok(());
         }
@@ -163,12 +161,7 @@ impl MachineRecipe {
         Err(round.block(kind, Problem::warning(Reason::NameInUse, message, Pace::Slow)))
     }
 
-    fn availability_set(
-        &self,
-        live: Option<&Value>,
-        skus: Skus<'_>,
-        round: &mut Round<'_>,
-    ) -> Result<Option<ArmId>, Stop> {
+    fn availability_set(&self, live: Option<&Value>, skus: Skus<'_>, round: &mut Round<'_>) -> Step<Option<ArmId>> {
         let id = match live {
             Some(machine) => text(&machine["properties"]["availabilitySet"]["id"]).parse().ok(),
             None => self.subject.availability_set_id()?.filter(|_| skus.zones().is_empty()),
@@ -179,7 +172,7 @@ impl MachineRecipe {
         kept.map(|_| Some(id))
     }
 
-    fn virtual_machine<'a>(&self, set: Option<&ArmId>, round: &mut Round<'a>) -> Result<&'a Value, Stop> {
+    fn virtual_machine<'a>(&self, set: Option<&ArmId>, round: &mut Round<'a>) -> Step<&'a Value> {
         let subject = &self.subject;
         let mut desired = self.creation.clone().unwrap_or_else(|| virtual_machine::tags_alone(subject));
         if let Some(set) = set.filter(|_| self.creation.is_some()) {

@@ -3,11 +3,11 @@
 use serde_json::{Value, json};
 use zaffre_model::{ArmId, Desired, Pace, Problem, Query, Reason, Removal, Updates};
 
-use super::round::{Round, Stop};
 use super::spec::{Identity, Role};
 use super::subject::Subject;
 use super::{generated, text};
 use crate::Memories;
+use crate::round::{Round, Step};
 
 pub(super) const API_VERSION: &str = "2022-04-01";
 pub(super) const CONDITION: &str = "RoleAssignmentReady";
@@ -27,7 +27,7 @@ pub(super) fn is_for(assignment: &Value, machine: &Value) -> bool {
     text(&assignment["properties"]["principalId"]).eq_ignore_ascii_case(text(&machine["identity"]["principalId"]))
 }
 
-pub(super) fn keep(subject: &Subject, machine: &Value, round: &mut Round<'_>) -> Result<(), Stop> {
+pub(super) fn keep(subject: &Subject, machine: &Value, round: &mut Round<'_>) -> Step {
     let Some((id, role)) = assignment(subject) else { return Ok(()) };
     let Some(principal) = machine["identity"]["principalId"].as_str() else {
         let message = "Azure shows no system-assigned identity on the VM";
@@ -53,12 +53,7 @@ pub(super) fn keep(subject: &Subject, machine: &Value, round: &mut Round<'_>) ->
 }
 
 /// `machine` is the VM, if it is still there.
-pub(super) fn remove(
-    subject: &Subject,
-    machine: Option<&Value>,
-    memories: &Memories,
-    round: &mut Round<'_>,
-) -> Result<(), Stop> {
+pub(super) fn remove(subject: &Subject, machine: Option<&Value>, memories: &Memories, round: &mut Round<'_>) -> Step {
     let Some((id, _)) = assignment(subject) else { return Ok(()) };
     let is_remembered = memories.get(&id).is_some_and(|memory| memory.intent.is_some());
     let is_ours = match machine {

@@ -3,19 +3,17 @@
 use serde_json::{Value, json};
 use zaffre_model::{ArmId, Desired, FieldPath, Pace, Problem, Query, Reason, Severity};
 
-use super::round::{Round, Stop};
 use super::subject::Subject;
 use super::{NETWORK_VERSION, items, text};
+use crate::round::{Round, Step};
 
 pub(super) const CONDITION: &str = "InboundNATRulesReady";
 
-pub(super) fn keep(subject: &Subject, round: &mut Round<'_>) -> Result<(), Stop> {
+pub(super) fn keep(subject: &Subject, round: &mut Round<'_>) -> Step {
     let Some(id) = subject.ssh_rule_id()? else { return Ok(()) };
     let frontend = subject.layout.api_balancer().and_then(|balancer| balancer.frontends.first());
     let (Some(balancer_id), Some(frontend)) = (id.parent(), frontend) else {
-        return Err(
-            round.block(CONDITION, Problem::error(Reason::InvalidSpec, "The API load balancer has no frontend"))
-        );
+        return Err(round.block(CONDITION, Problem::invalid("The API load balancer has no frontend")));
     };
     let query = Query::get(&balancer_id, NETWORK_VERSION);
     let Some(balancer) = round.read(query.clone())? else {
@@ -50,7 +48,7 @@ pub(super) fn keep(subject: &Subject, round: &mut Round<'_>) -> Result<(), Stop>
     let was_refused = round.facts.problems.get(&id).is_some_and(|problem| problem.severity != Severity::Info);
     if own.is_none()
         && (kept.is_ok() || was_refused)
-        && round.read(Query { occasion: 1, ..query })?.is_some_and(|balancer| is_taken(balancer, port, &id))
+        && round.read(query.again())?.is_some_and(|balancer| is_taken(balancer, port, &id))
     {
         let message = format!("Another machine took SSH port {port} first; choosing the next");
         return Err(round.block(CONDITION, Problem::info(Reason::Reconciling, message)));

@@ -3,11 +3,11 @@
 use serde_json::{Value, json};
 use zaffre_model::{Pace, Problem, Reason, Severity};
 
-use super::round::{Round, Stop};
 use super::spec::arm_id_in;
 use super::subject::Subject;
 use super::{items, text};
 use crate::Contract;
+use crate::round::{Round, Step, Stop};
 
 pub(super) const RUNNING: &str = "VMRunning";
 pub(super) const DISKS: &str = "DisksReady";
@@ -17,10 +17,6 @@ pub(super) const AVAILABILITY_SET: &str = "AvailabilitySetReady";
 const IDENTITIES: &str = "VMIdentitiesReady";
 
 impl Round<'_> {
-    pub fn show(&mut self, field: &str, value: impl Into<Value>) {
-        self.wants.report.status.insert(field.to_owned(), value.into());
-    }
-
     /// Reports a machine that only a replacement can mend. The contract v1beta2 has only conditions for that.
     pub fn fail(&mut self, contract: Contract, state: &str, message: String) -> Stop {
         self.show("vmState", state);
@@ -49,24 +45,22 @@ pub(super) fn publish(subject: &Subject, contract: Contract, machine: &Value, ro
         round.warn("ChangeNotApplied", format!("The VM has the size {size}, and is not resized; replace the machine"));
     }
 
-    let (report, zone) = (&mut round.wants.report, machine["zones"][0].as_str());
+    let zone = machine["zones"][0].as_str();
     if contract == Contract::V1Beta2 {
-        report.status.insert("failureDomain".to_owned(), zone.into());
+        round.show("failureDomain", zone);
     } else if zone.is_some() && subject.zone.is_none() {
-        report.spec.insert("failureDomain".to_owned(), zone.into());
+        round.wants.report.spec.insert("failureDomain".to_owned(), zone.into());
     }
     if !subject.is_named_in_spec() {
         let provider_id = subject.provider_id_of(&format!("virtualMachines/{}", subject.name()));
-        report.spec.insert("providerID".to_owned(), provider_id.into());
+        round.wants.report.spec.insert("providerID".to_owned(), provider_id.into());
     }
     let last_applied = json!(subject.additional_tags()).to_string();
-    report.annotations.extend([
-        ("cluster-api-provider-azure".to_owned(), Some("true".to_owned())),
-        ("sigs.k8s.io/cluster-api-provider-azure-last-applied-tags-vm".to_owned(), Some(last_applied)),
-    ]);
+    round.annotate("cluster-api-provider-azure", Some("true".to_owned()));
+    round.annotate("sigs.k8s.io/cluster-api-provider-azure-last-applied-tags-vm", Some(last_applied));
 }
 
-pub(super) fn check_identities(subject: &Subject, machine: &Value, round: &mut Round<'_>) -> Result<(), Stop> {
+pub(super) fn check_identities(subject: &Subject, machine: &Value, round: &mut Round<'_>) -> Step {
     let shown = machine["identity"]["userAssignedIdentities"].as_object();
     let is_shown = |id: &&str| shown.is_some_and(|shown| shown.keys().any(|key| key.eq_ignore_ascii_case(id)));
     let wanted = &subject.spec.user_assigned_identities;

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 use serde_json::Value;
-use zaffre_model::{ArmId, Desired, Problem, Reason};
+use zaffre_model::{ArmId, Desired, Problem};
 
 use super::spec::{Spec, arm_id_in};
 use super::{Machine, defaults, given, profile, text};
@@ -28,8 +28,7 @@ pub(super) struct Subject {
 impl Subject {
     pub fn new(context: Context<'_>, machine: Machine<'_>, memories: &Memories) -> Result<Self, Problem> {
         let (layout, Machine { machine, azure_machine, .. }) = (Layout::new(context)?, machine);
-        let mut spec = parse(&azure_machine["spec"])
-            .map_err(|fault| Problem::error(Reason::InvalidSpec, format!("The spec {fault}")))?;
+        let mut spec = parse(&azure_machine["spec"]).map_err(|fault| Problem::invalid(format!("The spec {fault}")))?;
         layout.refuse_unless_in_group(arm_id_in(&spec.provider_id).parse().ok().as_ref())?;
         defaults::apply_own(&mut spec);
         let name = vm_name(text(&azure_machine["metadata"]["name"]), &spec);

@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 use zaffre_model::{ArmId, Facts, Problem, Query, QueryKind, Reason, Recipe, Removal, Wants};
 
-use super::round::{Round, Stop, all};
 use super::status::{self, DISKS, INTERFACES, PUBLIC_ADDRESS, RUNNING};
 use super::subject::{AVAILABILITY_SET, Subject};
 use super::{COMPUTE_VERSION, Machine, NETWORK_VERSION, items, role, ssh_rule, text};
+use crate::round::{Round, Step, all};
 use crate::{Context, Memories, Report, tags};
 
 const DISK_VERSION: &str = "2023-10-02";
@@ -25,7 +25,7 @@ impl MachineTeardown {
         Ok(Self { subject: Subject::new(context, machine, memories)?, memories: memories.clone() })
     }
 
-    fn steps(&self, round: &mut Round<'_>) -> Result<(), Stop> {
+    fn steps(&self, round: &mut Round<'_>) -> Step {
         let subject = &self.subject;
         let live = round.read(Query::get(&subject.id, COMPUTE_VERSION))?;
         if live.is_some_and(|live| !subject.owns(live)) {
@@ -55,7 +55,7 @@ impl MachineTeardown {
 
     // A name that is no name has never reached Azure, so what follows takes its error for "nothing there".
 
-    fn network(&self, round: &mut Round<'_>) -> Result<(), Stop> {
+    fn network(&self, round: &mut Round<'_>) -> Step {
         let interfaces = self.subject.interface_ids().unwrap_or_default();
         remove_all(INTERFACES, interfaces.into_iter().map(|id| self.tagged(id, NETWORK_VERSION)), round)?;
         let address = self.subject.public_address_id().unwrap_or_default().map(|id| self.tagged(id, NETWORK_VERSION));
@@ -64,7 +64,7 @@ impl MachineTeardown {
     }
 
     /// Only the disks of the spec: those of volumes belong to their claims.
-    fn disks(&self, saw_machine: bool, round: &mut Round<'_>) -> Result<(), Stop> {
+    fn disks(&self, saw_machine: bool, round: &mut Round<'_>) -> Step {
         let subject = &self.subject;
         let is_remembered = self.memories.get(&subject.id).is_some_and(|memory| memory.intent.is_some());
         // Azure makes no VM whose disk's name is taken, so the disks of one that was made are its own.
@@ -87,7 +87,7 @@ impl MachineTeardown {
     }
 
     /// Each machine looks only after its own VM has gone, so the last of a set finds it empty.
-    fn availability_sets(&self, machine: Option<&Value>, round: &mut Round<'_>) -> Result<(), Stop> {
+    fn availability_sets(&self, machine: Option<&Value>, round: &mut Round<'_>) -> Step {
         let remembered = self.memories.keys().filter(|id| id.is_of_type(AVAILABILITY_SET)).cloned();
         let shown = machine.and_then(|machine| text(&machine["properties"]["availabilitySet"]["id"]).parse().ok());
         let ids: BTreeSet<_> =
@@ -101,7 +101,7 @@ impl MachineTeardown {
         remove_all(status::AVAILABILITY_SET, removals, round)
     }
 
-    fn is_empty(&self, id: &ArmId, round: &mut Round<'_>) -> Result<bool, Stop> {
+    fn is_empty(&self, id: &ArmId, round: &mut Round<'_>) -> Step<bool> {
         let Some(set) = round.read(Query::get(id, COMPUTE_VERSION))? else { return Ok(false) };
         let is_other = |machine: &Value| !text(&machine["id"]).eq_ignore_ascii_case(self.subject.id.as_str());
         if let Some(members) = set["properties"]["virtualMachines"].as_array() {
@@ -115,11 +115,7 @@ impl MachineTeardown {
     }
 }
 
-fn remove_all(
-    kind: &'static str,
-    removals: impl IntoIterator<Item = Removal>,
-    round: &mut Round<'_>,
-) -> Result<(), Stop> {
+fn remove_all(kind: &'static str, removals: impl IntoIterator<Item = Removal>, round: &mut Round<'_>) -> Step {
     let removals: Vec<_> = removals.into_iter().collect();
     if let Some(problem) = round.problem_of(removals.iter().map(|removal| &removal.id)) {
         round.set(kind, Some(problem));

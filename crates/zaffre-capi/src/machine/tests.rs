@@ -79,9 +79,10 @@ fn each_mistake_is_found_at_its_path() {
     ];
     for (spec, path) in cases {
         let paths = |object| check_machine(&object, Gates::default()).into_iter().map(|it| it.path).collect::<Vec<_>>();
-        assert_eq!(paths(json!({ "spec": spec })), [format!("spec.{path}")]);
+        assert_eq!(paths(json!({ "spec": spec })), [format!("spec.{path}").into()]);
         assert!(
-            paths(json!({ "spec": { "template": { "spec": spec } } })).contains(&format!("spec.template.spec.{path}"))
+            paths(json!({ "spec": { "template": { "spec": spec } } }))
+                .contains(&format!("spec.template.spec.{path}").into())
         );
     }
 }

@@ -8,9 +8,10 @@ use zaffre_model::names::CLUSTER_TAG;
 use zaffre_model::{ArmId, ClusterTags, Query, tag};
 
 use super::reads::Age;
-use super::step::{Round, Step};
+use super::step::Visit;
 use super::{Zone, marks};
 use crate::cluster::{INTERNAL_ADDRESS, NETWORK_VERSION};
+use crate::round::Step;
 
 /// What a record is to one cluster.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -75,7 +76,7 @@ impl Zone<'_> {
     }
 }
 
-impl<'a> Round<'a, '_> {
+impl<'a> Visit<'a, '_> {
     /// Gives each of the records with what it is to the cluster.
     pub(super) fn claims(&mut self, records: &[&'a Value], zone: &Value) -> Step<Vec<(&'a Value, Claim)>> {
         let is_in_doubt =

@@ -7,9 +7,9 @@ use super::leave::{has_users, start_again};
 use super::marks::{self, CLOSING_TAG};
 use super::reads::Age;
 use super::settings::LEFT;
-use super::step::{API_VERSION, Halt, LINK_READY, RECORD_READY, Round, Step, ZONE_READY};
+use super::step::{API_VERSION, LINK_READY, RECORD_READY, Visit, ZONE_READY};
 use super::{Doomed, Teardown, external_dns};
-use crate::Event;
+use crate::round::{Step, Stop};
 
 const CONDITIONS: [&str; 3] = [ZONE_READY, RECORD_READY, LINK_READY];
 
@@ -22,28 +22,28 @@ enum Fate {
     AwaitsVnet,
 }
 
-impl<'a> Round<'a, '_> {
+impl<'a> Visit<'a, '_> {
     pub(super) fn tear_down(&mut self, doomed: Doomed) -> Teardown {
-        let step = if self.zone.settings.left.as_ref() == Some(self.zone.id()) && !doomed.group {
+        let left = if self.zone.settings.left.as_ref() == Some(self.zone.id()) && !doomed.group {
             Ok(Teardown::Done)
         } else {
             self.leave_former_zones().and_then(|()| self.leave_and_close(doomed))
         };
-        let step = step.map_err(|halt| match halt {
-            Halt::Own(problem) if problem.reason == Reason::Reconciling => {
-                Halt::Own(Problem::info(Reason::Deleting, problem.message))
+        let left = left.map_err(|stop| match stop {
+            Stop::Blocked(problem) if problem.reason == Reason::Reconciling => {
+                Stop::Blocked(Problem::info(Reason::Deleting, problem.message))
             }
-            halt => halt,
+            stop => stop,
         });
-        let state = self.shown(&CONDITIONS, step).unwrap_or(Teardown::Working);
+        let state = self.round.shown(&CONDITIONS, left).unwrap_or(Teardown::Working);
         if matches!(state, Teardown::Done | Teardown::KeepsGroup) {
             for kind in CONDITIONS {
-                self.set_condition(kind, Some(Problem::info(Reason::Deleted, "The cluster has left the zone")));
+                self.round.set(kind, Some(Problem::info(Reason::Deleted, "The cluster has left the zone")));
             }
         }
         match state {
             // The rest of a teardown takes many passes, and the zone's few reads are needed by its other clusters.
-            Teardown::Done => self.annotate(LEFT, Some(self.zone.id().to_string())),
+            Teardown::Done => self.round.annotate(LEFT, Some(self.zone.id().to_string())),
             Teardown::KeepsGroup => {
                 let message = format!(
                     "The resource group {} is kept, because it holds the zone {}, which others use or made. Delete \
@@ -51,7 +51,7 @@ impl<'a> Round<'a, '_> {
                     self.zone.group().name(),
                     self.zone.id().name()
                 );
-                self.wants.report.events.push(Event { reason: "ResourceGroupKept", message });
+                self.round.warn("ResourceGroupKept", message);
             }
             Teardown::Working | Teardown::AwaitsVnet => {}
         }
@@ -72,7 +72,7 @@ impl<'a> Round<'a, '_> {
         if fate == Fate::Goes {
             fate = self.close(doomed, doomed.group && group.is_some() && !is_closing)?;
         }
-        let has_tag = is_closing || self.facts.started.contains(&self.closing_tag("Merge"));
+        let has_tag = is_closing || self.round.facts.started.contains(&self.closing_tag("Merge"));
         if has_tag && (fate == Fate::Stays || !doomed.group) {
             self.change_closing_tag("Delete")?;
         }
@@ -83,7 +83,7 @@ impl<'a> Round<'a, '_> {
         })
     }
 
-    /// `Goes` only means that nothing speaks against it yet.
+    /// Takes the cluster's record and links out of the zone. `Goes` only means that nothing speaks for the zone's stay yet.
     fn leave(&mut self, doomed: Doomed) -> Step<Fate> {
         let Some(zone) = self.find_zone(doomed, Age::Fresh)? else { return Ok(Fate::Goes) };
         let others = self.remove_own_records(zone)?;
@@ -99,6 +99,8 @@ impl<'a> Round<'a, '_> {
         Ok(if marks::is_tagged(zone) { Fate::Goes } else { Fate::Stays })
     }
 
+    /// Deletes the zone if it is empty.
+    ///
     /// `needs_tag` says that the group is about to go, and that newcomers are not warned of that yet.
     fn close(&mut self, doomed: Doomed, needs_tag: bool) -> Step<Fate> {
         let mut age = Age::AfterLeaving;
@@ -112,7 +114,7 @@ impl<'a> Round<'a, '_> {
         let Some(zone) = self.find_zone(doomed, age)?.filter(|_| fate == Fate::Goes) else { return Ok(fate) };
         let id = self.zone.id();
         // The engine takes up a resource only once in a pass.
-        if self.wants.absent.iter().any(|removal| removal.id == *id) {
+        if self.round.wants.absent.iter().any(|removal| removal.id == *id) {
             return start_again("The zone was created again meanwhile");
         }
         self.remove(id, zone)?;
@@ -168,10 +170,10 @@ impl<'a> Round<'a, '_> {
 
     fn change_closing_tag(&mut self, operation: &str) -> Step {
         let action = self.closing_tag(operation);
-        if self.facts.started.contains(&action) {
+        if self.round.facts.started.contains(&action) {
             return Ok(());
         }
-        self.wants.actions.push(action);
-        Err(Halt::Asked)
+        self.round.wants.actions.push(action);
+        Err(Stop::Pending)
     }
 }

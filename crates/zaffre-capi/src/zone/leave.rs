@@ -9,19 +9,20 @@ use super::claim::Claim;
 use super::marks;
 use super::reads::Age;
 use super::settings::{Settings, ZONE_TYPE};
-use super::step::{Halt, Round, Step, all};
+use super::step::Visit;
 use super::{Doomed, Zone};
+use crate::round::{Step, gravest};
 
 pub(super) fn start_again<T>(message: impl Into<String>) -> Step<T> {
-    Err(Halt::Own(Problem::info(Reason::Deleting, message)))
+    Err(Problem::info(Reason::Deleting, message).into())
 }
 
-impl<'a> Round<'a, '_> {
-    /// What we created could otherwise appear after the last look.
+impl<'a> Visit<'a, '_> {
+    /// Waits for our creates in the zone to end, since what we created could otherwise appear after the last look.
     pub(super) fn await_own_writes(&mut self) -> Step {
         let zone = self.zone;
         let ours = zone.memories.iter().filter(|(id, _)| *id == zone.id() || id.lies_under(zone.id()));
-        all(ours.map(|(id, memory)| {
+        gravest(ours.map(|(id, memory)| {
             let is_running = memory.outcome.in_flight.as_ref().is_some_and(|written| written.operation.is_some());
             if is_running || may_yet_appear(memory) && self.get(id, Age::Fresh)?.is_none() {
                 // No resource has this ETag, so the engine does all the waiting of a deletion, and deletes nothing.
@@ -31,7 +32,7 @@ impl<'a> Round<'a, '_> {
         }))
     }
 
-    /// Returns the records of others.
+    /// Deletes the cluster's own records, and returns the records of others.
     pub(super) fn remove_own_records(&mut self, zone: &Value) -> Step<Vec<&'a Value>> {
         let records = self.list_records(Age::Fresh)?;
         let own = self.leaving_records(&records, zone)?;
@@ -75,12 +76,12 @@ impl<'a> Round<'a, '_> {
     }
 
     fn remove_each(&mut self, resources: &[&Value]) -> Step {
-        all(resources.iter().filter_map(|seen| Some(self.remove(&marks::id(seen)?, seen))))
+        gravest(resources.iter().filter_map(|seen| Some(self.remove(&marks::id(seen)?, seen))))
     }
 
     /// Whether the engine will not delete it, as under a policy that keeps resources.
     pub(super) fn is_released(&self, resource: &Value) -> bool {
-        marks::id(resource).is_some_and(|id| self.facts.released.contains(&id))
+        marks::id(resource).is_some_and(|id| self.round.facts.released.contains(&id))
     }
 
     /// Leaves the zones that the cluster has written to before its settings named another.
@@ -88,11 +89,11 @@ impl<'a> Round<'a, '_> {
         let zone_of = |id: &ArmId| [id.clone()].into_iter().chain(id.ancestors()).find(|id| id.is_of_type(ZONE_TYPE));
         let former: BTreeSet<_> =
             self.zone.memories.keys().filter_map(zone_of).filter(|id| id != self.zone.id()).collect();
-        all(former.into_iter().filter_map(|id| {
+        gravest(former.into_iter().filter_map(|id| {
             let settings = Settings { group: id.parent()?, zone: id, is_default: false, ..self.zone.settings.clone() };
             let zone = Zone { settings, ..self.zone.clone() };
-            let mut round = Round { zone: &zone, facts: self.facts, wants: self.wants };
-            Some(round.leave_and_close(Doomed { group: false, vnet: false }).map(drop))
+            let mut visit = Visit { zone: &zone, round: self.round };
+            Some(visit.leave_and_close(Doomed { group: false, vnet: false }).map(drop))
         }))
     }
 }

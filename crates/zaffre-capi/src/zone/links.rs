@@ -8,19 +8,20 @@ use super::marks;
 use super::neighbours::await_manager;
 use super::provide::await_service;
 use super::reads::{Age, LINK_TYPE};
-use super::step::{Halt, Round, Step, all, if_missing, rewritten, wait};
+use super::step::{Visit, if_missing, rewritten};
+use crate::round::{Step, Stop, gravest, wait};
 use crate::tags;
 
 const HASH_IN_NAME: usize = 8;
 
-impl<'a> Round<'a, '_> {
-    /// `joining` is given for a newcomer.
+impl<'a> Visit<'a, '_> {
+    /// Links the zone to each of the cluster's VNets. `joining` is given only for a newcomer to the zone.
     pub(super) fn keep_links(&mut self, has_vnet: bool, mut joining: Option<&mut Joining>) -> Step {
         let Some(vnets) = &self.zone.settings.vnets else { return Ok(()) };
         let links = self.list_links(Age::Recent)?;
-        all(vnets.iter().map(|vnet| {
+        gravest(vnets.iter().map(|vnet| {
             if !has_vnet && *vnet == self.zone.member.vnet {
-                return Err(Halt::Behind(Problem::info(Reason::Reconciling, "Waiting for the VNet")));
+                return Err(Stop::Behind(Problem::info(Reason::Reconciling, "Waiting for the VNet")));
             }
             let listed = links.iter().copied().find(|link| marks::links_to(link, vnet));
             if let Some(manager) = self.zone.manager_of_link(vnet).filter(|_| listed.is_none()) {
@@ -30,7 +31,7 @@ impl<'a> Round<'a, '_> {
             }
             let names = self.link_ids(vnet, listed)?;
             self.keep_link(vnet, listed, &names, joining.as_deref_mut())
-                .map_err(|halt| self.explain(halt, vnet, &names))
+                .map_err(|stop| self.explain(stop, vnet, &names))
         }))
     }
 
@@ -104,7 +105,7 @@ impl<'a> Round<'a, '_> {
             }
         }
         let message = format!("Both names for a link to {vnet} are taken by other VNets; link it by hand");
-        Err(Halt::Own(Problem::warning(Reason::LinkNameConflict, message, Pace::Slow)))
+        Err(Problem::warning(Reason::LinkNameConflict, message, Pace::Slow).into())
     }
 
     fn desired_link(&self, id: &ArmId, vnet: &ArmId) -> Desired {
@@ -115,8 +116,8 @@ impl<'a> Round<'a, '_> {
     }
 
     /// Puts Azure's refusals of a link in the terms of the cluster.
-    fn explain(&self, halt: Halt, vnet: &ArmId, ids: &[ArmId]) -> Halt {
-        let Halt::Behind(problem) = &halt else { return halt };
+    fn explain(&self, stop: Stop, vnet: &ArmId, ids: &[ArmId]) -> Stop {
+        let Stop::Behind(problem) = &stop else { return stop };
         let says = |problem: &Problem, text: &str| problem.message.to_lowercase().contains(text);
         // While the next try is running, the last refusal is still the news.
         let earlier = ids.iter().filter_map(|id| Some(&self.zone.memories.get(id)?.outcome.failure.as_ref()?.problem));
@@ -126,13 +127,13 @@ impl<'a> Round<'a, '_> {
                  group in spec.networkSpec.privateDNSZoneResourceGroup, which may be set while the endpoint is empty",
                 self.zone.id().name()
             );
-            return Halt::Own(Problem::warning(Reason::ZoneNameConflict, message, Pace::Slow));
+            return Stop::Blocked(Problem::warning(Reason::ZoneNameConflict, message, Pace::Slow));
         }
         if problem.reason.is_code("Conflict") && (says(problem, "already linked") || says(problem, "operations queued"))
         {
             let message = format!("Someone else is linking {} too; about to list the links again", vnet.name());
-            return Halt::Own(Problem::info(Reason::Reconciling, message));
+            return Stop::Blocked(Problem::info(Reason::Reconciling, message));
         }
-        halt
+        stop
     }
 }

@@ -25,9 +25,10 @@ mod step;
 mod tests;
 
 use serde_json::Value;
-use zaffre_model::{ArmId, ClusterTags, Facts, Problem, Wants};
+use zaffre_model::{ArmId, ClusterTags, Problem};
 
-use crate::{Context, Memories, Neighbours, Report};
+use crate::round::Round;
+use crate::{Context, Memories, Neighbours};
 pub use marks::{is_tagged, vnet_of};
 pub use neighbours::{Serving, may_resolve_through, serving_link};
 pub use reads::links_of;
@@ -35,7 +36,7 @@ use settings::Settings;
 pub use settings::ZONE_TYPE;
 pub use settings::{ANNOTATIONS, Delegation, IDENTITY, default_host, delegation, further_vnets, resolved_record};
 pub(crate) use settings::{JOINING, LEFT, READY, RECORD_NAME, is_guid};
-use step::Round;
+use step::Visit;
 pub use step::{LINK_READY, RECORD_READY, ZONE_READY};
 
 /// What the rest of the cluster tells the zone. The zone reads its own fields and annotations from the [`Context`].
@@ -122,12 +123,12 @@ impl<'a> Zone<'a> {
 
     /// Adds the zone's wants, conditions, annotations, events and problem. Returns the endpoint's host once it
     /// resolves: before that the cluster is not provisioned.
-    pub fn provide(&self, facts: &Facts, existing: Existing, wants: &mut Wants<Report>) -> Option<String> {
-        Round { zone: self, facts, wants }.provide(existing)
+    pub(crate) fn provide(&self, existing: Existing, round: &mut Round<'_>) -> Option<String> {
+        Visit { zone: self, round }.provide(existing)
     }
 
     /// Adds the wants, conditions and events of a teardown. To be called from its first round to its last.
-    pub fn tear_down(&self, facts: &Facts, doomed: Doomed, wants: &mut Wants<Report>) -> Teardown {
-        Round { zone: self, facts, wants }.tear_down(doomed)
+    pub(crate) fn tear_down(&self, doomed: Doomed, round: &mut Round<'_>) -> Teardown {
+        Visit { zone: self, round }.tear_down(doomed)
     }
 }

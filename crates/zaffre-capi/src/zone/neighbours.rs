@@ -1,11 +1,12 @@
 //! A zone that clusters share with the objects of its other kinds: a PrivateDnsZone, its links and its records.
 
 use serde_json::Value;
-use zaffre_model::{ArmId, Problem, Reason};
+use zaffre_model::ArmId;
 
-use super::step::{Halt, Round, Step};
+use super::step::Visit;
 use super::{Zone, marks};
 use crate::cluster::Layout;
+use crate::round::{Step, wait};
 use crate::{Context, Neighbour, Outlook, Stake};
 
 /// Whether a record has no mark and holds the address of an AzureCluster, which may so have borrowed it.
@@ -18,7 +19,7 @@ pub fn may_resolve_through(record: &Value, azure_cluster: &Value) -> bool {
 /// What the links that clusters have made mean for an object that wants a link.
 #[derive(Debug, PartialEq, Eq)]
 pub enum Serving {
-    /// Nothing.
+    /// No link of a cluster bears on the one that the object wants.
     Unaffected,
     /// The VNet has a link under this name. Azure allows no second one, so the object stands for this one.
     Under(String),
@@ -39,7 +40,7 @@ pub fn serving_link(id: &ArmId, wanted: &Value, links: &[Value]) -> Serving {
 
 /// The wait for a resource that is another object's to create.
 pub(super) fn await_manager<T>(manager: &Neighbour, what: &str) -> Step<T> {
-    Err(Halt::Own(Problem::info(Reason::Reconciling, format!("Waiting for {} to create {what}", manager.name))))
+    wait(format!("Waiting for {} to create {what}", manager.name))
 }
 
 impl Zone<'_> {
@@ -56,7 +57,7 @@ impl Zone<'_> {
     }
 }
 
-impl Round<'_, '_> {
+impl Visit<'_, '_> {
     /// Keeps a newcomer from relying on what a deletion that was allowed before it came may be about to take.
     ///
     /// A marked record defeats the deletions of other clusters, so those count only for one that `is_borrowing`.
@@ -73,7 +74,7 @@ impl Round<'_, '_> {
         };
         zone.neighbours.claims.iter().find(may_take_it).map_or(Ok(()), |claim| {
             let message = format!("Waiting for {} to leave the zone", claim.name);
-            Err(Halt::Own(Problem::info(Reason::Reconciling, message)))
+            wait(message)
         })
     }
 }

@@ -11,53 +11,54 @@ use super::neighbours::await_manager;
 use super::reads::Age;
 use super::record::Record;
 use super::settings::{JOINING, LEFT, LINKS, READY, RECORD_NAME, USUAL_NAME};
-use super::step::{Halt, LINK_READY, RECORD_READY, Round, Step, ZONE_READY, if_missing, rewritten, wait};
-use crate::{Event, tags};
+use super::step::{LINK_READY, RECORD_READY, Visit, ZONE_READY, if_missing, rewritten};
+use crate::round::{Step, Stop, wait};
+use crate::tags;
 
-impl<'a> Round<'a, '_> {
+impl<'a> Visit<'a, '_> {
     pub(super) fn provide(&mut self, existing: Existing) -> Option<String> {
         let settings = &self.zone.settings;
         // An object that was restored from the backup of a deleted one is about to come back into the zone.
         if settings.left.is_some() {
-            self.annotate(LEFT, None);
+            self.round.annotate(LEFT, None);
         }
         if let Some(contradiction) = &settings.contradiction {
-            return self.shown(&[RECORD_READY], Err(Halt::Own(contradiction.clone())));
+            return self.round.shown(&[RECORD_READY], Err(Stop::Blocked(contradiction.clone())));
         }
         let zone = self.leave_former_zones().and_then(|()| self.keep_zone(existing.group));
-        let zone = self.shown(&[ZONE_READY, RECORD_READY, LINK_READY], zone)?;
-        self.set_condition(ZONE_READY, None);
+        let zone = self.round.shown(&[ZONE_READY, RECORD_READY, LINK_READY], zone)?;
+        self.round.set(ZONE_READY, None);
 
         let record = self.keep_record(zone);
-        let record = self.shown(&[RECORD_READY], record)?;
-        self.set_condition(RECORD_READY, None);
+        let record = self.round.shown(&[RECORD_READY], record)?;
+        self.round.set(RECORD_READY, None);
 
         let is_newcomer = !settings.was_ready && marks::owner(record.body).is_some();
         if !settings.was_ready {
             let open = self.await_departures(&record.id, !is_newcomer);
             let open = open.and_then(|()| if is_newcomer { self.await_open_group() } else { Ok(()) });
-            self.shown(&[ZONE_READY], open)?;
+            self.round.shown(&[ZONE_READY], open)?;
         }
         let mut joining = is_newcomer.then(|| Joining::resume(settings.joining.as_deref(), record.body));
         let linked = self.keep_links(existing.vnet, joining.as_mut());
-        self.annotate(JOINING, joining.and_then(|joining| joining.stored()));
-        self.shown(&[LINK_READY], linked)?;
-        self.set_condition(LINK_READY, None);
+        self.round.annotate(JOINING, joining.and_then(|joining| joining.stored()));
+        self.round.shown(&[LINK_READY], linked)?;
+        self.round.set(LINK_READY, None);
 
         let name = record.id.name().to_lowercase();
         let host = self.host(&name);
         if !settings.was_ready {
             let unchanged = self.read_back(&record);
-            self.shown(&[RECORD_READY], unchanged)?;
-            self.annotate(READY, Some(record.id.to_string()));
-            self.annotate(JOINING, None);
+            self.round.shown(&[RECORD_READY], unchanged)?;
+            self.round.annotate(READY, Some(record.id.to_string()));
+            self.round.annotate(JOINING, None);
             if settings.fixed_name.is_none() && name != USUAL_NAME {
                 let message = format!(
                     "{} is taken, so this cluster's record is {host}. Control-plane nodes must map their endpoint to \
                      loopback under that name. To know it beforehand, set {RECORD_NAME}",
                     self.host(USUAL_NAME)
                 );
-                self.wants.report.events.push(Event { reason: "FallbackRecordName", message });
+                self.round.warn("FallbackRecordName", message);
             }
         }
         Some(host)
@@ -71,7 +72,7 @@ impl<'a> Round<'a, '_> {
     fn keep_zone(&mut self, has_group: bool) -> Step<&'a Value> {
         let id = self.zone.id();
         if !has_group {
-            return Err(Halt::Behind(Problem::info(Reason::Reconciling, "Waiting for the zone's resource group")));
+            return Err(Stop::Behind(Problem::info(Reason::Reconciling, "Waiting for the zone's resource group")));
         }
         let written = self.zone.memories.get(id).and_then(|memory| memory.outcome.in_flight.as_ref());
         let is_writing = written.is_some_and(|written| written.purpose != Purpose::Delete);
@@ -98,7 +99,7 @@ impl<'a> Round<'a, '_> {
             }
             None => {
                 let message = format!("{id} does not exist, and zaffre creates no zone while {LINKS} is none");
-                return Err(Halt::Own(Problem::warning(Reason::ZoneNotFound, message, Pace::Normal)));
+                return Err(Problem::warning(Reason::ZoneNotFound, message, Pace::Normal).into());
             }
         };
         await_service(zone, "zone").map(|()| zone)
@@ -139,7 +140,7 @@ pub(super) fn await_service(resource: &Value, what: &str) -> Step {
         (marks::name(resource), resource["properties"]["provisioningState"].as_str().unwrap_or_default());
     if zaffre_catalog::quirks::has_failed(resource) {
         let message = format!("The {what} {name} is in state {state}; write it again or delete it");
-        return Err(Halt::Own(Problem::warning(Reason::ProvisioningFailed, message, Pace::Normal)));
+        return Err(Problem::warning(Reason::ProvisioningFailed, message, Pace::Normal).into());
     }
     wait(format!("Waiting for an operation in Azure to end: the {what} {name} is {state}"))
 }

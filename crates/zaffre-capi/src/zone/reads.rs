@@ -3,11 +3,12 @@
 use std::time::Duration;
 
 use serde_json::Value;
-use zaffre_model::{Answer, ArmId, Problem, Query, QueryKind, Reason};
+use zaffre_model::{ArmId, Occasion, Problem, Query, QueryKind};
 
 use super::Zone;
 use super::settings::ZONE_TYPE;
-use super::step::{API_VERSION, Halt, Round, Step};
+use super::step::{API_VERSION, Visit};
+use crate::round::Step;
 
 pub(super) const LINK_TYPE: &str = "virtualNetworkLinks";
 const GROUP_API_VERSION: &str = "2020-06-01";
@@ -17,17 +18,19 @@ const SHARED_FOR: Duration = Duration::from_secs(10);
 /// How new an answer has to be.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Age {
-    /// Good for finding that all is well, and for nothing whose safety rests on the order of steps.
+    /// An answer of the last few seconds.
+    ///
+    /// It is good for finding that all is well, and for nothing whose safety rests on the order of steps.
     Recent,
-    /// Asked for after all earlier steps.
+    /// An answer that is asked for after all earlier steps.
     Fresh,
-    /// The same, for what an earlier step has read already.
+    /// A fresh answer about what an earlier step has read already.
     Again,
-    /// The same, after the links were listed.
+    /// A fresh answer that is asked for after the links were listed.
     AfterLinks,
-    /// The same, after the links were deleted.
+    /// A fresh answer that is asked for after the links were deleted.
     AfterLeaving,
-    /// The same, after the group was tagged as closing.
+    /// A fresh answer that is asked for after the group was tagged as closing.
     AfterClosing,
 }
 
@@ -41,27 +44,21 @@ fn list_query(zone: &ArmId, collection: &str) -> Query {
 }
 
 fn aged(query: Query, age: Age) -> Query {
-    Query {
-        occasion: age as u8,
-        shared_for: Some(if age == Age::Recent { SHARED_FOR } else { Duration::ZERO }),
-        ..query
-    }
+    let occasion = match age {
+        Age::Recent => Occasion::First,
+        Age::Fresh => Occasion::After("the earlier steps"),
+        Age::Again => Occasion::Again,
+        Age::AfterLinks => Occasion::After("listing the links"),
+        Age::AfterLeaving => Occasion::After("deleting the links"),
+        Age::AfterClosing => Occasion::After("tagging the group"),
+    };
+    Query { occasion, shared_for: Some(if age == Age::Recent { SHARED_FOR } else { Duration::ZERO }), ..query }
 }
 
-impl<'a> Round<'a, '_> {
-    /// The answer; none for a 404.
+impl<'a> Visit<'a, '_> {
+    /// Asks Azure for an answer of this age, and gives its body; none for a 404.
     pub(super) fn ask(&mut self, query: Query, age: Age) -> Step<Option<&'a Value>> {
-        let query = aged(query, age);
-        match self.facts.answer(&query) {
-            Some(Answer::Found(body)) => Ok(Some(body)),
-            Some(Answer::NotFound) => Ok(None),
-            None => {
-                if !self.wants.queries.contains(&query) {
-                    self.wants.queries.push(query);
-                }
-                Err(Halt::Asked)
-            }
-        }
+        self.round.read(aged(query, age))
     }
 
     pub(super) fn get(&mut self, id: &ArmId, age: Age) -> Step<Option<&'a Value>> {
@@ -96,6 +93,6 @@ impl Zone<'_> {
     /// The id of a record or link.
     pub(super) fn child(&self, collection: &str, name: &str) -> Step<ArmId> {
         ArmId::build(Some(self.id()), &format!("{ZONE_TYPE}/{collection}"), name)
-            .map_err(|error| Halt::Own(Problem::error(Reason::InvalidSpec, error.to_string())))
+            .map_err(|error| Problem::invalid(error).into())
     }
 }

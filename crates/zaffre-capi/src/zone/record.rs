@@ -9,8 +9,9 @@ use super::claim::Claim;
 use super::neighbours::await_manager;
 use super::reads::Age;
 use super::settings::{LONGEST_LABEL, RECORD_NAME, USUAL_NAME};
-use super::step::{API_VERSION, Halt, Round, Step};
+use super::step::{API_VERSION, Visit};
 use super::{Zone, marks};
+use crate::round::Step;
 
 const TTL: u32 = 300;
 const HASH_IN_NAME: usize = 8;
@@ -37,7 +38,7 @@ impl Zone<'_> {
     }
 }
 
-impl<'a> Round<'a, '_> {
+impl<'a> Visit<'a, '_> {
     pub(super) fn keep_record(&mut self, zone: &Value) -> Step<Record<'a>> {
         let mut place = self.find_place(zone, Age::Recent)?;
         if !place.found.is_some_and(|(record, claim)| self.is_usable(record, claim)) {
@@ -51,18 +52,18 @@ impl<'a> Round<'a, '_> {
                     self.host(&place.name),
                     marks::holder(record)
                 );
-                return Err(Halt::Own(Problem::warning(Reason::RecordConflict, message, Pace::Normal)));
+                return Err(Problem::warning(Reason::RecordConflict, message, Pace::Normal).into());
             }
             Some((record, claim)) if self.is_usable(record, claim) => {
                 // Only a record that stays wanted stays remembered, by which a fight over it is noticed.
                 if marks::owner(record).is_some() && self.zone.memories.contains_key(&id) {
-                    self.wants.present.push(self.desired_record(&id, Some(record)));
+                    self.round.wants.present.push(self.desired_record(&id, Some(record)));
                 } else if claim == Claim::Own {
                     // To be remembered is also what makes it the cluster's in the index of claims.
                     let desired = self.desired_record(&id, Some(record));
-                    self.wants.present.push(Desired { updates: Updates::Nothing, ..desired });
+                    self.round.wants.present.push(Desired { updates: Updates::Nothing, ..desired });
                 }
-                match self.facts.settled.get(&id) {
+                match self.round.facts.settled.get(&id) {
                     Some(now) if self.claim(now, zone)? == claim => now,
                     _ => record,
                 }

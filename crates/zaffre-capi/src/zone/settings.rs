@@ -1,7 +1,7 @@
 //! What an AzureCluster says about its zone: CAPZ's three fields, and zaffre's annotations.
 
 use serde_json::Value;
-use zaffre_model::{ArmId, Problem, Reason};
+use zaffre_model::{ArmId, Mistake, Problem};
 
 use super::Member;
 use crate::Context;
@@ -87,7 +87,7 @@ impl Settings {
             is_published: endpoint.is_some(),
             left: object.id(LEFT),
             joining: object.annotation(JOINING).map(str::to_owned),
-            contradiction: contradiction.map(invalid),
+            contradiction: contradiction.map(Problem::invalid),
             fixed_name,
             zone,
             group,
@@ -178,14 +178,14 @@ impl<'a> Object<'a> {
     fn check(self) -> Result<(), Problem> {
         let first_set = |names: &[&'static str]| names.iter().copied().find(|name| self.annotation(name).is_some());
         if let Some(name) = first_set(&ANNOTATIONS).filter(|_| !self.has_zone()) {
-            return Err(invalid(format!(
-                "{name} has no effect unless spec.networkSpec.apiServerLB.type is Internal and privateDNSZone is \
-                 not None; remove it"
-            )));
+            let fault = format!(
+                "{name} has no effect unless spec.networkSpec.apiServerLB.type is Internal and privateDNSZone is not None"
+            );
+            return Err(Problem::invalid(Mistake::advised(fault, "remove it")));
         }
         let has_group = self.spec("/networkSpec/privateDNSZoneResourceGroup").is_some();
         if let Some(name) = first_set(&[SUBSCRIPTION, IDENTITY]).filter(|_| !has_group) {
-            return Err(invalid(format!("{name} needs spec.networkSpec.privateDNSZoneResourceGroup")));
+            return Err(Problem::invalid(format!("{name} needs spec.networkSpec.privateDNSZoneResourceGroup")));
         }
         self.check_form(SUBSCRIPTION, is_guid, "a subscription id")?;
         self.check_form(IDENTITY, is_object_name, "an AzureClusterIdentity, as NAME or NAMESPACE/NAME")?;
@@ -195,7 +195,7 @@ impl<'a> Object<'a> {
 
     fn check_form(self, name: &str, is_valid: fn(&str) -> bool, form: &str) -> Result<(), Problem> {
         let wrong = self.annotation(name).filter(|value| !is_valid(value));
-        wrong.map_or(Ok(()), |value| Err(invalid(format!("{name} is {value:?}, and must be {form}"))))
+        wrong.map_or(Ok(()), |value| Err(Problem::invalid(format!("{name} is {value:?}, and must be {form}"))))
     }
 
     fn zone_group(self, own_subscription: &str) -> Result<Option<ArmId>, Problem> {
@@ -203,7 +203,7 @@ impl<'a> Object<'a> {
         ArmId::of_subscription(self.annotation(SUBSCRIPTION).unwrap_or(own_subscription))
             .and_then(|subscription| ArmId::build(Some(&subscription), "Microsoft.Resources/resourceGroups", name))
             .map(Some)
-            .map_err(|error| invalid(format!("spec.networkSpec.privateDNSZoneResourceGroup: {error}")))
+            .map_err(|error| Problem::invalid(Mistake::new("spec.networkSpec.privateDNSZoneResourceGroup", error)))
     }
 
     /// The VNets to link besides CAPZ's; none if there are to be no links at all.
@@ -213,16 +213,13 @@ impl<'a> Object<'a> {
             return Ok(None);
         }
         let vnet = |item: &str| {
-            (item.parse().ok().filter(|id: &ArmId| id.is_of_type("Microsoft.Network/virtualNetworks")))
-                .ok_or_else(|| invalid(format!("{LINKS} has {item:?}, and must be auto, none, or ARM ids of VNets")))
+            (item.parse().ok().filter(|id: &ArmId| id.is_of_type("Microsoft.Network/virtualNetworks"))).ok_or_else(
+                || Problem::invalid(format!("{LINKS} has {item:?}, and must be auto, none, or ARM ids of VNets")),
+            )
         };
         let items = text.split(|c: char| c == ',' || c.is_whitespace()).filter(|item| !matches!(*item, "" | "auto"));
         items.map(vnet).collect::<Result<_, _>>().map(Some)
     }
-}
-
-fn invalid(message: String) -> Problem {
-    Problem::error(Reason::InvalidSpec, message)
 }
 
 fn default_name(context: Context<'_>) -> String {
@@ -236,7 +233,7 @@ fn zone_name(context: Context<'_>) -> String {
 
 fn zone_id(group: &ArmId, context: Context<'_>) -> Result<ArmId, Problem> {
     ArmId::build(Some(group), ZONE_TYPE, &zone_name(context))
-        .map_err(|error| invalid(format!("spec.networkSpec.privateDNSZoneName: {error}")))
+        .map_err(|error| Problem::invalid(Mistake::new("spec.networkSpec.privateDNSZoneName", error)))
 }
 
 /// The name of the record that answers for `host`, if that lies in the zone.

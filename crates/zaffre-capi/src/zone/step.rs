@@ -1,10 +1,10 @@
-//! How the zone's steps are strung together: each gives its result, or says why the next cannot follow yet.
+//! What all steps in a zone share: their conditions, and writes that rest on what was seen.
 
 use serde_json::Value;
-use zaffre_model::{ArmId, Desired, Expectation, Facts, Problem, Reason, Removal, Severity, Updates, Wants};
+use zaffre_model::{ArmId, Desired, Expectation, Removal, Updates};
 
 use super::{Zone, marks};
-use crate::{Condition, Report};
+use crate::round::{Round, Step, Stop, wait};
 
 pub(super) const API_VERSION: &str = "2024-06-01";
 /// The condition for the zone.
@@ -14,91 +14,37 @@ pub const RECORD_READY: &str = "PrivateDNSRecordReady";
 /// The condition for the links.
 pub const LINK_READY: &str = "PrivateDNSLinkReady";
 
-/// Why a step has no result.
-#[derive(Clone, Debug)]
-pub(super) enum Halt {
-    /// The engine has yet to answer.
-    Asked,
-    /// The engine, or another part of the cluster, tells of this problem too.
-    Behind(Problem),
-    /// Only the zone knows of this problem.
-    Own(Problem),
+/// One cluster's steps in its zone, during one round of the cluster's recipe.
+pub(super) struct Visit<'a, 'r> {
+    pub zone: &'r Zone<'r>,
+    pub round: &'r mut Round<'a>,
 }
 
-pub(super) type Step<T = ()> = Result<T, Halt>;
-
-pub(super) fn wait<T>(message: impl Into<String>) -> Step<T> {
-    Err(Halt::Own(Problem::info(Reason::Reconciling, message)))
-}
-
-/// The gravest halt of steps that run side by side.
-pub(super) fn all(steps: impl IntoIterator<Item = Step>) -> Step {
-    let gravity = |halt: &Halt| match halt {
-        Halt::Asked => (false, 0),
-        Halt::Behind(problem) => (problem.severity != Severity::Info, 1),
-        Halt::Own(problem) => (problem.severity != Severity::Info, 2),
-    };
-    steps.into_iter().filter_map(Result::err).max_by_key(gravity).map_or(Ok(()), Err)
-}
-
-/// One answer to the engine's question of what is wanted.
-pub(super) struct Round<'a, 'w> {
-    pub zone: &'a Zone<'a>,
-    pub facts: &'a Facts,
-    pub wants: &'w mut Wants<Report>,
-}
-
-impl<'a> Round<'a, '_> {
+impl<'a> Visit<'a, '_> {
     /// Gives the resource's body once it is as desired.
     pub(super) fn keep(&mut self, desired: Desired) -> Step<&'a Value> {
-        let id = desired.id.clone();
-        self.wants.present.push(desired);
-        self.check(&id)?;
-        self.facts.settled.get(&id).ok_or(Halt::Asked)
+        self.check(&desired.id).and(self.round.keep(desired))
     }
 
     /// Deletes a resource, provided that it is still as it was `seen`.
     pub(super) fn remove(&mut self, id: &ArmId, seen: &Value) -> Step {
         let if_match = marks::etag(seen);
-        self.wants.absent.push(Removal { if_match, is_known_as_ours: true, ..Removal::new(id.clone(), API_VERSION) });
-        self.check(id)?;
-        self.facts.dealt_with.contains(id).then_some(()).ok_or(Halt::Asked)
+        let removal = Removal { if_match, is_known_as_ours: true, ..Removal::new(id.clone(), API_VERSION) };
+        self.check(id).and(self.round.remove(removal))
     }
 
+    /// Stops at the problem that the engine has met with a resource. A race that was lost is only a reason to read again.
     fn check(&self, id: &ArmId) -> Step {
-        let Some(problem) = self.facts.problems.get(id) else { return Ok(()) };
+        let Some(problem) = self.round.problem_of([id]) else { return Ok(()) };
         if problem.reason.is_code("PreconditionFailed") {
             return wait(format!("Someone else wrote {} first; about to read it again", id.name()));
         }
-        Err(Halt::Behind(Problem { message: format!("{}: {}", id.name(), problem.message), ..problem.clone() }))
+        Err(Stop::Behind(problem))
     }
 
     /// Whether a write of ours has yet to be followed to its end, and read back.
     pub(super) fn is_in_flight(&self, id: &ArmId) -> bool {
         self.zone.memories.get(id).is_some_and(|memory| memory.outcome.in_flight.is_some())
-    }
-
-    pub(super) fn set_condition(&mut self, kind: &'static str, problem: Option<Problem>) {
-        let conditions = &mut self.wants.report.conditions;
-        conditions.retain(|condition| condition.kind != kind);
-        conditions.push(Condition { kind, problem });
-    }
-
-    /// Shows a step's halt in these conditions.
-    pub(super) fn shown<T>(&mut self, kinds: &[&'static str], step: Step<T>) -> Option<T> {
-        if let Err(Halt::Own(problem)) = &step {
-            self.wants.report.problem.get_or_insert_with(|| problem.clone());
-        }
-        if let Err(Halt::Own(problem) | Halt::Behind(problem)) = &step {
-            for kind in kinds {
-                self.set_condition(kind, Some(problem.clone()));
-            }
-        }
-        step.ok()
-    }
-
-    pub(super) fn annotate(&mut self, name: &str, value: Option<String>) {
-        self.wants.report.annotations.insert(name.to_owned(), value);
     }
 }
 

@@ -3,6 +3,7 @@ use zaffre_model::{Answer, ArmId, ClusterTags, Facts, Wants};
 
 use super::claim::{Claim, Past};
 use super::{Existing, Member, Zone, delegation};
+use crate::round::Round;
 use crate::{Context, Memories};
 
 const OWN: &str = "00000000-0000-0000-0000-000000000001";
@@ -111,8 +112,9 @@ fn the_first_free_name_is_taken_and_is_cut_to_fit_a_label() {
         let records: Value = taken.iter().map(|path| record(path, "10.0.0.7", None)).collect();
         let mut facts = Facts::default();
         let desired = loop {
-            let mut wants = Wants::default();
-            zone.provide(&facts, Existing { group: true, vnet: true }, &mut wants);
+            let mut round = Round { facts: &facts, wants: Wants::default() };
+            zone.provide(Existing { group: true, vnet: true }, &mut round);
+            let mut wants = round.wants;
             let Some(query) = wants.queries.pop() else { break wants.present.pop().unwrap() };
             let answer = if query.path.ends_with("/ALL") { records.clone() } else { json!({}) };
             facts.answers.insert(query, Answer::Found(answer).into());

@@ -11,7 +11,7 @@ use crate::conformance::reference;
 
 #[test]
 fn a_deprecated_kind_names_the_served_one_that_replaces_it() {
-    let answer = |kind: &str| unsupported(CLUSTER_API_GROUP, kind).unwrap_or_default();
+    let answer = |kind: &str| unsupported(CLUSTER_API_GROUP, kind).unwrap_or_default().to_string();
     let successors: Pattern = "infrastructure.cluster.x-k8s.io/AzureASOManaged*".parse().unwrap();
     assert_eq!(successors.kinds().count(), 6);
     for successor in successors.kinds() {

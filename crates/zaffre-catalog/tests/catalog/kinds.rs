@@ -81,8 +81,8 @@ fn twins_feed_the_same_arm_path() {
 
 #[test]
 fn kinds_that_bypass_arm_are_explained() {
-    assert!(unsupported("sql.azure.com", "User").unwrap().contains("SQL connection"));
-    assert!(unsupported("entra.azure.com", "SecurityGroup").unwrap().contains("Microsoft Graph"));
+    assert!(unsupported("sql.azure.com", "User").unwrap().message.contains("SQL connection"));
+    assert!(unsupported("entra.azure.com", "SecurityGroup").unwrap().message.contains("Microsoft Graph"));
     assert_eq!(unsupported("apimanagement.azure.com", "User"), None);
 }
 

@@ -34,7 +34,7 @@ impl Cloud {
             tags::check(&tags)?;
             body["tags"] = tags;
         }
-        json::merge(&mut body, patch);
+        json_patch::merge(&mut body, &patch);
         self.write(call, id, body, definition)
     }
 

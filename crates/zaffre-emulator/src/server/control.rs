@@ -63,7 +63,7 @@ async fn settings(State(cloud): State<Shared>) -> Json<Value> {
 async fn change_settings(State(cloud): State<Shared>, body: Bytes) -> Outcome {
     let mut cloud = cloud.lock();
     let mut settings = json!(cloud.settings);
-    crate::json::merge(&mut settings, parse(&body)?);
+    json_patch::merge(&mut settings, &parse(&body)?);
     cloud.settings = serde_json::from_value(settings).map_err(invalid)?;
     Ok(Json(json!(cloud.settings)))
 }

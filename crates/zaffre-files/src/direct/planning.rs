@@ -7,7 +7,7 @@ use std::sync::Arc;
 use serde_json::json;
 use zaffre_engine::{End, Nature, Shadow, Sight, Standing};
 use zaffre_model::names::setting::ADOPTION;
-use zaffre_model::{Desired, Problem, Reason, Severity};
+use zaffre_model::{Desired, Mistake, Problem, Reason, Severity};
 use zaffre_object::Key;
 use zaffre_pass::{Account, Command, Place, label};
 use zaffre_plan::compare;
@@ -66,7 +66,7 @@ impl Plan {
     }
 
     /// Warns of something that is under way or missing.
-    pub(super) fn hold_up(&mut self, task: &Task, warning: impl std::fmt::Display) {
+    pub(super) fn hold_up(&mut self, task: &Task, warning: impl Into<Mistake>) {
         self.findings.warnings.push(task.resource.say(warning));
         self.is_unsettled = true;
     }
@@ -169,7 +169,11 @@ impl<'a> Planner<'a> {
         let (gaps, resends_secrets) = (&account.gaps, !is_remembered && !vouches_for_secrets);
         let write = changes.iter_mut().find(|change| matches!(change.action, Action::Create | Action::Update));
         if !gaps.is_empty() && (write.is_some() || resends_secrets) {
-            let lacking = |unknown| task.resource.say(format!("{unknown}, and cannot be written"));
+            let lacking = |unknown| {
+                let mut mistake = Mistake::from(unknown);
+                mistake.message += ", and cannot be written";
+                task.resource.say(mistake)
+            };
             plan.obstacles.extend(task.resource.unknown.iter().map(lacking));
         }
         if let Some(write) = write {

@@ -1,5 +1,7 @@
 //! Objects that lead back to themselves.
 
+use zaffre_model::Mistake;
+
 use super::Resource;
 use super::review::{Level, Review};
 
@@ -9,9 +11,9 @@ const MOST_NAMED: usize = 6;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Tie {
     Owner,
-    /// It reads what the other exports.
+    /// The object reads what the other one exports.
     Export,
-    /// It holds the other's id, which is known before the other exists.
+    /// The object holds the other's id, which is known before the other exists.
     Reference,
 }
 
@@ -21,15 +23,15 @@ pub(super) struct Edge {
     pub tie: Tie,
 }
 
-/// `edges` has those of each resource.
+/// Reports each cycle. `edges` holds, for each resource, the edges that lead away from it.
 pub(super) fn check(resources: &[Resource], edges: &[Vec<Edge>], review: &mut Review) {
     let report = |review: &mut Review, cycle: &[&Edge], level: Level, outcome: &str| {
         let (Some(first), Some(last)) = (cycle.first(), cycle.last()) else { return };
         let title = |edge: &&Edge| format!("{} {}", resources[edge.to].manifest.kind(), resources[edge.to].name());
         let mut names: Vec<_> = [last].into_iter().chain(cycle).take(MOST_NAMED).map(title).collect();
         names.extend((cycle.len() >= MOST_NAMED).then(|| "…".to_owned()));
-        let message = format!("{}: leads back to this object ({}), {outcome}", first.field, names.join(" -> "));
-        review.add(&resources[last.to].manifest, level, message);
+        let message = format!("leads back to this object ({}), {outcome}", names.join(" -> "));
+        review.add(&resources[last.to].manifest, level, Mistake::new(&first.field, message));
     };
     for cycle in find(edges, |edge| edge.tie != Tie::Reference) {
         report(review, &cycle, Level::Mistake, "so none of them can ever be created");
@@ -44,7 +46,7 @@ fn find(edges: &[Vec<Edge>], counts: impl Fn(&Edge) -> bool) -> Vec<Vec<&Edge>> 
     let mut cycles = Vec::new();
     let mut unseen: Vec<_> = edges.iter().map(|own| own.iter()).collect();
     let mut is_visited = vec![false; edges.len()];
-    // Of the objects on the path: how many edges lead there.
+    // For each object on the path, the number of edges that lead to it from the start.
     let mut depths = vec![None; edges.len()];
     for start in 0..edges.len() {
         if std::mem::replace(&mut is_visited[start], true) {

@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use serde_json::{Value, json};
 use zaffre_capi::aks::{self, Embedded, Entry};
 use zaffre_capi::contract::{self, CORE_GROUP, Part};
-use zaffre_catalog::Mistake;
 use zaffre_manifest::{Manifest, Variables};
+use zaffre_model::{Mistake, MistakeKind};
 use zaffre_object::gate::Oversight;
 
 use super::review::{Level, Review};
@@ -96,12 +96,11 @@ fn check_template(manifest: &Manifest, namespace: &str, variables: &Variables, r
     let embedded = Embedded::of(&json!({ "metadata": metadata, "spec": spec }));
     let is_filled = |entry: &&Entry| variables.unfilled(&entry.object["spec"].to_string()).next().is_none();
     let of_specs = embedded.entries.iter().filter(is_filled).flat_map(Entry::check);
-    for mistake in embedded.mistakes.iter().cloned().chain(of_specs) {
-        if !["is required", "needs one of"].iter().any(|lack| mistake.message.starts_with(lack)) {
-            review.add(manifest, Level::Doubt, format!("spec.template.{mistake}"));
-        }
+    let is_lack = |mistake: &Mistake| matches!(mistake.kind, MistakeKind::Missing | MistakeKind::IncompleteReference);
+    let mistakes = embedded.mistakes.into_iter().chain(of_specs).filter(|mistake| !is_lack(mistake));
+    for mistake in mistakes.chain(embedded.ignored) {
+        review.add(manifest, Level::Doubt, mistake.under("spec.template"));
     }
-    embedded.ignored.iter().for_each(|field| review.add(manifest, Level::Doubt, format!("spec.template.{field}")));
 }
 
 fn owners<'a>(manifests: &'a [Manifest], namespace: &'a str) -> Owners<'a> {
@@ -122,8 +121,8 @@ impl<'a> Holder<'a> {
         let mut object = manifest.object.clone();
         object["metadata"]["namespace"] = namespace.into();
         let embedded = Embedded::of(&object);
-        embedded.mistakes.iter().for_each(|mistake| review.refuse(manifest, mistake));
-        embedded.ignored.iter().for_each(|field| review.add(manifest, Level::Doubt, field));
+        embedded.mistakes.iter().for_each(|mistake| review.refuse(manifest, mistake.clone()));
+        embedded.ignored.iter().for_each(|field| review.add(manifest, Level::Doubt, field.clone()));
         let owner = owners.get(&(namespace, part, manifest.name().unwrap_or_default())).copied();
         if owner.is_none() && part != Part::ManagedCluster {
             let lack = if part == Part::ManagedPool { "MachinePool" } else { "Cluster" };

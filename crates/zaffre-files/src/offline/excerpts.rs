@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use zaffre_manifest::Manifest;
-use zaffre_model::Secrets;
+use zaffre_model::{MistakeKind, Secrets};
 
 use super::review::Finding;
 
@@ -58,7 +58,7 @@ impl Excerpts {
         let line =
             file.line(place.line).filter(|line| is_safe && line.len() <= LONGEST_LINE && !line.trim().is_empty())?;
         // Text in place of a reference to a Secret is most likely the secret itself.
-        let inlined = finding.steps.last().filter(|_| finding.message.contains(": must be an object, not"));
+        let inlined = finding.mistake.path.steps().last().filter(|_| finding.mistake.kind == MistakeKind::NotAnObject);
         Some(masked(line.trim_end(), inlined.map(|key| key.to_ascii_lowercase()).as_deref()))
     }
 }

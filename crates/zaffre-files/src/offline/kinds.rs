@@ -2,26 +2,25 @@
 
 use zaffre_catalog::{CLUSTER_API_GROUP, Kind, Version, kind_names};
 use zaffre_manifest::Manifest;
+use zaffre_model::Mistake;
 
 /// The most typing slips by which a word of ours is still recognized.
 pub(super) const SLIPS: usize = 3;
-/// The same, where the word may well be another project's.
+/// The most typing slips for a word that may well be another project's.
 const SLIPS_IF_FOREIGN: usize = 2;
 
 /// The kind and version; none for an object of another API, and an error for one that seems meant for ours.
-pub(super) fn of(manifest: &Manifest) -> Result<Option<(&'static Kind, &'static Version)>, String> {
+pub(super) fn of(manifest: &Manifest) -> Result<Option<(&'static Kind, &'static Version)>, Mistake> {
     let (group, name) = (manifest.group(), manifest.kind());
     if let Some(kind) = zaffre_catalog::kind(group, name) {
         let given = manifest.api_version().rsplit('/').next().unwrap_or_default();
-        let served: Vec<_> = kind.versions.iter().map(|version| version.name).collect();
-        let version = kind.version(given).map(|version| Some((kind, version)));
-        return version.ok_or_else(|| format!("apiVersion: there is no {given:?}; use one of {}", served.join(", ")));
+        return Ok(Some((kind, kind.served(given)?)));
     }
     if is_ours(manifest.api_version()) {
-        return Err("apiVersion: needs a slash and a version after the group".into());
+        return Err(Mistake::new("apiVersion", "needs a slash and a version after the group"));
     }
     let field = if is_ours(group) { "kind" } else { "apiVersion" };
-    why_unserved(group, name).map_or(Ok(None), |why| Err(format!("{field}: {why}")))
+    why_unserved(group, name).map_or(Ok(None), |why| Err(Mistake::new(field, why)))
 }
 
 fn is_ours(group: &str) -> bool {
@@ -29,11 +28,11 @@ fn is_ours(group: &str) -> bool {
 }
 
 /// What is wrong with a kind that the catalog lacks; none if it is another project's.
-pub(super) fn why_unserved(group: &str, name: &str) -> Option<String> {
+pub(super) fn why_unserved(group: &str, name: &str) -> Option<Mistake> {
     if let Some(reason) = zaffre_catalog::unsupported(group, name) {
-        return Some(reason.to_owned());
+        return Some(reason);
     }
-    let no_such_kind = |advice: String| Some(format!("{group} has no such kind; {advice}"));
+    let no_such_kind = |advice: String| Some(Mistake::advised(format!("{group} has no such kind"), advice));
     let siblings = kind_names().iter().filter(|known| known.group == group).map(|known| known.kind);
     // Other providers have their kinds in this group too.
     if group == CLUSTER_API_GROUP && !name.starts_with("Azure") {
@@ -65,7 +64,7 @@ pub(super) fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a s
         .map(|(_, candidate)| candidate)
 }
 
-/// The end of a message about a word that is none of `candidates`.
-pub(super) fn hint<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> String {
-    nearest(word, candidates, SLIPS).map(|likely| format!("; did you mean {likely}?")).unwrap_or_default()
+/// The mistake of a word that is none of `candidates`, with the one that was most likely meant as its advice.
+pub(super) fn misspelt<'a>(fault: String, word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Mistake {
+    Mistake::suggesting(fault, nearest(word, candidates, SLIPS))
 }

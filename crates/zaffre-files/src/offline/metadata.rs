@@ -3,6 +3,7 @@
 use serde_json::{Map, Value};
 use zaffre_catalog::Version;
 use zaffre_manifest::Manifest;
+use zaffre_model::{Mistake, MistakeKind};
 use zaffre_object::annotation::{self, Holder};
 
 use super::kinds::{self, SLIPS};
@@ -34,29 +35,30 @@ pub(super) fn check(manifest: &Manifest, version: &Version, review: &mut Review)
     let (object, metadata) = (&manifest.object, &manifest.object["metadata"]);
     for (holder, path, known) in [(object, "", &OBJECT_FIELDS[..]), (metadata, "metadata", &METADATA_FIELDS)] {
         for key in holder.as_object().into_iter().flat_map(Map::keys).filter(|key| !known.contains(&key.as_str())) {
-            let hint = if version.spec.fields.iter().any(|field| field.name == key) {
-                "; it belongs under spec".to_owned()
+            let fault = "is not a field of a Kubernetes object";
+            let mistake = if version.spec.field(key).is_some() {
+                Mistake::advised(fault, "it belongs under spec")
             } else {
-                kinds::hint(key, known.iter().copied())
+                kinds::misspelt(fault.to_owned(), key, known.iter().copied())
             };
             let field = child(path, key);
             // SOPS leaves its notes in every document of a file, and takes them out when it decrypts.
             if field != "sops" {
-                review.refuse(manifest, format!("{field}: is not a field of a Kubernetes object{hint}"));
+                review.refuse_field(manifest, &field, mistake);
             }
         }
     }
     match manifest.name() {
-        None => review.refuse(manifest, "metadata.name: is required"),
+        None => review.refuse_field(manifest, "metadata.name", Mistake::missing()),
         Some(name) if !is_subdomain(name) => {
             let rule = "lower-case letters and digits, with - and . only between them";
-            review.refuse(manifest, format!("metadata.name: must be up to {LONGEST_NAME} {rule}"));
+            review.refuse_field(manifest, "metadata.name", format!("must be up to {LONGEST_NAME} {rule}"));
         }
         Some(_) => {}
     }
     if manifest.namespace().is_some_and(|name| name.len() > LONGEST_LABEL || !is_dns_label(name)) {
         let rule = "lower-case letters and digits, with - only between them";
-        review.refuse(manifest, format!("metadata.namespace: must be up to {LONGEST_LABEL} {rule}"));
+        review.refuse_field(manifest, "metadata.namespace", format!("must be up to {LONGEST_LABEL} {rule}"));
     }
     check_entries(manifest, review);
 }
@@ -67,27 +69,29 @@ pub(super) fn check_entries(manifest: &Manifest, review: &mut Review) {
     for section in ["annotations", "labels"] {
         let path = child("metadata", section);
         if !metadata[section].is_null() && !metadata[section].is_object() {
-            review.refuse(manifest, format!("{path}: must be a map"));
+            review.refuse_field(manifest, &path, "must be a map");
         }
         for (key, value) in metadata[section].as_object().into_iter().flatten() {
             if let Some(fault) = entry_fault(key, value, section == "labels") {
-                review.refuse(manifest, format!("{}: {fault}", child(&path, key)));
+                review.refuse_field(manifest, &child(&path, key), fault);
             }
         }
     }
 }
 
-fn entry_fault(key: &str, value: &Value, is_label: bool) -> Option<String> {
+fn entry_fault(key: &str, value: &Value, is_label: bool) -> Option<Mistake> {
     let rule = || format!("up to {LONGEST_LABEL} letters and digits, with -, _ and . only between them");
     let (prefix, name) = key.split_once('/').map_or((None, key), |(prefix, name)| (Some(prefix), name));
     let is_prefix = |prefix: &str| is_subdomain(&if is_label { prefix.to_owned() } else { prefix.to_lowercase() });
     match value {
         _ if !is_word(name) || !prefix.is_none_or(is_prefix) => {
-            Some(format!("the key must be {}, after an optional domain and a slash", rule()))
+            Some(format!("the key must be {}, after an optional domain and a slash", rule()).into())
         }
-        Value::String(text) if is_label && !text.is_empty() && !is_word(text) => Some(format!("must be {}", rule())),
+        Value::String(text) if is_label && !text.is_empty() && !is_word(text) => {
+            Some(format!("must be {}", rule()).into())
+        }
         Value::String(_) | Value::Null => None,
-        _ => Some("must be a string; put it in quotes".to_owned()),
+        _ => Some(Mistake::advised("must be a string", "put it in quotes")),
     }
 }
 
@@ -115,19 +119,22 @@ pub(super) fn check_policies(manifest: &Manifest, holder: Holder, review: &mut R
         let Some(value) = value.as_str() else { continue };
         let field = child("metadata.annotations", name);
         let likely = kinds::nearest(name, annotation::names(), SLIPS).filter(|likely| likely != name);
-        let hint = likely.map(|likely| format!("; did you mean {likely}?")).unwrap_or_default();
-        match annotation::check(holder, name, value) {
-            Err(problem) if likely.is_some_and(|likely| problem.message.contains(likely)) => {
-                review.refuse(manifest, format!("{field}: {problem}"));
+        match annotation::check(holder, name, value).map_err(Mistake::from) {
+            Err(mistake) => {
+                // A message that names the likely annotation already needs no second hint.
+                let hint =
+                    likely.filter(|likely| mistake.kind != MistakeKind::SlipFor(likely) && !name.contains(likely));
+                review.refuse_field(manifest, &field, Mistake::suggesting(mistake, hint));
             }
-            Err(problem) => review.refuse(manifest, format!("{field}: {problem}{hint}")),
-            Ok(()) if likely.is_some() => review.add(manifest, Level::Doubt, format!("{field}: has no effect{hint}")),
+            Ok(()) if likely.is_some() => {
+                review.add(manifest, Level::Doubt, Mistake::new(field, Mistake::suggesting("has no effect", likely)));
+            }
             Ok(()) => {}
         }
     }
     for name in manifest.object["metadata"]["labels"].as_object().into_iter().flat_map(Map::keys) {
         if let Err(problem) = annotation::check_label(holder, name) {
-            review.refuse(manifest, format!("{}: {problem}", child("metadata.labels", name)));
+            review.refuse_field(manifest, &child("metadata.labels", name), problem);
         }
     }
 }

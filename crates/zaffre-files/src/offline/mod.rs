@@ -27,8 +27,8 @@ use std::sync::Arc;
 
 use zaffre_capi::Gates;
 use zaffre_manifest::{Assignment, Manifest, Reading, Variables};
-use zaffre_model::KNOWN_LATER;
 use zaffre_model::names::setting;
+use zaffre_model::{KNOWN_LATER, Mistake};
 use zaffre_object::Record;
 use zaffre_pass::FeatureGates;
 use zaffre_plan::{Mode, ObjectRecipe};
@@ -108,14 +108,16 @@ pub struct Rendered {
 /// What there is to say about the files, each line starting with its place where it has one.
 #[derive(Default)]
 pub struct Findings {
-    /// Any of these stops the command.
+    /// The errors, any of which stops the command.
     pub errors: Vec<String>,
-    /// These stop nothing.
+    /// The warnings, which stop nothing.
     pub warnings: Vec<String>,
 }
 
 impl Source {
-    /// Gives none if `findings` has gained an error. All that the objects name must be in the files.
+    /// Reads, checks and renders the files. Gives none if `findings` has gained an error.
+    ///
+    /// All that the objects name must be in the files.
     pub fn render(&self, findings: &mut Findings) -> Option<Contents> {
         self.render_batch(self.read_files(), Absent::Nothing, findings)
     }
@@ -214,8 +216,8 @@ fn warn_of_unsent<'a>(rendered: impl IntoIterator<Item = (&'a Resource, &'a Obje
         }
         let (first, wish) = *writers.entry(id).or_insert((resource, recipe.wish()));
         if wish != recipe.wish() && id.is_known() {
-            let message = format!("{first} names {id} too, with another spec; only one of them can manage it");
-            review.add(manifest, Level::Doubt, message);
+            let message = format!("{first} names {id} too, with another spec");
+            review.add(manifest, Level::Doubt, Mistake::advised(message, "only one of them can manage it"));
         }
     }
 }

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use zaffre_capi::contract::{CORE_GROUP, Part};
 use zaffre_catalog::{Kind, Version};
 use zaffre_manifest::{Manifest, Variables};
+use zaffre_model::Mistake;
 use zaffre_object::annotation::Holder;
 use zaffre_object::gate::Oversight;
 use zaffre_object::{Annotations, Record};
@@ -63,7 +64,7 @@ impl Resource {
     }
 
     /// A finding about the object.
-    pub fn say(&self, message: impl Display) -> String {
+    pub fn say(&self, message: impl Into<Mistake>) -> String {
         Finding::about(&self.manifest, Level::Aside, message).to_string()
     }
 }
@@ -78,7 +79,7 @@ impl Display for Resource {
 pub(super) struct Sorted {
     /// The objects that stand for one ARM resource each.
     pub resources: Vec<Resource>,
-    /// Those of Cluster API's Azure kinds.
+    /// The objects of Cluster API's Azure kinds.
     pub of_clusters: Vec<Resource>,
     /// The Secrets and ConfigMaps with what stands for one, and the Clusters, Machines and MachinePools.
     pub stores: Vec<Manifest>,
@@ -87,7 +88,7 @@ pub(super) struct Sorted {
     pub passed_over: usize,
 }
 
-/// Also reports what can be seen in each object alone, and keeps a faulty one so that others still find it.
+/// Sorts the manifests, and reports what can be seen in each alone. A faulty object is kept, so that others still find it.
 pub(super) fn sort(manifests: Vec<Manifest>, namespace: &str, variables: &Variables, review: &mut Review) -> Sorted {
     let mut sorted = Sorted::default();
     let (mut places, mut namespaces, mut other_kinds) = (HashMap::new(), HashMap::new(), BTreeSet::new());
@@ -100,17 +101,16 @@ pub(super) fn sort(manifests: Vec<Manifest>, namespace: &str, variables: &Variab
                 let differs = |first: &&Manifest| Annotations::of(&first.object) != Annotations::of(&manifest.object);
                 let first = *namespaces.entry(manifest.name().map(str::to_owned)).or_insert(sorted.namespaces.len());
                 if let Some(first) = sorted.namespaces.get(first).filter(differs) {
-                    review.refuse(
-                        &manifest,
-                        format!("is also defined at {}, with other policies; keep one", first.place),
-                    );
+                    let fault = format!("is also defined at {}, with other policies", first.place);
+                    review.refuse(&manifest, Mistake::advised(fault, "keep one"));
                 }
                 sorted.namespaces.push(manifest);
                 continue;
             }
             (version, kind) if placeholders::is_encrypted(version) || placeholders::is_encrypted(kind) => {
-                let message = "is encrypted with SOPS, so the object is left out; decrypt the file to include it";
-                let finding = Finding::about(&manifest, Level::Doubt, format!("kind: {message}"));
+                let fault = Mistake::new("kind", "is encrypted with SOPS, so the object is left out");
+                let finding =
+                    Finding::about(&manifest, Level::Doubt, Mistake::advised(fault, "decrypt the file to include it"));
                 review.findings.push(Finding { object: None, ..finding });
                 continue;
             }
@@ -145,7 +145,7 @@ pub(super) fn sort(manifests: Vec<Manifest>, namespace: &str, variables: &Variab
         let key = [Some(manifest.group()), Some(manifest.kind()), manifest.namespace(), manifest.name()];
         let first = places.insert(key.map(|part| part.map(str::to_owned)), manifest.place.clone());
         if let Some(first) = first.filter(|_| manifest.name().is_some()) {
-            review.refuse(&manifest, format!("is also defined at {first}; keep one"));
+            review.refuse(&manifest, Mistake::advised(format!("is also defined at {first}"), "keep one"));
         }
         let Some((kind, version)) = known else {
             sorted.stores.push(manifest);

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 use zaffre_manifest::{Manifest, Variable, Variables};
+use zaffre_model::Mistake;
 use zaffre_model::names::setting;
 
 use super::review::{Level, Review, child};
@@ -20,7 +21,7 @@ pub(super) fn is_unfilled(text: &str, variables: &Variables) -> bool {
     variables.unfilled(text).next().is_some_and(|variable| is_word(&text.replacen(variable.text, "_", 1)))
 }
 
-/// Reports those of an Azure object.
+/// Reports the placeholders in an Azure object.
 pub(super) fn check(manifest: &Manifest, variables: &Variables, review: &mut Review) {
     let (object, mut walk) = (&manifest.object, Walk { manifest, variables, review });
     for field in ["apiVersion", "kind", "spec"] {
@@ -35,7 +36,7 @@ pub(super) fn check(manifest: &Manifest, variables: &Variables, review: &mut Rev
     }
 }
 
-/// Reports those that may keep an Azure object from being recognized.
+/// Reports the placeholders that may keep an Azure object from being recognized.
 pub(super) fn check_type(manifest: &Manifest, variables: &Variables, review: &mut Review) {
     let mut walk = Walk { manifest, variables, review };
     if zaffre_catalog::kind_names().iter().any(|known| known.kind == manifest.kind()) {
@@ -43,7 +44,7 @@ pub(super) fn check_type(manifest: &Manifest, variables: &Variables, review: &mu
     }
 }
 
-/// Reports those that matter to zaffre in a Cluster, a Machine or a MachinePool.
+/// Reports the placeholders that matter to zaffre in a Cluster, a Machine or a MachinePool.
 pub(super) fn check_core(manifest: &Manifest, variables: &Variables, review: &mut Review) {
     let (object, mut walk) = (&manifest.object, Walk { manifest, variables, review });
     walk.value(&object["metadata"]["name"], &|| child("metadata", "name"));
@@ -79,7 +80,8 @@ impl Walk<'_> {
 
     fn text(&mut self, text: &str, path: &dyn Fn() -> String) {
         if is_encrypted(text) {
-            self.review.refuse(self.manifest, format!("{}: is encrypted with SOPS; decrypt the file first", path()));
+            let mistake = Mistake::advised("is encrypted with SOPS", "decrypt the file first");
+            self.review.refuse_field(self.manifest, &path(), mistake);
         } else if let Some(variable) = self.variables.unfilled(text).next() {
             let is_imported = self.manifest.object["metadata"]["annotations"][setting::IMPORTED] == "true";
             let (level, unless) = if is_imported {
@@ -89,9 +91,8 @@ impl Walk<'_> {
             } else {
                 (Level::Doubt, ", unless it is a script's")
             };
-            let message =
-                format!("{}: {} is an unfilled variable{unless}; {}", path(), variable.text, remedy(variable));
-            self.review.add(self.manifest, level, message);
+            let fault = Mistake::new(path(), format!("{} is an unfilled variable{unless}", variable.text));
+            self.review.add(self.manifest, level, Mistake::advised(fault, remedy(variable)));
         }
     }
 }

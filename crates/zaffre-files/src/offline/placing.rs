@@ -24,7 +24,7 @@ pub(super) fn place(resources: &[Resource], files: &mut Files, source: &Source, 
             next = owners[position];
         }
         if let Some(again) = next.filter(|position| chain.contains(position)) {
-            review.refuse(&resources[again].manifest, "spec.owner: leads back to this object");
+            review.refuse_field(&resources[again].manifest, "spec.owner", "leads back to this object");
         }
         for position in chain.into_iter().rev() {
             if owners[position].is_some_and(|owner| files.id_of(&resources[owner]).is_none())

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use zaffre_model::Mistake;
 use zaffre_model::names::setting;
 use zaffre_plan::{Dependency, Need, ObjectRef, Survey};
 
@@ -58,12 +59,13 @@ fn follow(
         Standing::Exported(position) => return Some((position, Tie::Export)),
         Standing::LacksKey => {
             let key = key.as_deref().unwrap_or_default();
-            let hint = kinds::hint(key, files.inputs.keys(namespace, on).take(MOST_COMPARED));
-            review.refuse(&resource.manifest, format!("{field}: {} has no key {key:?}{hint}", title(on)));
+            let keys = files.inputs.keys(namespace, on).take(MOST_COMPARED);
+            let mistake = kinds::misspelt(format!("{} has no key {key:?}", title(on)), key, keys);
+            review.refuse_field(&resource.manifest, field, mistake);
         }
         Standing::Unknown(Why::Absent) => report_absent(resource, field, &title(on), review),
         Standing::Unknown(why @ Why::Unfilled) => {
-            review.add(&resource.manifest, Level::Outside, Unknown { field: field.clone(), input: on.clone(), why });
+            review.add(&resource.manifest, Level::Outside, &Unknown { field: field.clone(), input: on.clone(), why });
         }
         Standing::Given | Standing::Unknown(_) => {}
     }
@@ -81,18 +83,18 @@ fn names_like<'a>(object: &ObjectRef, namespace: &str, resources: &'a [Resource]
 
 fn report_object(resource: &Resource, field: &str, object: &ObjectRef, names: &[&str], review: &mut Review) {
     if zaffre_catalog::kind(&object.group, &object.kind).is_some() {
-        let (namespace, hint) = (resource.namespace(), kinds::hint(&object.name, names.iter().copied()));
-        let message = format!("{field}: the files have no {object} in namespace {namespace}{hint}");
-        return review.add(&resource.manifest, Level::Outside, message);
+        let fault = format!("the files have no {object} in namespace {}", resource.namespace());
+        let mistake = kinds::misspelt(fault, &object.name, names.iter().copied());
+        return review.add(&resource.manifest, Level::Outside, Mistake::new(field, mistake));
     }
-    let why = kinds::why_unserved(&object.group, &object.kind);
-    let why = why.unwrap_or_else(|| format!("{object} is of no kind that zaffre serves; give an armId"));
-    review.refuse(&resource.manifest, format!("{field}: {why}"));
+    let unknown = || Mistake::advised(format!("{object} is of no kind that zaffre serves"), "give an armId");
+    let why = kinds::why_unserved(&object.group, &object.kind).unwrap_or_else(unknown);
+    review.refuse_field(&resource.manifest, field, why);
 }
 
 fn report_absent(resource: &Resource, field: &str, title: &str, review: &mut Review) {
-    let message = format!("{field}: the files have no {title} in namespace {}", resource.namespace());
-    review.add(&resource.manifest, Level::Outside, message);
+    let message = format!("the files have no {title} in namespace {}", resource.namespace());
+    review.add(&resource.manifest, Level::Outside, Mistake::new(field, message));
 }
 
 /// Reports each cluster's identity that the files lack.
@@ -103,9 +105,8 @@ pub(super) fn check_identities(of_clusters: &[Resource], review: &mut Review) {
         let reference = &resource.manifest.object["spec"]["identityRef"];
         let namespace = reference["namespace"].as_str().filter(|name| !name.is_empty()).unwrap_or(resource.namespace());
         if let Some(name) = reference["name"].as_str().filter(|name| !identities.contains(&(namespace, *name))) {
-            let message =
-                format!("spec.identityRef: the files have no AzureClusterIdentity {name:?} in namespace {namespace}");
-            review.add(&resource.manifest, Level::Outside, message);
+            let message = format!("the files have no AzureClusterIdentity {name:?} in namespace {namespace}");
+            review.add(&resource.manifest, Level::Outside, Mistake::new("spec.identityRef", message));
         }
     }
 }

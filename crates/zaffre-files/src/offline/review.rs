@@ -5,6 +5,7 @@ use std::fmt::{self, Display};
 use std::sync::Arc;
 
 use zaffre_manifest::{Error, Manifest, Place};
+use zaffre_model::Mistake;
 
 /// How much a finding weighs.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -25,33 +26,24 @@ pub struct Finding {
     pub level: Level,
     /// The file and the line, unless the finding is about the files as a whole.
     pub place: Option<Place>,
-    /// Of a syntax error.
+    /// The column, which only a syntax error has.
     pub column: Option<u64>,
-    /// The kind and name.
+    /// The kind and name of the object that the finding is about.
     pub object: Option<String>,
-    /// The keys and list positions that lead to the field.
-    pub steps: Vec<String>,
-    /// The words, which begin with the path of the field if there is one.
-    pub message: String,
+    /// The field, the words and the advice. Whether they tell of a real mistake is for the level to say.
+    pub mistake: Mistake,
 }
 
 impl Finding {
-    /// Placed at the field whose path the message starts with, or else at the object.
-    pub(super) fn about(manifest: &Manifest, level: Level, message: impl Display) -> Self {
-        let message = message.to_string();
-        let steps = steps_in(&message).unwrap_or_default();
-        Self {
-            level,
-            place: Some(manifest.place_of(&steps)),
-            column: None,
-            object: Some(title(manifest)),
-            steps,
-            message,
-        }
+    /// A finding about an object. It is placed at the field that it names, or else at the object.
+    pub(super) fn about(manifest: &Manifest, level: Level, mistake: impl Into<Mistake>) -> Self {
+        let mistake = mistake.into();
+        let place = Some(manifest.place_of(mistake.path.steps()));
+        Self { level, place, column: None, object: Some(title(manifest)), mistake }
     }
 
     fn general(level: Level, message: String) -> Self {
-        Self { level, place: None, column: None, object: None, steps: Vec::new(), message }
+        Self { level, place: None, column: None, object: None, mistake: message.into() }
     }
 
     /// The file, line and object, as far as it has them.
@@ -64,48 +56,26 @@ impl Finding {
 
 impl From<Error> for Finding {
     fn from(error: Error) -> Self {
-        let place = error.place().cloned();
-        let (column, message) = match error {
-            Error::Syntax { column, problem, .. } => (Some(column), problem),
-            other => (None, format!("{:#}", anyhow::Error::new(other))),
-        };
-        let bare = place.as_ref().and_then(|place| message.strip_prefix(&format!("{place}: ")));
-        Self { place, column, ..Self::general(Level::Mistake, bare.unwrap_or(&message).to_owned()) }
+        match error {
+            Error::Placed { place, column, mistake } => {
+                Self { level: Level::Mistake, place: Some(place), column, object: None, mistake }
+            }
+            other => Self::general(Level::Mistake, format!("{:#}", anyhow::Error::new(other))),
+        }
     }
 }
 
 impl Display for Finding {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.heading() {
-            Some(heading) => write!(formatter, "{heading}: {}", self.message),
-            None => formatter.write_str(&self.message),
+            Some(heading) => write!(formatter, "{heading}: {}", self.mistake),
+            None => self.mistake.fmt(formatter),
         }
     }
 }
 
 fn title(manifest: &Manifest) -> String {
     manifest.name().map_or_else(|| manifest.kind().to_owned(), |name| format!("{} {name}", manifest.kind()))
-}
-
-/// The path, such as `spec.rules[0].tags["a.b"]`, that stands before a message's first colon.
-fn steps_in(message: &str) -> Option<Vec<String>> {
-    if let Some(rest) = message.strip_prefix("annotation ") {
-        return Some(["metadata", "annotations", rest.split_once(": ")?.0].map(str::to_owned).into());
-    }
-    let (mut steps, mut rest) = (Vec::new(), message);
-    while !rest.starts_with(": ") {
-        let (step, after) = if let Some(quoted) = rest.strip_prefix("[\"") {
-            quoted.split_once("\"]")?
-        } else if let Some(index) = rest.strip_prefix('[') {
-            index.split_once(']')?
-        } else {
-            let key = rest.strip_prefix('.').unwrap_or(rest);
-            key.split_at(key.find(['.', '[', ':', ' ']).filter(|end| *end > 0)?)
-        };
-        steps.push(step.to_owned());
-        rest = after;
-    }
-    Some(steps)
 }
 
 /// The path of the field `key` in the one at `holder`.
@@ -128,21 +98,27 @@ pub(super) struct Review {
 
 impl Review {
     /// Drops a finding in or around a field that has a mistake already, since it most likely follows from that one.
-    pub fn add(&mut self, manifest: &Manifest, level: Level, message: impl Display) {
-        let finding = Finding::about(manifest, level, message);
-        if self.has_fault_near(manifest, &finding.steps) {
+    pub fn add(&mut self, manifest: &Manifest, level: Level, mistake: impl Into<Mistake>) {
+        let finding = Finding::about(manifest, level, mistake);
+        if self.has_fault_near(manifest, finding.mistake.path.steps()) {
             return;
         }
         if level == Level::Mistake {
-            self.faults.entry(identity(manifest)).or_default().insert(finding.steps.clone());
+            self.faults.entry(identity(manifest)).or_default().insert(finding.mistake.path.steps().to_vec());
         }
         self.findings.push(finding);
     }
 
-    pub fn refuse(&mut self, manifest: &Manifest, message: impl Display) {
-        self.add(manifest, Level::Mistake, message);
+    pub fn refuse(&mut self, manifest: &Manifest, mistake: impl Into<Mistake>) {
+        self.add(manifest, Level::Mistake, mistake);
     }
 
+    pub fn refuse_field(&mut self, manifest: &Manifest, path: &str, what: impl Into<Mistake>) {
+        self.refuse(manifest, Mistake::new(path, what));
+    }
+
+    /// Refuses each key that an object gives twice.
+    ///
     /// kubectl takes the later value without a word, so this is only for objects that zaffre reads.
     pub fn refuse_repeated_keys(&mut self, manifest: &Manifest) {
         self.findings.extend(manifest.repeated_keys().into_iter().map(Finding::from));

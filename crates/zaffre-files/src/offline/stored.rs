@@ -1,12 +1,12 @@
 //! What one Secret or ConfigMap of the files holds, and what it hides.
 
 use std::collections::BTreeMap;
-use std::fmt::{self, Display};
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde_json::{Map, Value};
 use zaffre_manifest::{Manifest, Variables};
+use zaffre_model::Mistake;
 use zaffre_plan::{Dependency, Input};
 
 use super::placeholders::{is_encrypted, is_unfilled};
@@ -32,9 +32,9 @@ pub struct Unknown {
     pub why: Why,
 }
 
-impl Display for Unknown {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let why = match self.why {
+impl From<&Unknown> for Mistake {
+    fn from(unknown: &Unknown) -> Self {
+        let why = match unknown.why {
             Why::Absent => "is not in the files",
             Why::Encrypted => "is encrypted with SOPS",
             Why::Sealed => "is sealed",
@@ -42,7 +42,7 @@ impl Display for Unknown {
             Why::Unfilled => "holds an unfilled ${…} that --var can fill",
             Why::Malformed => "has a mistake",
         };
-        write!(formatter, "{}: {} {why}, so the value is unknown", self.field, title(&self.input))
+        Self::new(&unknown.field, format!("{} {why}, so the value is unknown", title(&unknown.input)))
     }
 }
 
@@ -71,9 +71,9 @@ pub fn name_of(manifest: &Manifest) -> Option<Dependency> {
 pub(super) struct Stored {
     /// The values that can be read.
     pub input: Input,
-    /// The keys whose values cannot.
+    /// The keys whose values cannot be read.
     pub hidden: BTreeMap<String, Why>,
-    /// Set if not even the keys are known.
+    /// Why not even the keys are known, if they are not.
     pub opaque: Option<Why>,
 }
 
@@ -100,32 +100,34 @@ impl Stored {
         stored
     }
 
-    /// Why some of it cannot be read.
+    /// Why some value cannot be read, if there is such a value.
     pub fn any_hidden(&self) -> Option<Why> {
         self.opaque.or(self.hidden.values().next().copied())
     }
 
-    fn decode(&mut self, store: &Manifest, variables: &Variables) -> Vec<String> {
+    fn decode(&mut self, store: &Manifest, variables: &Variables) -> Vec<Mistake> {
         let (encoded, plain) = if store.kind() == "Secret" { ("data", "stringData") } else { ("binaryData", "data") };
         let mut mistakes = Vec::new();
         self.input.uid.extend(store.object["metadata"]["uid"].as_str());
         for section in [encoded, plain] {
             let entries = &store.object[section];
             if !entries.is_null() && !entries.is_object() {
-                mistakes.push(format!("{section}: must be a map"));
+                mistakes.push(Mistake::new(section, "must be a map"));
             }
             for (key, value) in entries.as_object().into_iter().flatten() {
-                let mut refuse = |what: &str| mistakes.push(format!("{}: {what}", child(section, key)));
+                let mut refuse = |what, advice: &str| {
+                    mistakes.push(Mistake::new(child(section, key), Mistake::advised(what, advice)));
+                };
                 self.input.data.remove(key);
                 self.hidden.remove(key);
                 match if value.is_null() { Some("") } else { value.as_str() } {
-                    None => refuse("must be a string; put it in quotes"),
+                    None => refuse("must be a string", "put it in quotes"),
                     Some(text) if is_encrypted(text) => drop(self.hidden.insert(key.clone(), Why::Encrypted)),
                     Some(text) if is_unfilled(text, variables) => drop(self.hidden.insert(key.clone(), Why::Unfilled)),
                     Some(text) if section == plain => drop(self.input.data.insert(key.clone(), text.into())),
                     Some(text) => match BASE64_STANDARD.decode(text.replace(['\r', '\n'], "")) {
                         Ok(bytes) => drop(self.input.data.insert(key.clone(), bytes)),
-                        Err(_) => refuse(&format!("is not base64; plain text goes under {plain}")),
+                        Err(_) => refuse("is not base64", &format!("plain text goes under {plain}")),
                     },
                 }
             }

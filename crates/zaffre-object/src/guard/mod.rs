@@ -25,7 +25,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use serde_json::Value;
 use zaffre_model::names::setting::RECONCILE_POLICY;
-use zaffre_model::{Answer, ArmId, Facts, Memory, Pace, Problem, Query, QueryKind, Reason, Removal};
+use zaffre_model::{Answer, ArmId, Facts, Memory, Occasion, Pace, Problem, Query, QueryKind, Reason, Removal};
 
 pub(crate) use self::delay::delayed;
 pub use self::heirs::heir_of_kept;
@@ -190,7 +190,7 @@ fn absent() -> Ruling {
 fn read(facts: &Facts, query: Query) -> Result<Option<&Value>, Query> {
     match facts.answer(&query) {
         Some(Answer::Found(body)) => Ok(Some(body)),
-        Some(Answer::NotFound) if query.occasion == 0 => read(facts, Query { occasion: 1, ..query }),
+        Some(Answer::NotFound) if query.occasion == Occasion::First => read(facts, query.again()),
         Some(Answer::NotFound) => Ok(None),
         None => Err(query),
     }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use k8s_openapi::ByteString;
 use serde_json::Value;
 use zaffre_arm::{Cloud, Session, SignInMethod};
+use zaffre_model::names::HAS_NO_KEY;
 use zaffre_pass::sign_in::{Data, Identity, needs_secret};
 
 use super::scoped::{self, ScopedError};
@@ -37,7 +38,7 @@ impl Makings {
     fn of(identity: &Identity<'_>, is_strict: bool) -> Result<Self, String> {
         let required = |field: &str| text(identity.spec, field).ok_or_else(|| format!("spec.{field} is required"));
         let in_secret = |key: &str| identity.secret.and_then(|data| data.get(key)).map(|ByteString(bytes)| &bytes[..]);
-        let no_key = || "its Secret has no key clientSecret".to_owned();
+        let no_key = || format!("its Secret {HAS_NO_KEY} clientSecret");
         let mut entries = vec![
             ("AZURE_SUBSCRIPTION_ID", identity.subscription.as_bytes()),
             ("AZURE_TENANT_ID", required("tenantID")?.as_bytes()),

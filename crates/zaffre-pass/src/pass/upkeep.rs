@@ -4,10 +4,9 @@ use std::sync::Arc;
 
 use serde_json::Map;
 use zaffre_arm::Session;
-use zaffre_catalog::Mistake;
 use zaffre_engine::{End, Pass, Reader, Sight, Standing};
 use zaffre_model::names::record;
-use zaffre_model::{Answer, ArmId, Memory, Origin, Policy, Problem, Reason, Rules, Secrets};
+use zaffre_model::{Answer, ArmId, Memory, Mistake, Origin, Policy, Problem, Reason, Rules, Secrets};
 use zaffre_object::gate::{Gate, Oversight};
 use zaffre_object::released::Child;
 use zaffre_object::{Record, id_changed, version};

@@ -13,7 +13,7 @@ use std::fmt;
 
 use serde_json::{Map, Value};
 use zaffre_catalog::{Kind, Version};
-use zaffre_model::{Desired, Facts, Pace, Problem, Query, Reason, Severity};
+use zaffre_model::{Desired, Facts, Mistake, Pace, Problem, Query, Reason, Severity};
 
 use self::expression::{Evaluator, Yield};
 use self::outputs::Resource;
@@ -206,13 +206,9 @@ fn store(
 
 /// The cause may lie in Azure, where no change wakes the object, so it is retried.
 fn failure(request: &Request, what: &str) -> Problem {
-    let problem = Problem::warning(
-        Reason::FailedWritingAdditionalKubernetesObjects,
-        format!("{}: {what}", request.field),
-        Pace::Normal,
-    );
-    match request.source {
-        Source::Output(_) => problem,
-        Source::Expression(_) => Problem { severity: Severity::Error, pace: Pace::Slow, ..problem },
-    }
+    let (severity, pace) = match request.source {
+        Source::Output(_) => (Severity::Warning, Pace::Normal),
+        Source::Expression(_) => (Severity::Error, Pace::Slow),
+    };
+    Problem::new(Reason::FailedWritingAdditionalKubernetesObjects, Mistake::new(&request.field, what), severity, pace)
 }

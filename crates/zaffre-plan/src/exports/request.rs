@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 use zaffre_catalog::Output;
-use zaffre_model::Problem;
+use zaffre_model::{Mistake, Problem};
 
 use super::expression::Expression;
 use crate::render::{Dependency, Subject, invalid};
@@ -103,16 +103,16 @@ pub(crate) fn mistakes(subject: &Subject) -> Vec<Problem> {
 }
 
 fn checked(subject: &Subject, Entry { field, store, output, given }: Entry) -> Result<Request, Problem> {
-    let mistake = |part: &str, what: String| invalid(&format!("{field}.{part}"), what);
+    let mistake = |part: &str, what: Mistake| invalid(&format!("{field}.{part}"), what);
     let name = given["name"].as_str().unwrap_or_default();
     if !is_object_name(name) {
         let rule =
             "an export stays in the object's own namespace, under a name of lower-case letters, digits, '-' and '.'";
-        return Err(mistake("name", format!("{name:?} is not valid: {rule}")));
+        return Err(mistake("name", format!("{name:?} is not valid: {rule}").into()));
     }
     let key = given["key"].as_str().filter(|key| !key.is_empty());
     if key.map_or(output.is_some(), |key| !is_key(key)) {
-        return Err(mistake("key", format!("{:?} {KEY_RULE}", key.unwrap_or_default())));
+        return Err(mistake("key", format!("{:?} {KEY_RULE}", key.unwrap_or_default()).into()));
     }
     let outputs = subject.version.outputs;
     let source = if let Some(output) = output {

@@ -1,7 +1,7 @@
 //! The spec of a kind, from the writable part of a live body.
 
 use serde_json::{Map, Value, json};
-use zaffre_catalog::{Field, Mistake, Object, Role, Shape, Version, validate};
+use zaffre_catalog::{Field, Object, Role, Shape, Version, validate};
 
 use super::Draft;
 use crate::compare::is_blank;
@@ -75,17 +75,18 @@ impl Inverse<'_, '_> {
     /// The spec less the optional fields whose values the kind refuses.
     fn without_mistakes(&mut self, object: &'static Object, mut spec: Value, pointer: &str) -> Result<Value, String> {
         for mistake in validate(&Version { spec: object, ..*self.version }, &spec) {
-            let field = object.fields.iter().find(|field| is_about(&mistake, field));
+            let field =
+                object.fields.iter().find(|field| mistake.path.steps().get(1).is_some_and(|key| key == field.name));
             let arm = field.and_then(|field| field.arm).unwrap_or_default();
             let here = arm.iter().fold(pointer.to_owned(), |way, key| format!("{way}/{key}"));
             let Some(field) = field.filter(|field| !field.required && !arm.is_empty()) else {
-                let place = if arm.is_empty() { &mistake.path } else { &here };
-                return Err(format!("{place} {}", mistake.message));
+                let place = if arm.is_empty() { mistake.path.as_str() } else { &here };
+                return Err(format!("{place} {}", mistake.words()));
             };
             // Azure shows zero for a number that was never set, even where zero is not allowed.
             if spec.as_object_mut().and_then(|fields| fields.remove(field.name)).is_some_and(|value| value != 0) {
-                // What follows a semicolon is advice for the author of a manifest.
-                self.leave_out(&here, &format!("it {}", mistake.message.split(';').next().unwrap_or_default()));
+                // The advice is for the author of a manifest, so it is not repeated.
+                self.leave_out(&here, &format!("it {}", mistake.message));
             }
         }
         Ok(spec)
@@ -169,12 +170,6 @@ impl Inverse<'_, '_> {
 
 fn is_variant(field: &Field) -> bool {
     matches!(field.role, Some(Role::Variant(_)))
-}
-
-fn is_about(mistake: &Mistake, field: &Field) -> bool {
-    let rest = |start: String| mistake.path.strip_prefix(&start);
-    (rest(format!("spec.{}", field.name)).or_else(|| rest(format!("spec[{:?}]", field.name))))
-        .is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
 }
 
 /// The value under a key in any case, as ARM reads keys.

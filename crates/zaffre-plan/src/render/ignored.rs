@@ -2,9 +2,9 @@
 
 use zaffre_catalog::{Role, Shape};
 use zaffre_model::names::setting::IGNORE_FIELDS;
-use zaffre_model::{FieldPath, Problem, Step};
+use zaffre_model::{FieldPath, Mistake, ObjectPath, Problem, Step};
 
-use super::{Subject, invalid};
+use super::Subject;
 
 /// One step of a path as it was typed.
 enum Segment<'a> {
@@ -21,13 +21,16 @@ pub(super) fn paths(subject: &Subject) -> Result<Vec<FieldPath>, Problem> {
     let mut rest = subject.annotation(IGNORE_FIELDS).unwrap_or_default().trim_start_matches(is_gap);
     let mut paths = Vec::new();
     while !rest.is_empty() {
-        let mistake =
-            |path: &str, what: &str| invalid(&format!("annotation {IGNORE_FIELDS}"), format!("{path:?} {what}"));
+        let mistake = |path: &str, what: Mistake| {
+            let what = Mistake { message: format!("{path:?} {}", what.message), ..what };
+            Problem::invalid(Mistake::new(ObjectPath::of_annotation(IGNORE_FIELDS), what))
+        };
         let (segments, after) = parse(rest).ok_or_else(|| {
-            mistake(rest.trim_end(), r#"is not a path such as spec.tags.team, spec.tags["a.b"] or spec.rules[*].name"#)
+            let what = r#"is not a path such as spec.tags.team, spec.tags["a.b"] or spec.rules[*].name"#;
+            mistake(rest.trim_end(), what.into())
         })?;
         let typed = rest.strip_suffix(after).unwrap_or(rest);
-        paths.push(translate(Shape::Object(subject.version.spec), &segments).map_err(|what| mistake(typed, &what))?);
+        paths.push(translate(Shape::Object(subject.version.spec), &segments).map_err(|what| mistake(typed, what))?);
         rest = after.trim_start_matches(is_gap);
     }
     Ok(paths)
@@ -65,7 +68,7 @@ fn quoted(text: &str) -> Option<(&str, &str)> {
     ['"', '\''].into_iter().find_map(|quote| text.strip_prefix(quote)?.split_once(quote))
 }
 
-fn translate(mut shape: Shape, segments: &[Segment]) -> Result<FieldPath, String> {
+fn translate(mut shape: Shape, segments: &[Segment]) -> Result<FieldPath, Mistake> {
     let mut path = Vec::new();
     let mut is_opaque = false;
     for segment in segments {
@@ -83,24 +86,27 @@ fn translate(mut shape: Shape, segments: &[Segment]) -> Result<FieldPath, String
             (Shape::Array(item, _), Segment::Bare(_) | Segment::Quoted(_)) => {
                 let step = item_step(segment, name);
                 if matches!(step, Step::Named(_)) && (is_opaque || !may_have_name(*item)) {
-                    return Err("picks an item by name, but these items have none; use [*]".into());
+                    return Err(Mistake::advised("picks an item by name, but these items have none", "use [*]"));
                 }
                 path.push(step);
                 *item
             }
-            (Shape::Array(..), Segment::Dotted(_)) => return Err(format!("needs [*] or [NAME] before {name:?}")),
+            (Shape::Array(..), Segment::Dotted(_)) => return Err(format!("needs [*] or [NAME] before {name:?}").into()),
             (Shape::Any, Segment::Bare(_)) => {
                 path.push(item_step(segment, name));
                 Shape::Any
             }
             (Shape::Map(_) | Shape::Any, _) if is_star => {
-                return Err("has a * for a key; name each key, or the whole map".into());
+                return Err(Mistake::advised("has a * for a key", "name each key, or the whole map"));
             }
             (Shape::Map(_) | Shape::Any, _) => {
                 path.push(Step::Key(name.to_owned()));
                 if let Shape::Map(value) = shape { *value } else { Shape::Any }
             }
-            _ => return Err(format!(r#"goes below a single value at {name:?}; quote a key with dots, as in ["a.b"]"#)),
+            _ => {
+                let advice = r#"quote a key with dots, as in ["a.b"]"#;
+                return Err(Mistake::advised(format!("goes below a single value at {name:?}"), advice));
+            }
         };
     }
     Ok(FieldPath(path))

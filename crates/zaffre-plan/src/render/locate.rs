@@ -4,7 +4,7 @@ use serde_json::Value;
 use uuid::Uuid;
 use zaffre_catalog::{ARM_RESOURCE, DefaultName, GroupKind, Owner, Scope, arm, quirks};
 use zaffre_model::names::record;
-use zaffre_model::{ArmId, ArmIdError, Problem, Reason};
+use zaffre_model::{ArmId, ArmIdError, Mistake, Problem, Reason};
 
 use super::source::{Entry, Store, Target};
 use super::{Dependency, Lookup, ObjectRef, Subject, invalid, met_at, text};
@@ -32,10 +32,11 @@ impl Context<'_> {
     pub fn admit(&self, id: &ArmId) -> Result<(), Problem> {
         let own = self.subscription;
         match id.subscription() {
-            Some(other) if !self.allow_other_subscriptions && !other.eq_ignore_ascii_case(own) => Err(Problem::error(
-                Reason::SubscriptionMismatch,
-                format!("{id} is not in the credential's subscription {own}; use a credential for {other}"),
-            )),
+            Some(other) if !self.allow_other_subscriptions && !other.eq_ignore_ascii_case(own) => {
+                let fault = format!("{id} is not in the credential's subscription {own}");
+                let mistake = Mistake::advised(fault, format!("use a credential for {other}"));
+                Err(Problem::error(Reason::SubscriptionMismatch, mistake))
+            }
             _ => Ok(()),
         }
     }
@@ -85,7 +86,7 @@ pub enum Above<Object> {
     Object(Object),
 }
 
-/// None if the owner or the name has a mistake.
+/// Where the spec alone places its resource; none if the owner or the name has a mistake.
 pub fn site(subject: &Subject) -> Option<Site> {
     let parent = parent(subject).ok()?;
     let name = match name(subject).ok()? {
@@ -110,7 +111,7 @@ pub fn locate(subject: &Subject, lookup: &dyn Lookup, context: &Context) -> Resu
         Parent::Subscription => {
             Some(ArmId::of_subscription(context.subscription).map_err(|error| invalid("the subscription id", error))?)
         }
-        Parent::Owner(Target::Id(id)) => Some(id.parse().map_err(|error| invalid("spec.owner.armId", error))?),
+        Parent::Owner(Target::Id(id)) => Some(id.parse::<ArmId>().map_err(|error| invalid("spec.owner.armId", error))?),
         Parent::Owner(Target::Object(object)) => Some(lookup.owner(object).map_err(|problem| met_at(OWNER, problem))?),
     };
     let is_from_config = matches!(name, Name::Pinned(_) | Name::FromConfig(_));

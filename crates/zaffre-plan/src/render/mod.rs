@@ -14,7 +14,7 @@ mod subject;
 mod survey;
 mod template;
 
-use zaffre_model::{ArmId, Desired, Problem, Reason};
+use zaffre_model::{ArmId, Desired, Mistake, Problem};
 
 use fill::Filled;
 pub use fill::pointer;
@@ -51,13 +51,14 @@ pub(crate) fn render(subject: &Subject, id: ArmId, lookup: &dyn Lookup) -> Resul
 }
 
 /// A mistake in the field with this path.
-pub(crate) fn invalid(field: &str, what: impl std::fmt::Display) -> Problem {
-    Problem::error(Reason::InvalidSpec, format!("{field}: {what}"))
+pub(crate) fn invalid(field: &str, what: impl Into<Mistake>) -> Problem {
+    Problem::invalid(Mistake::new(field, what))
 }
 
 /// A problem of another object, as met by the field that names it.
 fn met_at(field: &str, problem: Problem) -> Problem {
-    Problem { message: format!("{field}: {}", problem.message), ..problem }
+    let (reason, severity, pace) = (problem.reason.clone(), problem.severity, problem.pace);
+    Problem::new(reason, Mistake::new(field, problem), severity, pace)
 }
 
 /// The string under `key`, unless it is empty: a template that renders nothing means the field to be unset.

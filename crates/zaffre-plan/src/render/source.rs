@@ -2,7 +2,8 @@
 
 use serde_json::{Map, Value};
 use zaffre_catalog::GroupKind;
-use zaffre_model::{Problem, Reason};
+use zaffre_model::names::HAS_NO_KEY;
+use zaffre_model::{Mistake, Problem, Reason};
 
 use super::{Dependency, Input, Lookup, ObjectRef, invalid, met_at, text};
 
@@ -34,7 +35,8 @@ impl Target {
 
 fn local(name: &str, field: &str) -> Result<String, Problem> {
     if name.contains('/') {
-        return Err(invalid(field, format!("{name:?} is no object's name; other namespaces cannot be reached")));
+        let mistake = Mistake::advised(format!("{name:?} is no object's name"), "other namespaces cannot be reached");
+        return Err(invalid(field, mistake));
     }
     Ok(name.to_owned())
 }
@@ -84,10 +86,11 @@ impl Entry {
             Store::Secret => (lookup.secret(name), Reason::SecretNotFound),
             Store::ConfigMap => (lookup.config_map(name), Reason::ConfigMapNotFound),
         };
-        let missing = |what: String| Problem::waiting(reason.clone(), format!("{field}: {store:?} {name:?} {what}"));
+        let missing =
+            |what: String| Problem::waiting(reason.clone(), Mistake::new(field, format!("{store:?} {name:?} {what}")));
         let input = input.ok_or_else(|| missing("does not exist".into()))?;
         let read = |key: &String| {
-            let bytes = input.data.get(key).ok_or_else(|| missing(format!("has no key {key:?}")))?;
+            let bytes = input.data.get(key).ok_or_else(|| missing(format!("{HAS_NO_KEY} {key:?}")))?;
             let not_text = |_| invalid(field, format!("key {key:?} of {store:?} {name:?} is not UTF-8 text"));
             str::from_utf8(bytes).map(Value::from).map_err(not_text)
         };

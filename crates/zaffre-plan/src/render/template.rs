@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value};
 use zaffre_catalog::{Field, Object, Role, Shape, WhenUnset};
-use zaffre_model::{FieldPath, Problem, Step};
+use zaffre_model::{FieldPath, Mistake, Problem, Step};
 
 use super::source::{Entry, Source, Store, Target};
 use super::{Subject, invalid, text};
@@ -165,14 +165,15 @@ impl Template {
     }
 
     /// Makes room at a pointer, with any objects that are missing on the way.
-    fn open(&mut self, pointer: &str) -> Result<Vec<Step>, String> {
+    fn open(&mut self, pointer: &str) -> Result<Vec<Step>, Mistake> {
         let tokens =
             pointer.strip_prefix('/').ok_or("the key must be a JSON Pointer, such as /properties/subnet/id")?;
         let mut path = Vec::new();
         let mut value = &mut self.body;
         for token in tokens.split('/').map(|token| token.replace("~1", "/").replace("~0", "~")) {
             let index = token.parse::<usize>().ok();
-            let no_item = || format!("spec.body has no list item {token:?} there; give it a placeholder");
+            let no_item =
+                || Mistake::advised(format!("spec.body has no list item {token:?} there"), "give it a placeholder");
             value = match value {
                 _ if token.is_empty() => return Err("the pointer has an empty segment".into()),
                 Value::Array(items) => {
@@ -185,11 +186,11 @@ impl Template {
                     path.push(Step::Key(token.clone()));
                     &mut value[token]
                 }
-                _ => return Err(format!("spec.body has a plain value where the pointer looks for {token:?}")),
+                _ => return Err(format!("spec.body has a plain value where the pointer looks for {token:?}").into()),
             };
         }
         match self.holes.iter().find(|hole| hole.at.path.starts_with(&path) || path.starts_with(&hole.at.path)) {
-            Some(hole) => Err(format!("{} fills the same place", hole.at.field)),
+            Some(hole) => Err(format!("{} fills the same place", hole.at.field).into()),
             None => Ok(path),
         }
     }

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use serde_json::Value;
+use zaffre_model::names::HAS_NO_KEY;
 use zaffre_model::{ArmId, Reason};
 
 use super::links::{Key, Links, input_named_in};
@@ -16,7 +17,7 @@ const LACKS_AN_INPUT: [Reason; 3] =
 #[derive(Default)]
 pub struct Sight<'a> {
     pub objects: Vec<&'a Value>,
-    /// None for all.
+    /// The namespace that was listed; none if all were.
     pub namespace: Option<&'a str>,
     /// The groups and kinds that could not be listed, so that their objects do not pass for missing.
     pub unread: Vec<(&'a str, &'a str)>,
@@ -44,11 +45,11 @@ pub(super) enum Nature<'a> {
 }
 
 pub(super) struct Node<'a> {
-    /// For a resource, its collection and name in Azure.
+    /// The key of an object or, for a resource, its collection and name in Azure.
     pub key: Key,
     pub nature: Nature<'a>,
     pub state: State,
-    /// It is drawn under the first.
+    /// The owners of the node, which is drawn under the first one.
     pub owners: Vec<Id>,
     /// What it owns, with all of an object's Azure resources.
     pub owned: Vec<Id>,
@@ -61,7 +62,7 @@ pub(super) struct Node<'a> {
 }
 
 impl<'a> Node<'a> {
-    /// Null for anything but an object.
+    /// The object that the node stands for; null for any other node.
     pub fn object(&self) -> &'a Value {
         if let Nature::Object(object) = self.nature { object } else { &Value::Null }
     }
@@ -124,7 +125,7 @@ impl<'a> Graph<'a> {
         let lacked =
             input_named_in(&state.message, key).filter(|_| LACKS_AN_INPUT.contains(&Reason::read(&state.reason)));
         if let Some(lacked) = lacked {
-            let fault = if state.message.contains("has no key") { "MissingKey" } else { "Missing" };
+            let fault = if state.message.contains(HAS_NO_KEY) { "MissingKey" } else { "Missing" };
             uses.extend((!uses.contains(&lacked)).then(|| lacked.clone()));
             let input = self.find_or_add(lacked, sight);
             self.nodes[id].lacks = Some(input);
@@ -141,7 +142,7 @@ impl<'a> Graph<'a> {
         }
     }
 
-    /// Each is drawn under the nearest one that it lies in.
+    /// Adds the Azure resources of an object. Each is drawn under the nearest resource that it lies in.
     fn add_resources(&mut self, holder: Id) {
         let mut placed = HashMap::new();
         for (arm_id, state) in resources::of(self.nodes[holder].object()) {

@@ -3,27 +3,28 @@
 use serde_json::Value;
 use zaffre_model::names::CLUSTER_TAG;
 use zaffre_model::names::setting::TAKE_OVER_FROM;
-use zaffre_model::{Answer, ArmId, ClusterTags, Desired, FieldPath, Pace, Problem, Reason};
+use zaffre_model::{ArmId, ClusterTags, Desired, FieldPath, Pace, Problem, Reason};
 use zaffre_plan::{compare, decide};
 
-use super::{Round, State, title};
+use super::{Progress, State, title};
 use crate::cluster::defaults::{DEFAULT_RULES, is_default_name};
 use crate::cluster::part::{Kind, Part};
 use crate::cluster::{found, id_of, items};
-use crate::{Event, Neighbour, Outlook, Stake, contract};
+use crate::round::{Step, wait};
+use crate::{Neighbour, Outlook, Stake, contract};
 
-impl Round<'_> {
+impl Progress<'_, '_> {
     /// Why the cluster may make nothing at all: a namesake has its group or its VNet, or those are about to go.
     pub(super) fn obstacle(&self) -> Option<Problem> {
         let (layout, context) = (&self.inventory.layout, self.inventory.context);
         let balancer = self.unknown_api_balancer();
         if let Some(problem) =
-            balancer.and_then(|id| self.of_another_cluster(&id, found(self.facts, Kind::Balancer, &id)?))
+            balancer.and_then(|id| self.of_another_cluster(&id, found(self.round.facts, Kind::Balancer, &id)?))
         {
             return Some(problem);
         }
         for (kind, id) in [(Kind::Group, &layout.group), (Kind::Vnet, &layout.vnet)] {
-            if let Some(problem) = found(self.facts, kind, id).and_then(|live| self.of_namesake(id, live)) {
+            if let Some(problem) = found(self.round.facts, kind, id).and_then(|live| self.of_namesake(id, live)) {
                 return Some(problem);
             }
         }
@@ -41,7 +42,7 @@ impl Round<'_> {
     pub(super) fn unknown_api_balancer(&self) -> Option<ArmId> {
         let layout = &self.inventory.layout;
         let id = layout.balancer_id(layout.api_balancer().filter(|_| layout.is_private())?).ok()?;
-        (found(self.facts, Kind::Group, &layout.group).is_some() && !self.inventory.is_managed(&id)).then_some(id)
+        (found(self.round.facts, Kind::Group, &layout.group).is_some() && !self.inventory.is_managed(&id)).then_some(id)
     }
 
     /// The refusal of a resource that can serve only one cluster, and that has the ownership tag of another.
@@ -73,14 +74,10 @@ impl Round<'_> {
     }
 
     /// Uses what another object manages, once that has made it.
-    pub(super) fn borrow_from(&mut self, manager: &Neighbour, part: &Part) -> State {
-        match self.look(part.kind, part.id()) {
-            None => State::Unknown,
-            Some(Answer::Found(live)) => self.borrow(part, live),
-            Some(Answer::NotFound) => {
-                let message = format!("Waiting for {} to create {}", manager.name, title(part.id()));
-                self.hold_up(Problem::info(Reason::Reconciling, message))
-            }
+    pub(super) fn borrow_from(&mut self, manager: &Neighbour, part: &Part) -> Step<State> {
+        match self.look(part.kind, part.id())? {
+            Some(live) => self.borrow(part, live),
+            None => wait(format!("Waiting for {} to create {}", manager.name, title(part.id()))),
         }
     }
 
@@ -123,51 +120,45 @@ impl Round<'_> {
 
     /// A subnet as the read of its VNet has shown it.
     pub(super) fn shown_subnet(&self, id: &ArmId) -> Option<&Value> {
-        let vnet = found(self.facts, Kind::Vnet, &self.inventory.layout.vnet)?;
+        let vnet = found(self.round.facts, Kind::Vnet, &self.inventory.layout.vnet)?;
         let has_name = |live: &&Value| live["name"].as_str().is_some_and(|name| name.eq_ignore_ascii_case(id.name()));
         items(&vnet["properties"]["subnets"]).iter().find(has_name)
     }
 
-    pub(super) fn borrow_subnet(&mut self, id: &ArmId) -> State {
-        match self.look(Kind::Subnet, id) {
-            None => State::Unknown,
-            Some(Answer::Found(_)) => State::Exists,
-            Some(Answer::NotFound) => self.refuse(
-                Reason::AzureResourceNotFound,
-                format!(
-                    "The subnet {id} does not exist. Its VNet is not this cluster's, so zaffre does not write to it: \
-                     create the subnet, or name another in spec.networkSpec.subnets"
-                ),
-            ),
+    pub(super) fn borrow_subnet(&mut self, id: &ArmId) -> Step<State> {
+        if self.look(Kind::Subnet, id)?.is_some() {
+            return Ok(State::Exists);
         }
+        let message = format!(
+            "The subnet {id} does not exist. Its VNet is not this cluster's, so zaffre does not write to it: create \
+             the subnet, or name another in spec.networkSpec.subnets"
+        );
+        Err(Problem::warning(Reason::AzureResourceNotFound, message, Pace::Normal).into())
     }
 
     /// Uses somebody else's resource as it is.
-    pub(super) fn borrow(&mut self, part: &Part, live: &Value) -> State {
+    pub(super) fn borrow(&mut self, part: &Part, live: &Value) -> Step<State> {
         let of_another = self.of_another_cluster(part.id(), live).filter(|_| self.serves_one_cluster(part));
         if let Some(problem) = self.of_namesake(part.id(), live).or(of_another) {
-            return self.hold_up(problem);
+            return Err(problem.into());
         }
         if !matches!(part.kind, Kind::Balancer | Kind::PrivateLink | Kind::SecurityGroup) {
-            return State::Exists;
+            return Ok(State::Exists);
         }
         let mut lacking: Vec<_> =
             compare::differences(&part.desired, live).into_iter().map(|found| found.path).collect();
         lacking.retain(|path| path.starts_with("properties"));
-        match part.kind {
-            _ if lacking.is_empty() => State::Exists,
-            Kind::Balancer | Kind::PrivateLink => self.refuse(
-                Reason::AdoptionRefused,
-                format!(
-                    "{} is not this cluster's, and differs in {}. Name another, or hand it over with \
-                     the tag {}=owned",
-                    part.id(),
-                    decide::list_paths(&lacking),
-                    self.inventory.layout.owner.ownership_tag()
-                ),
-            ),
-            _ => self.pass_over(part, State::Exists),
+        if lacking.is_empty() {
+            return Ok(State::Exists);
         }
+        if part.kind == Kind::SecurityGroup {
+            return Ok(self.pass_over(part, State::Exists));
+        }
+        let (id, paths, tag) = (part.id(), decide::list_paths(&lacking), self.inventory.layout.owner.ownership_tag());
+        let message = format!(
+            "{id} is not this cluster's, and differs in {paths}. Name another, or hand it over with the tag {tag}=owned"
+        );
+        Err(Problem::warning(Reason::AdoptionRefused, message, Pace::Normal).into())
     }
 
     /// Tells of the user's security rules that are not applied.
@@ -178,7 +169,7 @@ impl Round<'_> {
                 "The securityRules of {} are not applied, because it or its VNet is not this cluster's",
                 part.id().name()
             );
-            self.wants.report.events.push(Event { reason: "SecurityRulesNotApplied", message });
+            self.round.warn("SecurityRulesNotApplied", message);
         }
         state
     }

@@ -5,17 +5,17 @@ mod conclusion;
 
 use std::collections::HashMap;
 
-use serde_json::json;
+use serde_json::{Value, json};
 use zaffre_model::{
-    Answer, ArmId, Desired, Expectation, Facts, FieldPath, Pace, Problem, Query, Reason, Recipe, Severity, Step,
-    Updates, Wants,
+    ArmId, Desired, Expectation, Facts, FieldPath, Problem, Query, Reason, Recipe, Severity, Updates, Wants,
 };
 
 use super::part::{Kind, Part};
 use super::peerings::{self, Place};
 use super::removals::Removals;
-use super::{Inventory, ask, found, items, publish, security_groups};
-use crate::skus::{self, Skus};
+use super::{Inventory, found, items, publish, security_groups};
+use crate::round::{Round, Step, Stop};
+use crate::skus::Skus;
 use crate::zone::{self, Existing};
 use crate::{Context, Memories, Report, Stake};
 
@@ -35,117 +35,100 @@ impl Recipe for ClusterRecipe<'_> {
     type Report = Report;
 
     fn wants(&self, facts: &Facts) -> Wants<Report> {
-        let (layout, mut wants) = (&self.inventory.layout, Wants::default());
-        let zones = if layout.spec.extended_location.is_some() {
-            Some(Vec::new())
-        } else {
-            wants.queries.push(skus::query(&layout.subscription, &layout.spec.location));
-            Skus::of(facts, &layout.subscription, &layout.spec.location).map(|skus| Vec::from_iter(skus.zones()))
-        };
-        let group = ask(Query::get(&layout.group, Kind::Group.api_version()), facts, &mut wants);
-        let Some(informed) = self.inventory.informed(facts, &mut wants).filter(|_| group.is_some()) else {
-            return wants;
-        };
-        let inventory = informed.as_ref().unwrap_or(&self.inventory);
-        let owns_vnet = inventory.owns_vnet(found(facts, Kind::Vnet, &layout.vnet));
-        Round { inventory, facts, wants, states: HashMap::new(), owns_vnet, zones, displaced: Vec::new() }.run()
+        Round::run(facts, |round| {
+            let layout = &self.inventory.layout;
+            let zones = if layout.spec.extended_location.is_some() {
+                Some(Vec::new())
+            } else {
+                Skus::read(&layout.subscription, &layout.spec.location, round)
+                    .ok()
+                    .map(|skus| Vec::from_iter(skus.zones()))
+            };
+            let informed = self.inventory.informed(round)?;
+            let inventory = informed.as_ref().unwrap_or(&self.inventory);
+            let owns_vnet = inventory.owns_vnet(found(facts, Kind::Vnet, &layout.vnet));
+            Progress { inventory, round, states: HashMap::new(), owns_vnet, zones, displaced: Vec::new() }.run()
+        })
     }
 }
 
-/// Where one part stands.
-#[derive(Clone)]
+/// Where a part stands once it holds up nothing else.
+#[derive(Clone, Copy)]
 enum State {
-    /// Azure has not said yet.
-    Unknown,
-    Waiting(Problem),
     Exists,
-    /// This cluster has no use for it.
+    /// This cluster has no use for the part.
     Skipped,
 }
 
-impl State {
-    fn exists(&self) -> bool {
-        matches!(self, Self::Exists | Self::Skipped)
-    }
-}
-
-struct Round<'a> {
-    inventory: &'a Inventory<'a>,
-    facts: &'a Facts,
-    wants: Wants<Report>,
-    states: HashMap<&'a ArmId, State>,
+/// How far the parts of a cluster have come, in one round of its recipe.
+struct Progress<'a, 'r> {
+    inventory: &'r Inventory<'r>,
+    round: &'r mut Round<'a>,
+    states: HashMap<&'r ArmId, Step<State>>,
     /// A VNet that is missing will be ours, unless another object manages it.
     owns_vnet: bool,
-    zones: Option<Vec<&'a str>>,
+    /// The zones of the region; none until Azure has told them.
+    zones: Option<Vec<&'r str>>,
     /// The peerings that have a name of the spec, and lead to a VNet that only an earlier spec named.
     displaced: Vec<ArmId>,
 }
 
-impl<'a> Round<'a> {
-    fn run(mut self) -> Wants<Report> {
+impl<'a> Progress<'a, '_> {
+    fn run(mut self) -> Step {
         let Inventory { layout, parts, context, .. } = self.inventory;
-        if self.unknown_api_balancer().is_some_and(|id| self.look(Kind::Balancer, &id).is_none()) {
-            return self.wants;
+        if let Some(id) = self.unknown_api_balancer() {
+            self.look(Kind::Balancer, &id)?;
         }
         if let Some(problem) = self.obstacle() {
-            self.wants.report.problem = Some(problem);
-            return self.wants;
+            return Err(problem.into());
         }
         if let Some(zones) = &self.zones {
-            let domains = publish::failure_domains(layout, zones, context.contract);
-            self.wants.report.status.insert("failureDomains".to_owned(), domains);
+            self.round.show("failureDomains", publish::failure_domains(layout, zones, context.contract));
         }
         for part in parts {
             let state = self.provide(part);
+            self.round.shown(&[], state.clone());
             self.states.insert(part.id(), state);
         }
         let host = self.host(*context);
-        let exists = self.states.values().all(State::exists);
+        let exists = self.states.values().all(Result::is_ok);
         let is_tidy = self.remove_former(exists);
         self.set_conditions();
-        self.conclude(*context, host.filter(|_| exists), is_tidy);
-        self.wants
+        self.conclude(*context, host.filter(|_| exists), is_tidy)
     }
 
-    fn look(&mut self, kind: Kind, id: &ArmId) -> Option<&'a Answer> {
-        let query = Query::get(id, kind.api_version());
-        let answer = self.facts.answer(&query);
-        if !self.wants.queries.contains(&query) {
-            self.wants.queries.push(query);
-        }
-        answer
+    fn look(&mut self, kind: Kind, id: &ArmId) -> Step<Option<&'a Value>> {
+        self.round.read(Query::get(id, kind.api_version()))
     }
 
-    fn provide(&mut self, part: &Part) -> State {
+    fn provide(&mut self, part: &Part) -> Step<State> {
         let (Inventory { layout, context, .. }, id) = (self.inventory, part.id());
         let manager = context.neighbours.manager_of(id);
         match (part.kind, manager) {
-            (kind, _) if !self.owns_vnet && kind.comes_with_vnet() => return self.pass_over(part, State::Skipped),
-            (Kind::Group, _) if !self.owns_vnet && *id != layout.group => return State::Skipped,
+            (kind, _) if !self.owns_vnet && kind.comes_with_vnet() => return Ok(self.pass_over(part, State::Skipped)),
+            (Kind::Group, _) if !self.owns_vnet && *id != layout.group => return Ok(State::Skipped),
             (_, Some(manager)) => return self.borrow_from(manager, part),
-            (Kind::Vnet, _) if !self.owns_vnet => return State::Exists,
+            (Kind::Vnet, _) if !self.owns_vnet => return Ok(State::Exists),
             (Kind::Subnet, _) if !self.owns_vnet => {
-                return self.wait_for(std::slice::from_ref(&layout.vnet)).unwrap_or_else(|| self.borrow_subnet(id));
+                self.wait_for(std::slice::from_ref(&layout.vnet))?;
+                return self.borrow_subnet(id);
             }
-            _ if self.is_unattached(part) => return State::Skipped,
+            _ if self.is_unattached(part) => return Ok(State::Skipped),
             _ => {}
         }
-        if let Some(state) = self.wait_for(&part.needs) {
-            return state;
-        }
+        self.wait_for(&part.needs)?;
         let mut desired = part.desired.clone();
         // The tags of a group and a VNet decide about much else, so they are read on every pass.
         let is_known = self.inventory.is_managed(id) && !matches!(part.kind, Kind::Group | Kind::Vnet);
         if part.kind.has_tags() && !is_known {
-            match self.look(part.kind, id) {
-                None => return State::Unknown,
-                Some(Answer::NotFound) => desired.expects = Some(Expectation::Absent),
-                Some(Answer::Found(live)) if layout.owner.own(live) => {}
-                Some(Answer::Found(live)) => return self.borrow(part, live),
+            match self.look(part.kind, id)? {
+                None => desired.expects = Some(Expectation::Absent),
+                Some(live) if layout.owner.own(live) => {}
+                Some(live) => return self.borrow(part, live),
             }
         }
         match (part.kind, &self.zones) {
-            (Kind::Address, None) => return State::Unknown,
+            (Kind::Address, None) => return Err(Stop::Pending),
             (Kind::Address, Some(zones)) if !zones.is_empty() && desired.body.get("zones").is_none() => {
                 desired.body["zones"] = json!(zones);
             }
@@ -154,10 +137,8 @@ impl<'a> Round<'a> {
                 self.detach_disabled_gateway(&mut desired);
             }
             (Kind::SecurityGroup, _) if !desired.defaults.is_empty() && self.inventory.intent(id).is_some() => {
-                match self.look(part.kind, id) {
-                    None => return State::Unknown,
-                    Some(Answer::Found(live)) => security_groups::restore_api_rule(&mut desired, live, layout.api_port),
-                    Some(Answer::NotFound) => {}
+                if let Some(live) = self.look(part.kind, id)? {
+                    security_groups::restore_api_rule(&mut desired, live, layout.api_port);
                 }
             }
             (Kind::Peering, _) => return self.peer(part, desired),
@@ -166,14 +147,11 @@ impl<'a> Round<'a> {
         self.keep(desired)
     }
 
-    fn peer(&mut self, part: &Part, mut desired: Desired) -> State {
-        let Some(siblings) = ask(peerings::siblings_of(part.id()), self.facts, &mut self.wants) else {
-            return State::Unknown;
-        };
-        let siblings = siblings.map_or(&[][..], items);
+    fn peer(&mut self, part: &Part, mut desired: Desired) -> Step<State> {
+        let siblings = self.round.read(peerings::siblings_of(part.id()))?.map_or(&[][..], items);
         self.displaced.extend(peerings::displaced(self.inventory, part, siblings));
         match peerings::place(part, siblings) {
-            Place::Borrowed => return State::Exists,
+            Place::Borrowed => return Ok(State::Exists),
             Place::Made(id) => desired.id = id,
             Place::Free(id) => (desired.id, desired.expects) = (id, Some(Expectation::Absent)),
         }
@@ -184,42 +162,29 @@ impl<'a> Round<'a> {
         self.keep(desired)
     }
 
-    fn keep(&mut self, mut desired: Desired) -> State {
+    fn keep(&mut self, mut desired: Desired) -> Step<State> {
         let id = desired.id.clone();
         // A rule that an object of its own manages is not the cluster's to write, whatever the spec says of it.
         let children = self.inventory.context.neighbours.claims.iter().filter(|claim| claim.stake == Stake::Manages);
         for child in children.filter(|claim| claim.id.parent().as_ref() == Some(&id)) {
             let Some(level) = child.id.levels().last() else { continue };
             let mut place = FieldPath::of_keys(["properties", level.collection]);
-            place.0.push(Step::Named(level.name.to_owned()));
+            place.0.push(zaffre_model::Step::Named(level.name.to_owned()));
             desired.defaults.push(place);
         }
-        self.wants.present.push(desired);
-        match self.facts.problems.get(&id) {
-            _ if self.facts.settled.contains_key(&id) => State::Exists,
-            Some(problem) => State::Waiting(named(&id, problem)),
-            None => State::Unknown,
-        }
+        let problem = self.round.facts.problems.get(&id).map(|problem| named(&id, problem));
+        self.round.keep(desired).map(|_| State::Exists).map_err(|stop| problem.map_or(stop, Stop::Behind))
     }
 
-    fn wait_for(&self, needs: &[ArmId]) -> Option<State> {
-        let (id, state) =
-            needs.iter().filter_map(|id| self.states.get_key_value(id)).find(|(_, state)| !state.exists())?;
-        Some(match state {
-            State::Waiting(_) => {
-                State::Waiting(Problem::info(Reason::Reconciling, format!("Waiting for {}", title(id))))
+    /// Stops unless all these parts exist or are skipped.
+    fn wait_for(&self, needs: &[ArmId]) -> Step {
+        needs.iter().try_for_each(|id| match self.states.get_key_value(id) {
+            None | Some((_, Ok(_))) => Ok(()),
+            Some((_, Err(Stop::Pending))) => Err(Stop::Pending),
+            Some((id, Err(_))) => {
+                Err(Stop::Behind(Problem::info(Reason::Reconciling, format!("Waiting for {}", title(id)))))
             }
-            _ => State::Unknown,
         })
-    }
-
-    fn refuse(&mut self, reason: Reason, message: String) -> State {
-        self.hold_up(Problem::warning(reason, message, Pace::Normal))
-    }
-
-    fn hold_up(&mut self, problem: Problem) -> State {
-        self.wants.report.problem.get_or_insert_with(|| problem.clone());
-        State::Waiting(problem)
     }
 
     /// Azure shows a single prefix in the field that it was first given in.
@@ -243,11 +208,11 @@ impl<'a> Round<'a> {
             return Some(if layout.is_private() { zone::default_host(context) } else { host });
         };
         let (group, vnet) = (self.states.get(zone.group()), self.states.get(&layout.vnet));
-        if [group, vnet].into_iter().flatten().any(|state| matches!(state, State::Unknown)) {
+        if [group, vnet].into_iter().flatten().any(|state| matches!(state, Err(Stop::Pending))) {
             return None;
         }
-        let existing = Existing { group: group.is_none_or(State::exists), vnet: vnet.is_some_and(State::exists) };
-        zone.provide(self.facts, existing, &mut self.wants)
+        let existing = Existing { group: group.is_none_or(Result::is_ok), vnet: vnet.is_some_and(Result::is_ok) };
+        zone.provide(existing, self.round)
     }
 
     /// Deletes what the spec no longer names. What the rest may still use waits until that is as wanted.
@@ -261,7 +226,7 @@ impl<'a> Round<'a> {
             _ => true,
         });
         let removals = Removals { layout, targets: former.collect(), vouched_for: Vec::new() };
-        removals.want(if rest_exists { Kind::Address } else { Kind::Subnet }, self.facts, &mut self.wants)
+        removals.want(if rest_exists { Kind::Address } else { Kind::Subnet }, self.round)
     }
 }
 

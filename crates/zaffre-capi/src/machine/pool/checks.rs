@@ -1,7 +1,7 @@
 //! The rules of an AzureMachinePool that its schema cannot hold.
 
 use serde_json::Value;
-use zaffre_catalog::Mistake;
+use zaffre_model::Mistake;
 
 use super::REPLACE_ON_EDIT;
 use super::rollout::Amount;
@@ -11,7 +11,7 @@ use crate::machine::checks::check_scale_set;
 
 /// Everything that is wrong with an AzureMachinePool.
 pub fn check_pool(object: &Value, gates: Gates) -> Vec<Mistake> {
-    let mistake = |path: &str, message: &str| Mistake { path: format!("spec{path}"), message: message.to_owned() };
+    let mistake = |path: &str, message: &str| Mistake::new(format!("spec{path}"), message);
     if !gates.machine_pool {
         return vec![mistake("", "is not acted on while the feature gate MachinePool is off")];
     }
@@ -36,7 +36,7 @@ pub fn check_pool(object: &Value, gates: Gates) -> Vec<Mistake> {
     let given = &object["metadata"]["annotations"][REPLACE_ON_EDIT];
     if !matches!(given.as_str(), None | Some("true" | "false")) {
         let path = format!("metadata.annotations.{REPLACE_ON_EDIT}");
-        mistakes.push(Mistake { path, message: "must be true or false".to_owned() });
+        mistakes.push(Mistake::new(path, "must be true or false"));
     }
     mistakes
 }

@@ -7,8 +7,8 @@ use zaffre_model::names::CLUSTER_TAG;
 use zaffre_model::{Action, ArmId, Memory, Query, QueryKind, tag};
 
 use super::spec::ScaleSet;
-use crate::machine::round::{Round, Stop};
 use crate::machine::{COMPUTE_VERSION, items, text};
+use crate::round::{Round, Step, Stop};
 
 /// The tag that outdates the instances up to the one whose [mark](Instance::mark) it holds. It is written along with
 /// the model that follows theirs.
@@ -58,7 +58,7 @@ pub(super) fn list<'a, 'k>(
     live: &Value,
     known: impl Iterator<Item = &'k ArmId>,
     round: &mut Round<'a>,
-) -> Result<Listing<'a>, Stop> {
+) -> Step<Listing<'a>> {
     let (set_id, group) = (&set.subject.id, &set.subject.layout.group);
     let query = if live["properties"]["orchestrationMode"] == "Flexible" {
         let path = format!("{}/providers/Microsoft.Compute/virtualMachines", group.url_path());

@@ -1,7 +1,7 @@
 //! The body of a scale set, but for its capacity and its bootstrap data.
 
 use serde_json::{Value, json};
-use zaffre_model::{Desired, FieldPath, Intent, Problem, Reason, Step};
+use zaffre_model::{Desired, FieldPath, Intent, Problem, Step};
 
 use super::spec::ScaleSet;
 use crate::machine::interfaces::{POOLS, is_dual_stack};
@@ -115,7 +115,7 @@ fn interface(
             "spec.template.networkInterfaces[{index}].subnetName must be set, since the cluster has not exactly one \
              subnet for nodes"
         );
-        Problem::error(Reason::InvalidSpec, message)
+        Problem::invalid(message)
     })?;
     let subnet = json!({ "id": layout.subnet_id(subnet_name)? });
     let address = |name: String, version: &str, is_primary: Option<bool>| {

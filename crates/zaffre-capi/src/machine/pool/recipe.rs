@@ -13,10 +13,10 @@ use super::spec::{self, ScaleSet};
 use super::{HELD_SIZE, Pool, REPLACE_ON_EDIT, RUNNING, Roster, Seen, check_pool, model, roles, status};
 use crate::cluster::fnv1a;
 use crate::machine::profile::{self, ImageChoice, Source};
-use crate::machine::round::{Round, Stop, all};
 use crate::machine::status::in_progress;
 use crate::machine::{COMPUTE_VERSION, given, text};
-use crate::skus::{self, Skus};
+use crate::round::{Round, Step, all};
+use crate::skus::Skus;
 use crate::{Context, Memories, Report, contract};
 
 /// The recipe of an AzureMachinePool.
@@ -31,14 +31,14 @@ pub struct PoolRecipe {
     size: Size,
     strategy: Strategy,
     replaces_outdated: bool,
-    /// Those of the AzureMachinePool.
+    /// The annotations of the AzureMachinePool.
     annotations: Value,
     roster: Option<Roster>,
     memories: Memories,
 }
 
 impl PoolRecipe {
-    /// Without bootstrap data it makes no instance, but keeps up what exists.
+    /// The recipe of a pool. Without bootstrap data it makes no instance, but keeps up what exists.
     pub fn new(
         context: Context<'_>,
         pool: Pool<'_>,
@@ -48,10 +48,10 @@ impl PoolRecipe {
         let (object, wish) = (pool.azure_machine_pool, &pool.machine_pool["spec"]);
         let mistakes: Vec<_> = check_pool(object, context.gates).iter().map(ToString::to_string).collect();
         let Some(strategy) = spec::strategy(&object["spec"]).ok().filter(|_| mistakes.is_empty()) else {
-            return Err(Problem::error(Reason::InvalidSpec, mistakes.join("; ")));
+            return Err(Problem::invalid(mistakes.join("; ")));
         };
         let replicas = Option::deserialize(&wish["replicas"])
-            .map_err(|_| Problem::error(Reason::InvalidSpec, "The MachinePool's spec.replicas must be 0 or more"))?
+            .map_err(|_| Problem::invalid("The MachinePool's spec.replicas must be 0 or more"))?
             .unwrap_or(1);
         let set = ScaleSet::new(context, pool)?;
         let (profile, annotations) = (&set.subject.spec.profile, &object["metadata"]["annotations"]);
@@ -87,21 +87,20 @@ impl PoolRecipe {
         secrets
     }
 
-    /// That of the scale set.
+    /// The provider ID of the scale set.
     pub fn provider_id(&self) -> String {
         self.set.provider_id()
     }
 
-    fn steps(&self, round: &mut Round<'_>) -> Result<(), Stop> {
+    fn steps(&self, round: &mut Round<'_>) -> Step {
         let (subject, location) = (&self.set.subject, &self.set.own.location);
-        let subscription = &subject.layout.subscription;
-        round.wants.queries.push(skus::query(subscription, location));
+        let skus = Skus::read(&subject.layout.subscription, location, round);
         let live = round.read(Query::get(&subject.id, COMPUTE_VERSION))?;
         if !subject.is_established() && live.is_some_and(|live| !subject.owns(live)) {
             let message = format!("{} lacks the cluster's ownership tag. Remove it, or rename the pool", subject.id);
             return Err(round.block(RUNNING, Problem::warning(Reason::NameInUse, message, Pace::Slow)));
         }
-        let skus = Skus::of(round.facts, subscription, location).ok_or(Stop::Pending)?;
+        let skus = skus?;
         let size = skus.find("virtualMachines", &subject.spec.profile.vm_size);
         let shown = live.unwrap_or(&Value::Null);
         let mut model = model::desired(&self.set, self.image.as_ref().map_err(Problem::clone)?, size, shown)?;
@@ -127,7 +126,7 @@ impl PoolRecipe {
         self.look_again(Reason::ScaleSetCreating)
     }
 
-    fn keep_up(&self, forms: &Forms<'_>, skus: Skus<'_>, round: &mut Round<'_>) -> Result<(), Stop> {
+    fn keep_up(&self, forms: &Forms<'_>, skus: Skus<'_>, round: &mut Round<'_>) -> Step {
         let (live, refusal) = (forms.live, round.problem_of([&self.set.subject.id]));
         if refusal.is_some_and(|problem| problem.reason == Reason::AdoptionRefused) {
             // Its instances are not the pool's either, so they get no members.
@@ -188,7 +187,7 @@ impl PoolRecipe {
         capacity: u32,
         gap: &Gap,
         round: &mut Round<'_>,
-    ) -> (u32, Result<(), Stop>) {
+    ) -> (u32, Step) {
         let Some(roster) = &self.roster else {
             let size = if let Size::Fixed(size) = self.size { size } else { capacity };
             let is_outdated = gap.has_other_model || listing.instances.iter().any(|one| one.is_outdated(live));
@@ -252,15 +251,15 @@ impl PoolRecipe {
         (seen, rollout::Instance { health, departure, is_outdated: is_outdated && replaces && !is_kept, lot })
     }
 
-    fn check_size(&self, skus: Skus<'_>, round: &mut Round<'_>) -> Result<(), Stop> {
+    fn check_size(&self, skus: Skus<'_>, round: &mut Round<'_>) -> Step {
         let zones = &self.set.zones;
         let mut places = zones.iter().map(|zone| Some(zone.as_str())).chain(zones.is_empty().then_some(None));
         let checked = places.try_for_each(|zone| profile::check_size(&self.set.subject.spec.profile, skus, zone));
         checked.map_err(|problem| round.block(RUNNING, problem))
     }
 
-    /// `desired` is none for want of bootstrap data.
-    fn keep(&self, desired: Option<Desired>, reason: Reason, round: &mut Round<'_>) -> Result<(), Stop> {
+    /// Keeps the scale set and its role. `desired` is none for want of bootstrap data.
+    fn keep(&self, desired: Option<Desired>, reason: Reason, round: &mut Round<'_>) -> Step {
         let subject = &self.set.subject;
         let desired = desired.ok_or_else(|| {
             let waiting =
@@ -276,7 +275,7 @@ impl PoolRecipe {
     }
 
     /// After a write, the instances that were listed before it say little.
-    fn look_again(&self, reason: Reason) -> Result<(), Stop> {
+    fn look_again(&self, reason: Reason) -> Step {
         self.roster.as_ref().map_or(Ok(()), |_| Err(Problem::info(reason, "The scale set has been written").into()))
     }
 }

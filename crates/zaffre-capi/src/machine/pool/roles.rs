@@ -5,11 +5,11 @@ use zaffre_model::{ArmId, Problem, Query, Reason, Removal};
 
 use crate::Memories;
 use crate::machine::role::{self, API_VERSION, CONDITION};
-use crate::machine::round::{Round, Stop, all};
 use crate::machine::subject::Subject;
 use crate::machine::text;
+use crate::round::{Round, Step, all};
 
-pub(super) fn keep(subject: &Subject, set: &Value, memories: &Memories, round: &mut Round<'_>) -> Result<(), Stop> {
+pub(super) fn keep(subject: &Subject, set: &Value, memories: &Memories, round: &mut Round<'_>) -> Step {
     remove_former(subject, memories, round)?;
     if let Some((id, wanted)) = role::assignment(subject)
         && let Some(live) = round.read(Query::get(&id, API_VERSION))?
@@ -27,7 +27,7 @@ pub(super) fn keep(subject: &Subject, set: &Value, memories: &Memories, round: &
 }
 
 /// Removes the assignments that the spec once named.
-pub(super) fn remove_former(subject: &Subject, memories: &Memories, round: &mut Round<'_>) -> Result<(), Stop> {
+pub(super) fn remove_former(subject: &Subject, memories: &Memories, round: &mut Round<'_>) -> Step {
     let present = role::assignment(subject).map(|(id, _)| id);
     let is_former = |id: &&ArmId| {
         id.is_of_type("Microsoft.Authorization/roleAssignments")

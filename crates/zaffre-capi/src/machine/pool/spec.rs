@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::{Map, Value};
 use zaffre_model::names::OWNER_TAG;
-use zaffre_model::{Problem, Reason, Rules};
+use zaffre_model::{Problem, Rules};
 use zaffre_plan::decide;
 
 use super::rollout::{Amount, DeletePolicy, Strategy};
@@ -60,8 +60,7 @@ pub(super) struct ScaleSet {
 impl ScaleSet {
     pub fn new(context: Context<'_>, pool: Pool<'_>) -> Result<Self, Problem> {
         let (layout, stored) = (Layout::new(context)?, &pool.azure_machine_pool["spec"]);
-        let (mut spec, own) =
-            parse(stored).ok_or_else(|| Problem::error(Reason::InvalidSpec, format!("The spec {MISFIT}")))?;
+        let (mut spec, own) = parse(stored).ok_or_else(|| Problem::invalid(format!("The spec {MISFIT}")))?;
         layout.refuse_unless_in_group(id_in(&spec.provider_id).as_ref())?;
         // CAPZ leaves the caching of a scale set's data disks to Azure.
         for (disk, given) in spec.profile.data_disks.iter_mut().zip(items(&stored["template"]["dataDisks"])) {

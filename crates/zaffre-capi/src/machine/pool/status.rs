@@ -9,8 +9,8 @@ use super::instances::Instance;
 use super::rollout::{Departure, Step, length};
 use super::spec::ScaleSet;
 use super::{Census, HELD_SIZE, Seen};
-use crate::machine::round::{Round, Stop};
 use crate::machine::{extensions, text};
+use crate::round::{Round, Stop};
 
 const REPLICAS: &str = "ScaleSetDesiredReplicas";
 const MODEL: &str = "ScaleSetModelUpdated";
@@ -46,8 +46,7 @@ pub(super) fn publish(set: &ScaleSet, live: &Value, round: &mut Round<'_>) {
         report.spec.insert("providerID".to_owned(), set.provider_id().into());
     }
     let last_applied = json!(set.subject.additional_tags()).to_string();
-    let name = "sigs.k8s.io/cluster-api-provider-azure-last-applied-tags-vmss";
-    report.annotations.insert(name.to_owned(), Some(last_applied));
+    round.annotate("sigs.k8s.io/cluster-api-provider-azure-last-applied-tags-vmss", Some(last_applied));
 }
 
 /// Publishes the instances, and stops unless they are all as wanted. `replaces` is false where outdated ones may stay.

@@ -4,10 +4,10 @@ use zaffre_model::{ArmId, Facts, Problem, Query, Reason, Recipe, Removal, Rules,
 
 use super::spec::ScaleSet;
 use super::{Pool, RUNNING, instances, roles};
-use crate::machine::round::{Round, Stop};
 use crate::machine::status::in_progress;
 use crate::machine::subject::Subject;
 use crate::machine::{COMPUTE_VERSION, role};
+use crate::round::{Round, Step};
 use crate::{Context, Memories, Report, tags};
 
 /// The recipe of an AzureMachinePool that is being deleted. The instances go with the scale set.
@@ -22,7 +22,7 @@ impl PoolTeardown {
         Ok(Self { subject: ScaleSet::new(context, pool)?.subject, memories: memories.clone() })
     }
 
-    fn steps(&self, round: &mut Round<'_>) -> Result<(), Stop> {
+    fn steps(&self, round: &mut Round<'_>) -> Step {
         let subject = &self.subject;
         let live = round.read(Query::get(&subject.id, COMPUTE_VERSION))?;
         if live.is_some_and(|live| !subject.owns(live)) {
@@ -61,7 +61,7 @@ impl InstanceTeardown {
         Ok(Self { set: ScaleSet::new(context, pool)?, instance, rules: rules.clone() })
     }
 
-    fn steps(&self, round: &mut Round<'_>) -> Result<(), Stop> {
+    fn steps(&self, round: &mut Round<'_>) -> Step {
         let (subject, set, id) = (&self.set.subject, &self.set.subject.id, &self.instance);
         let Some(live) = round.read(Query::get(set, COMPUTE_VERSION))? else { return Ok(()) };
         if let Some(owner) = self.set.rival(live, &self.rules) {

@@ -1,7 +1,7 @@
 //! The image that a machine boots from.
 
 use serde_json::{Value, json};
-use zaffre_model::{Problem, Reason};
+use zaffre_model::Problem;
 
 use crate::machine::spec::{GalleryImage, Image, MarketplaceImage, Plan, Profile};
 use crate::machine::{given, text};
@@ -58,9 +58,10 @@ impl ImageChoice<'_> {
     pub fn source(self, profile: &Profile) -> Result<Source, Problem> {
         match &profile.image {
             Some(image) => Ok(source(image)),
-            None => self.default_image(profile.is_windows()).map(|image| source(&image)).map_err(|fault| {
-                Problem::error(Reason::InvalidSpec, format!("No image is set, and there is no default: {fault}"))
-            }),
+            None => self
+                .default_image(profile.is_windows())
+                .map(|image| source(&image))
+                .map_err(|fault| Problem::invalid(format!("No image is set, and there is no default: {fault}"))),
         }
     }
 

@@ -116,7 +116,7 @@ fn a_mistake_in_a_private_link_is_named() {
         let mut link = link("natIPConfigurations");
         super::merge(&mut link, &patch);
         let mistakes = check_cluster(&Cluster::new("ab", &with_link(&link)).object, Gates::default());
-        assert!(matches!(&mistakes[..], [only] if only.path.ends_with(field)), "{mistakes:?}");
+        assert!(matches!(&mistakes[..], [only] if only.path.as_str().ends_with(field)), "{mistakes:?}");
     }
 }
 

@@ -19,6 +19,7 @@ use cel::{Context, Env, ExecutionError, IdedExpr};
 use parking_lot::Mutex;
 use serde_json::Value;
 use zaffre_catalog::{Output, Version};
+use zaffre_model::Mistake;
 
 use self::budget::Budget;
 use self::schema::Type;
@@ -49,7 +50,7 @@ impl Expression {
         source: &str,
         version: &'static Version,
         secrets: Option<&'static [Output]>,
-    ) -> Result<Arc<Self>, String> {
+    ) -> Result<Arc<Self>, Mistake> {
         /// The source, and the addresses of the catalog's entries that it was checked against.
         type Inputs = (String, usize, Option<usize>);
         static KEPT: LazyLock<Mutex<HashMap<Inputs, Arc<Expression>>>> = LazyLock::new(Mutex::default);
@@ -67,9 +68,9 @@ impl Expression {
         Ok(compiled)
     }
 
-    fn parse(source: &str, version: &'static Version, secrets: Option<&'static [Output]>) -> Result<Self, String> {
+    fn parse(source: &str, version: &'static Version, secrets: Option<&'static [Output]>) -> Result<Self, Mistake> {
         if source.len() > MAX_LENGTH {
-            return Err(format!("is longer than {MAX_LENGTH} bytes"));
+            return Err(format!("is longer than {MAX_LENGTH} bytes").into());
         }
         on_own_stack(|| {
             let parsed = ENV.parser().parse(source).map_err(|errors| match errors.errors.first() {
@@ -163,10 +164,10 @@ fn accepted(value: &cel::Value) -> Result<Yield, String> {
     }
 }
 
-fn on_own_stack<T: Send>(work: impl FnOnce() -> Result<T, String> + Send) -> Result<T, String> {
+fn on_own_stack<T: Send, E: From<String> + Send>(work: impl FnOnce() -> Result<T, E> + Send) -> Result<T, E> {
     std::thread::scope(|scope| {
         let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
         let thread = thread.map_err(|error| format!("no thread could be started for the expression: {error}"))?;
-        thread.join().unwrap_or_else(|_| Err("the CEL library cannot handle the expression".to_owned()))
+        thread.join().unwrap_or_else(|_| Err("the CEL library cannot handle the expression".to_owned().into()))
     })
 }

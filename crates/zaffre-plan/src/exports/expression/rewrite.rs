@@ -6,6 +6,7 @@ use std::mem::take;
 use cel::IdedExpr;
 use cel::common::ast::{CallExpr, ComprehensionExpr, EntryExpr, Expr, LiteralValue, SelectExpr, operators};
 use zaffre_catalog::{Output, Version};
+use zaffre_model::Mistake;
 
 use super::functions::{
     CHARGE, CHARGE_PATTERN, CHARGE_PIECES, CHARGE_PRODUCT, FIELD, FORMAT_ARGUMENTS, FORMAT_CLAUSES, IN_ORDER,
@@ -20,13 +21,13 @@ pub(super) fn rewrite(
     parsed: IdedExpr,
     version: &'static Version,
     offered: Option<&'static [Output]>,
-) -> Result<(IdedExpr, Vec<&'static Output>), String> {
+) -> Result<(IdedExpr, Vec<&'static Output>), Mistake> {
     let mut rewriter = Rewriter { scope: vec![("self".to_owned(), Type::Root(version))], offered, read: Vec::new() };
     let (tree, _) = rewriter.visit(parsed)?;
     Ok((tree, rewriter.read))
 }
 
-type Typed = Result<(IdedExpr, Type), String>;
+type Typed = Result<(IdedExpr, Type), Mistake>;
 
 struct Rewriter {
     /// The variables, innermost last.
@@ -66,18 +67,18 @@ impl Rewriter {
                 Ok((node(Expr::Map(map)), Type::Unknown))
             }
             Expr::Literal(_) => Ok((expression, Type::Unknown)),
-            Expr::Struct(_) | Expr::Unspecified => Err("cannot build a message; use a map".to_owned()),
+            Expr::Struct(_) | Expr::Unspecified => Err(Mistake::advised("cannot build a message", "use a map")),
         }
     }
 
-    fn in_place(&mut self, expression: &mut IdedExpr) -> Result<Type, String> {
+    fn in_place(&mut self, expression: &mut IdedExpr) -> Result<Type, Mistake> {
         let (rewritten, found) = self.visit(take(expression))?;
         *expression = rewritten;
         Ok(found)
     }
 
     /// Rewrites an operand so that its weight is charged whenever it is evaluated.
-    fn charge(&mut self, operand: &mut IdedExpr) -> Result<Type, String> {
+    fn charge(&mut self, operand: &mut IdedExpr) -> Result<Type, Mistake> {
         let found = self.in_place(operand)?;
         // What these hold is paid for. The evaluator also needs to see `accumulator + [item]` to append in place.
         let is_paid = match &operand.expr {
@@ -100,19 +101,20 @@ impl Rewriter {
     }
 
     /// Notes that this secret is read; without a name, that any may be.
-    fn read_secret(&mut self, name: Option<&str>) -> Result<(), String> {
-        let offered = self.offered.ok_or("cannot use `secret` for a ConfigMap; move it to secretExpressions")?;
+    fn read_secret(&mut self, name: Option<&str>) -> Result<(), Mistake> {
+        let misplaced = || Mistake::advised("cannot use `secret` for a ConfigMap", "move it to secretExpressions");
+        let offered = self.offered.ok_or_else(misplaced)?;
         if let Some(name) = name.filter(|name| offered.iter().all(|output| output.key != *name)) {
             let names: Vec<_> = offered.iter().map(|output| output.key).collect();
             let known = if names.is_empty() { "none".to_owned() } else { names.join(", ") };
-            return Err(format!("there is no secret {name:?}; this kind has {known}"));
+            return Err(Mistake::advised(format!("there is no secret {name:?}"), format!("this kind has {known}")));
         }
         self.read.extend(offered.iter().filter(|output| name.is_none_or(|name| output.key == name)));
         Ok(())
     }
 
     /// Rewrites what `field` is selected from, and gives its type and the field's.
-    fn holder(&mut self, holder: &mut IdedExpr, field: &str) -> Result<(Type, Type), String> {
+    fn holder(&mut self, holder: &mut IdedExpr, field: &str) -> Result<(Type, Type), Mistake> {
         if self.is_secret(holder) {
             return self.read_secret(Some(field)).map(|()| Default::default());
         }

@@ -9,25 +9,24 @@ const INDENT: &str = "  ";
 /// How much of a long line is kept before the spot that is marked.
 const LEAD: usize = 20;
 
-/// Its lines, and an empty one.
+/// The lines of a finding, followed by an empty line.
 pub fn entry(finding: &Finding, excerpt: Option<&str>, is_error: bool, has_colour: bool) -> String {
     let (label, colour) = if is_error { ("error:", AnsiColor::Red) } else { ("warning:", AnsiColor::Yellow) };
     let style = if has_colour { colour.on_default().bold() } else { Style::new() };
     let mut lines = Vec::new();
     if let Some(heading) = finding.heading() {
-        let split = finding.message.rsplit_once("; ").filter(|(_, advice)| advice.matches('"').count() % 2 == 0);
-        let (fault, advice) = split.unwrap_or((&finding.message, ""));
+        let (fault, advice) = (finding.mistake.fault(), finding.mistake.advice.as_deref().unwrap_or_default());
         lines.extend(wrapped(&format!("{label} {heading}"), ""));
-        lines.extend(wrapped(fault, INDENT));
+        lines.extend(wrapped(&fault, INDENT));
         lines.extend(excerpt.into_iter().flat_map(|line| snippet(finding, line, style)));
         lines.extend(wrapped(advice, INDENT));
     } else {
-        lines.extend(wrapped(&format!("{label} {}", finding.message), ""));
+        lines.extend(wrapped(&format!("{label} {}", finding.mistake), ""));
     }
     lines.join("\n").replacen(label, &format!("{style}{label}{style:#}"), 1) + "\n\n"
 }
 
-/// A word that is longer than a line stays whole, so that a path or an id can be copied.
+/// Breaks text into lines. A word that is longer than a line stays whole, so that a path or an id can be copied.
 fn wrapped(text: &str, first_indent: &str) -> Vec<String> {
     let mut lines: Vec<String> = Vec::new();
     for word in escape(text).split_whitespace() {
@@ -52,7 +51,9 @@ fn snippet(finding: &Finding, line: &str, style: Style) -> Vec<String> {
     let column = finding.column.and_then(|column| usize::try_from(column).ok()?.checked_sub(1));
     let mark = match column {
         Some(column) => Some((column.min(width(&line)), 1)),
-        None => finding.steps.last().and_then(|key| Some((width(&line[..key_in(&line, key)?]), width(key)))),
+        None => {
+            finding.mistake.path.steps().last().and_then(|key| Some((width(&line[..key_in(&line, key)?]), width(key))))
+        }
     };
     let number = finding.place.as_ref().map(|place| place.line.to_string()).unwrap_or_default();
     let room = WIDTH - format!("{INDENT}{number} | ").len();

@@ -8,7 +8,7 @@ use zaffre_capi::aks::{self, Embedded, Entry};
 use zaffre_capi::contract::{self, Part};
 use zaffre_model::{Pace, Problem, Reason};
 
-use super::{Owners, Progress, holding, invalid, kubeconfig, objects, waiting};
+use super::{Owners, Progress, holding, kubeconfig, objects, waiting};
 use crate::CoreKind;
 use crate::pass::cluster_api::family::read_owner;
 use crate::pass::tracked::Tracked;
@@ -19,10 +19,10 @@ const RETRY: Duration = Duration::from_secs(30);
 
 pub(super) async fn run(tracked: &Tracked<'_>, mut embedded: Embedded, owners: &Owners) -> Result<Progress, Problem> {
     owners.partner(Part::ManagedCluster)?;
-    let entry = embedded.main(aks::managed_cluster()).map_err(invalid)?;
+    let entry = embedded.main(aks::managed_cluster()).map_err(Problem::invalid)?;
     let key = objects::key_of(tracked, entry.kind, entry.name())?;
-    aks::complete_cluster(entry, &tracked.object, &owners.cluster).map_err(invalid)?;
-    let credentials = aks::export_credentials(entry, owners.cluster_name()).map_err(invalid)?;
+    aks::complete_cluster(entry, &tracked.object, &owners.cluster).map_err(Problem::invalid)?;
+    let credentials = aks::export_credentials(entry, owners.cluster_name()).map_err(Problem::invalid)?;
     let present = objects::find(tracked, entry.kind, entry.name());
     if !present["status"]["id"].is_string() && !aks::keep_first_pools(entry, &present) {
         aks::set_first_pools(entry, &pools(tracked, owners.cluster_name()).await?);

@@ -16,7 +16,6 @@ use zaffre_arm::Priority;
 use zaffre_capi::Report;
 use zaffre_capi::aks::{self, Embedded};
 use zaffre_capi::contract::{self, Part};
-use zaffre_catalog::Mistake;
 use zaffre_engine::Pass;
 use zaffre_model::{Pace, Problem, Reason};
 use zaffre_object::gate::{Gate, Why};
@@ -165,9 +164,4 @@ fn reported(report: Report) -> Verdict {
 /// A wait that every new cluster goes through.
 fn waiting(reason: Reason, message: String) -> Problem {
     Problem { pace: Pace::OnChange, ..Problem::info(reason, message) }
-}
-
-#[expect(clippy::needless_pass_by_value, reason = "it is given to map_err")]
-fn invalid(mistake: Mistake) -> Problem {
-    Problem::error(Reason::InvalidSpec, mistake.to_string())
 }

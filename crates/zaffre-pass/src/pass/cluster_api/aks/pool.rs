@@ -8,7 +8,7 @@ use zaffre_capi::aks::{self, AUTOSCALER, Embedded, Scaler};
 use zaffre_capi::contract::{Part, REPLICAS_MANAGED_BY};
 use zaffre_model::{Pace, Problem, Reason};
 
-use super::{Owners, Progress, holding, invalid, objects, waiting};
+use super::{Owners, Progress, holding, objects, waiting};
 use crate::pass::cluster_api::family::patch_machine_pool;
 use crate::pass::cluster_api::workload;
 use crate::pass::tracked::Tracked;
@@ -18,10 +18,11 @@ const NODE_POLL: Duration = Duration::from_mins(1);
 
 pub(super) async fn run(tracked: &Tracked<'_>, mut embedded: Embedded, owners: &Owners) -> Result<Progress, Problem> {
     let (controller, control_plane) = (tracked.controller, owners.partner(Part::ManagedControlPlane)?);
-    let entry = embedded.main(aks::agent_pool()).map_err(invalid)?;
+    let entry = embedded.main(aks::agent_pool()).map_err(Problem::invalid)?;
     let key = objects::key_of(tracked, entry.kind, entry.name())?;
     let pool = objects::find(tracked, entry.kind, entry.name());
-    let scaler = aks::complete_pool(entry, &owners.machine_pool, pool["status"]["id"].is_string()).map_err(invalid)?;
+    let scaler =
+        aks::complete_pool(entry, &owners.machine_pool, pool["status"]["id"].is_string()).map_err(Problem::invalid)?;
     let owner = entry.object["spec"]["owner"]["name"].as_str().unwrap_or_default();
     let cluster = objects::find(tracked, aks::managed_cluster(), owner);
     if !cluster["status"]["id"].is_string() {
