@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use serde_json::Value;
+use zaffre_model::json::items;
 use zaffre_model::{Answer, ArmId, Facts, Pace, Problem, Query, QueryKind, Reason};
 
 use crate::round::{Round, Step};
@@ -97,10 +98,6 @@ impl<'a> Sku<'a> {
         };
         self.here().into_iter().flat_map(|info| items(&info["zones"])).filter(is_open).filter_map(Value::as_str)
     }
-}
-
-fn items(list: &Value) -> &[Value] {
-    list.as_array().map_or(&[], Vec::as_slice)
 }
 
 fn is(value: &Value, text: &str) -> bool {

@@ -5,7 +5,7 @@ use crate::{
     WhenUnset,
 };
 
-/// Its row of the index, which sorts after those of Azure's groups.
+/// The kind's row of the index, which sorts after those of Azure's groups.
 pub(crate) const NAME: KindName =
     KindName { group: zaffre_model::names::GROUP, kind: "ArmResource", plural: "armresources", arm_type: "" };
 
@@ -134,16 +134,5 @@ const fn with_role(role: Role, mut field: Field) -> Field {
 }
 
 const fn matching(pattern: &'static str) -> Limits {
-    Limits {
-        values: &[],
-        open: false,
-        pattern: Some(pattern),
-        minimum: None,
-        maximum: None,
-        multiple_of: None,
-        min_length: None,
-        max_length: None,
-        min_items: None,
-        max_items: None,
-    }
+    Limits { pattern: Some(pattern), ..Limits::UNLIMITED }
 }

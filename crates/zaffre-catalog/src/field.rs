@@ -1,5 +1,6 @@
 //! The fields of specs and statuses, and where each one goes in ARM's JSON.
 
+use serde::Deserialize;
 use serde_json::{Number, Value};
 
 /// A JSON object with named fields. Objects never contain themselves.
@@ -25,9 +26,9 @@ impl Object {
 pub struct Field {
     /// The name in a manifest.
     pub name: &'static str,
-    /// What it holds in a manifest. A reference, for one, is an object of `group`, `kind`, `name` and `armId`.
+    /// What the field holds in a manifest. A reference, for one, is an object of `group`, `kind`, `name` and `armId`.
     pub shape: Shape,
-    /// Whether it must be set.
+    /// Whether the field must be set.
     pub required: bool,
     /// The path in ARM's JSON, relative to the enclosing object.
     ///
@@ -41,7 +42,7 @@ pub struct Field {
     pub exclusive_with: Option<&'static str>,
     /// The sibling that feeds the same ARM path and wins when both are set.
     pub overridden_by: Option<&'static str>,
-    /// How the API server treats it.
+    /// How the API server treats the field.
     pub markers: &'static Markers,
 }
 
@@ -146,7 +147,8 @@ pub struct Limits {
 
 impl Limits {
     /// No limit at all.
-    pub const NONE: &'static Self = &Self {
+    pub const NONE: &'static Self = &Self::UNLIMITED;
+    pub(crate) const UNLIMITED: Self = Self {
         values: &[],
         open: false,
         pattern: None,
@@ -161,7 +163,8 @@ impl Limits {
 }
 
 /// What a field means, when it is more than a value to copy.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub enum Role {
     /// Sent as the id in `armId`, or the id of the object named by `group`, `kind` and `name`.
     Reference,
@@ -178,6 +181,7 @@ pub enum Role {
     /// One case of a one-of, selected by this discriminator value.
     ///
     /// Its body replaces the enclosing object and repeats the discriminator as an ordinary field.
+    #[serde(skip)]
     Variant(&'static str),
     /// The name in Azure.
     AzureName,
@@ -198,13 +202,14 @@ pub enum Role {
 }
 
 /// What is sent for a field that is unset or empty.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub enum WhenUnset {
-    /// Nothing.
+    /// The field is left out.
     #[default]
     Omit,
-    /// `null`.
+    /// The field is sent as `null`.
     Null,
-    /// `[]` or `{}`.
+    /// The field is sent as `[]` or `{}`.
     Empty,
 }

@@ -1,5 +1,6 @@
 //! Kinds and their versions.
 
+use serde::Deserialize;
 use zaffre_model::Mistake;
 
 use crate::{CLUSTER_API_GROUP, Column, Object, cluster_api};
@@ -75,7 +76,8 @@ impl Kind {
 }
 
 /// Where in ARM a resource lives.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub enum Scope {
     /// In a resource group, directly or under a parent.
     ResourceGroup,
@@ -125,20 +127,20 @@ pub struct Version {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[expect(clippy::struct_excessive_bools, reason = "the verbs are independent")]
 pub struct Verbs {
-    /// It can be read.
+    /// The resource can be read.
     pub get: bool,
-    /// Its existence can be checked.
+    /// The resource's existence can be checked.
     pub head: bool,
-    /// It can be written.
+    /// The resource can be written.
     pub put: bool,
-    /// It can be deleted by itself.
+    /// The resource can be deleted without its parent.
     pub delete: bool,
 }
 
 /// How a resource is named when its spec gives no name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum DefaultName {
-    /// `metadata.name`.
+    /// The resource has the object's `metadata.name`.
     MetadataName,
     /// ARM needs a UUID: `metadata.name` if it is one, else one derived from the object.
     Uuid,

@@ -2,6 +2,9 @@
 
 use std::sync::LazyLock;
 
+use serde::Deserialize;
+use serde::de::value::{Error, StrDeserializer};
+
 use crate::arm_resource::{self, ARM_RESOURCE};
 use crate::text::{self, Line, Slots, WELL_FORMED, keep};
 use crate::{
@@ -61,7 +64,7 @@ impl Group {
             name: row.kind,
             plural: row.plural,
             arm_type: row.arm_type,
-            scope: resource.value("scope").map_or(Scope::ResourceGroup, |scope| lookup(SCOPES, scope)),
+            scope: resource.value("scope").map_or(Scope::ResourceGroup, variant_named),
             owner: match resource.value("owner").map(|owner| owner.split_once('/')) {
                 None => Owner::None,
                 Some(None) => Owner::Any,
@@ -133,8 +136,8 @@ impl Group {
             shape: self.shape(line.second(), line),
             required: line.flag("required"),
             arm: arm.map(|path| &*path.leak()),
-            role: variant.map(Role::Variant).or_else(|| line.value("role").map(|role| lookup(ROLES, role))),
-            when_unset: line.value("whenUnset").map_or(WhenUnset::Omit, |what| lookup(WHEN_UNSET, what)),
+            role: variant.map(Role::Variant).or_else(|| line.value("role").map(variant_named)),
+            when_unset: line.value("whenUnset").map_or(WhenUnset::Omit, variant_named),
             exclusive_with: line.value("exclusiveWith"),
             overridden_by: line.value("overriddenBy"),
             markers: markers(line),
@@ -175,32 +178,7 @@ fn markers(line: &Line) -> &'static Markers {
     if markers == *Markers::NONE { Markers::NONE } else { keep(markers) }
 }
 
-fn lookup<T: Copy>(table: &[(&str, T)], word: &str) -> T {
-    table.iter().find(|(name, _)| *name == word).expect(WELL_FORMED).1
+/// The variant of an enum that a word of the catalog's text names.
+fn variant_named<T: Deserialize<'static>>(word: &str) -> T {
+    T::deserialize(StrDeserializer::<Error>::new(word)).expect(WELL_FORMED)
 }
-
-const SCOPES: &[(&str, Scope)] = &[
-    ("resourceGroup", Scope::ResourceGroup),
-    ("subscription", Scope::Subscription),
-    ("tenant", Scope::Tenant),
-    ("extension", Scope::Extension),
-];
-
-const WHEN_UNSET: &[(&str, WhenUnset)] = &[("null", WhenUnset::Null), ("empty", WhenUnset::Empty)];
-
-const ROLES: &[(&str, Role)] = &[
-    ("reference", Role::Reference),
-    ("wellKnownReference", Role::WellKnownReference),
-    ("identityMap", Role::IdentityMap),
-    ("secret", Role::Secret),
-    ("secretMap", Role::SecretMap),
-    ("configMapInput", Role::ConfigMapInput),
-    ("azureName", Role::AzureName),
-    ("azureNameFromConfig", Role::AzureNameFromConfig),
-    ("owner", Role::Owner),
-    ("operatorSpec", Role::OperatorSpec),
-    ("secretOutput", Role::SecretOutput),
-    ("configMapOutput", Role::ConfigMapOutput),
-    ("expressionOutput", Role::ExpressionOutput),
-    ("conditions", Role::Conditions),
-];

@@ -101,11 +101,7 @@ impl Line {
         if shape != self.second() {
             return Limits::NONE;
         }
-        shared(Limits {
-            min_items: self.number("minItems"),
-            max_items: self.number("maxItems"),
-            ..Limits::NONE.clone()
-        })
+        shared(Limits { min_items: self.number("minItems"), max_items: self.number("maxItems"), ..Limits::UNLIMITED })
     }
 
     fn scalar_limits(&self, to_value: fn(&'static str) -> Value) -> &'static Limits {
@@ -119,8 +115,7 @@ impl Line {
             multiple_of: self.number("multipleOf"),
             min_length: self.number("minLength"),
             max_length: self.number("maxLength"),
-            min_items: None,
-            max_items: None,
+            ..Limits::UNLIMITED
         })
     }
 
@@ -133,7 +128,7 @@ impl Line {
     }
 }
 
-/// Most values have no limits, and need no copy of their own.
+/// Keeps limits for the rest of the process. Most values have none, and so need no copy of their own.
 fn shared(limits: Limits) -> &'static Limits {
     if limits == *Limits::NONE { Limits::NONE } else { keep(limits) }
 }

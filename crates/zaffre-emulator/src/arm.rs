@@ -28,14 +28,14 @@ use crate::{Cloud, Refusal, habits, providers};
 pub(crate) struct Call {
     pub method: Method,
     pub origin: String,
-    /// Percent-decoded.
+    /// The path of the URL, percent-decoded.
     pub path: String,
     encoded_path: String,
     query: Vec<(String, String)>,
     pub if_match: Option<String>,
     pub if_none_match: Option<String>,
     content_type: Option<String>,
-    /// Null if it is not JSON.
+    /// The body of the request; null if it is not JSON.
     pub body: Value,
     pub caller: Caller,
 }
@@ -143,7 +143,7 @@ impl Cloud {
         match call.method.as_str() {
             "GET" => self.serve_get(call, id),
             "HEAD" => self.read(id).map(|_| Answer::empty(204)),
-            "PUT" => self.serve_put(call, id, definition),
+            "PUT" => self.write(call, id, call.object()?, definition),
             "PATCH" => self.serve_patch(call, id, definition),
             "DELETE" => self.serve_delete(call, id),
             _ => Err(call.not_allowed()),

@@ -21,7 +21,7 @@ use crate::{Delivery, Effect, Fault, FaultId, LoggedRequest, Refusal, Reply, Set
 /// ARM and Entra. The same requests at the same times always give the same replies.
 #[derive(Clone, Debug, Default)]
 pub struct Cloud {
-    /// How it behaves.
+    /// How the cloud behaves.
     pub settings: Settings,
     pub(crate) now: Timestamp,
     pub(crate) entra: Entra,
@@ -66,17 +66,17 @@ impl Cloud {
 
     /// Ends a fault and releases what it holds. Returns whether it was there.
     pub fn clear_fault(&mut self, id: FaultId) -> bool {
-        self.faults.remove(id)
+        self.faults.active.remove(&id).is_some()
     }
 
     /// Ends every fault and releases all that is held.
     pub fn clear_faults(&mut self) {
-        self.faults.clear();
+        self.faults.active.clear();
     }
 
     /// The faults that have not been cleared.
     pub fn faults(&self) -> &BTreeMap<FaultId, Fault> {
-        self.faults.active()
+        &self.faults.active
     }
 
     /// What ARM has been asked, oldest first.

@@ -35,7 +35,7 @@ fn anything() -> String {
 pub enum Effect {
     /// The request is refused and has no effect.
     Refuse(Refusal),
-    /// The same, with the request's body appended to the message.
+    /// The request is refused, with its body appended to the message.
     EchoBody(Refusal),
     /// The request has no effect, and is answered with any text, such as a gateway's HTML.
     Raw {
@@ -101,7 +101,7 @@ pub(crate) struct Occasion<'a> {
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Faults {
-    active: BTreeMap<FaultId, Fault>,
+    pub active: BTreeMap<FaultId, Fault>,
     added: u64,
 }
 
@@ -110,18 +110,6 @@ impl Faults {
         self.added += 1;
         self.active.insert(FaultId(self.added), fault);
         FaultId(self.added)
-    }
-
-    pub(crate) fn remove(&mut self, id: FaultId) -> bool {
-        self.active.remove(&id).is_some()
-    }
-
-    pub(crate) fn clear(&mut self) {
-        self.active.clear();
-    }
-
-    pub(crate) fn active(&self) -> &BTreeMap<FaultId, Fault> {
-        &self.active
     }
 
     /// Spends one strike of the oldest matching fault that `pick` has a use for.

@@ -19,7 +19,7 @@ pub(crate) enum Work {
     Create,
     Update,
     Delete,
-    /// It changes no resource when it ends.
+    /// The operation changes no resource when it ends.
     Nothing,
 }
 
@@ -57,7 +57,7 @@ impl Plan {
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(crate) struct Operations {
     running: Vec<Operation>,
-    /// In the order of their ends.
+    /// The operations that have ended, in the order of their ends.
     ended: Vec<Operation>,
 }
 
@@ -66,7 +66,7 @@ impl Operations {
         self.running.iter()
     }
 
-    /// Those that run, and the last to end.
+    /// The operations that run, and the last ones to end.
     pub(crate) fn recent(&self) -> Self {
         let ended = self.ended[self.ended.len().saturating_sub(ENDED_KEPT)..].to_vec();
         Self { running: self.running.clone(), ended }
@@ -123,7 +123,7 @@ impl Cloud {
         plan
     }
 
-    /// The same for a POST, which keeps its own form.
+    /// Decides how a POST goes, which keeps its own form.
     pub(crate) fn plan_action(&mut self, call: &Call, form: Form) -> Plan {
         Plan { form, ..self.plan(call, form, None) }
     }
@@ -162,7 +162,7 @@ impl Cloud {
     pub(crate) fn end_due_operations(&mut self) {
         self.empty_doomed_groups();
         let is_held =
-            |operation: &Operation| operation.plan.hold.is_some_and(|id| self.faults.active().contains_key(&id));
+            |operation: &Operation| operation.plan.hold.is_some_and(|id| self.faults.active.contains_key(&id));
         let due: Vec<_> = self
             .operations
             .running

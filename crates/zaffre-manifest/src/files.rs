@@ -111,7 +111,7 @@ impl Source {
         }
     }
 
-    /// The same for every spelling of one file's path.
+    /// A value that is the same for every spelling of one file's path.
     fn identity(&self) -> Self {
         match self {
             Self::StandardInput => Self::StandardInput,

@@ -50,12 +50,12 @@ impl Manifest {
         self.object["kind"].as_str().unwrap_or_default()
     }
 
-    /// `metadata.name`.
+    /// The object's `metadata.name`, unless that is absent or empty.
     pub fn name(&self) -> Option<&str> {
         self.object["metadata"]["name"].as_str().filter(|name| !name.is_empty())
     }
 
-    /// `metadata.namespace`.
+    /// The object's `metadata.namespace`, unless that is absent or empty.
     pub fn namespace(&self) -> Option<&str> {
         self.object["metadata"]["namespace"].as_str().filter(|namespace| !namespace.is_empty())
     }
@@ -125,7 +125,7 @@ fn given_twice(key: &str) -> String {
     format!("the key {key:?} is given twice")
 }
 
-/// Leaves out the object, which may be a Secret.
+/// Shows only the kind and the place, since the object may be a Secret.
 impl fmt::Debug for Manifest {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "{} at {}", self.kind(), self.place)

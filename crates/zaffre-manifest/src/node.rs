@@ -12,7 +12,7 @@ use crate::scalar;
 #[derive(Clone, Debug, Default)]
 pub struct Lines {
     pub spot: Spot,
-    /// Whether it is a field whose key stands earlier in its map too.
+    /// Whether the node is a field whose key stands earlier in its map too.
     pub is_repeated: bool,
     /// Sorted by key.
     pub fields: Box<[(Box<str>, Lines)]>,
@@ -108,7 +108,7 @@ fn key_at(outline: &Outline, position: usize) -> Option<(&str, bool)> {
 #[derive(Default)]
 struct Fields {
     values: Map<String, Value>,
-    /// With whether the map itself has written the key.
+    /// The lines of each field, and whether the map itself has written its key rather than merged it in.
     lines: BTreeMap<Box<str>, (Lines, bool)>,
 }
 

@@ -28,7 +28,7 @@ pub struct Item {
 
 /// The items of a list, and the keys and values of a map, follow it up to `end`.
 pub enum Shape {
-    /// Only plain text can stand for anything but a string.
+    /// A scalar. Only one in plain style can stand for anything but a string.
     Scalar {
         text: Range<usize>,
         is_plain: bool,

@@ -10,7 +10,7 @@ use crate::node::{Flaw, Node};
 use crate::outline::{Fault, Outline, Spot};
 use crate::{Error, MAX_DOCUMENTS};
 
-/// Each document, or why it cannot be read. A file that is past a limit gives only that error.
+/// Each document of a file, or why it cannot be read. A file that is past a limit gives only that error.
 pub fn documents(file: &Arc<str>, text: &str) -> Vec<Result<Node, Error>> {
     let mut scan = Scan::default();
     if let Err((spot, problem)) = scan.file(text) {

@@ -37,6 +37,7 @@ use std::path::Path;
 
 use serde_json::Value;
 use zaffre_kube::ApiServer;
+use zaffre_model::json::{items, text};
 use zaffre_object::Meta;
 
 pub use self::api::Api;
@@ -81,16 +82,8 @@ fn unfinished(error: anyhow::Error) -> anyhow::Error {
     error.context("the migration is unfinished; start no operator, and run the same command again")
 }
 
-fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
-}
-
 fn annotation<'a>(object: &'a Value, name: &str) -> Option<&'a str> {
     Meta::of(object).annotation(name)
-}
-
-fn items(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
 }
 
 /// The group and the version in the `apiVersion` of an object, an owner reference or an entry of `managedFields`.

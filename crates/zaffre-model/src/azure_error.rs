@@ -1,10 +1,10 @@
 //! A refusal or a failed operation, in Azure's own words.
 
-use std::fmt;
 use std::time::Duration;
 
 /// What Azure said when it refused a request or an operation failed.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, thiserror::Error)]
+#[error("{code}: {message}{}", request_id.as_ref().map(|id| format!(" (request id {id})")).unwrap_or_default())]
 pub struct AzureError {
     /// The HTTP status; none for an operation that ended badly.
     pub status: Option<u16>,
@@ -30,12 +30,3 @@ impl AzureError {
         std::iter::once(&self.code).chain(&self.detail_codes).any(|own| own.eq_ignore_ascii_case(code))
     }
 }
-
-impl fmt::Display for AzureError {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{}: {}", self.code, self.message)?;
-        self.request_id.iter().try_for_each(|id| write!(formatter, " (request id {id})"))
-    }
-}
-
-impl std::error::Error for AzureError {}

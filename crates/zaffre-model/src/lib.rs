@@ -14,6 +14,7 @@ mod cluster_tags;
 mod desired;
 mod digest;
 mod field_path;
+pub mod json;
 mod memory;
 mod mistake;
 pub mod names;

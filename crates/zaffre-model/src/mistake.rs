@@ -148,6 +148,8 @@ impl Display for Mistake {
     }
 }
 
+impl std::error::Error for Mistake {}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -18,9 +18,18 @@ pub const CLUSTER_TAG: &str = "zaffre-cluster";
 /// The condition's reason is the same as for an absent one, so `zaffre tree` has only these words to tell the two apart.
 pub const HAS_NO_KEY: &str = "has no key";
 
+/// Whether Kubernetes allows this name for a Secret or most other objects. Any other could leave the namespace in a URL.
+pub fn is_object_name(name: &str) -> bool {
+    let is_plain = |character: char| character.is_ascii_lowercase() || character.is_ascii_digit();
+    let is_label = |label: &str| {
+        label.starts_with(is_plain) && label.ends_with(is_plain) && label.chars().all(|own| is_plain(own) || own == '-')
+    };
+    name.len() <= 253 && name.split('.').all(is_label)
+}
+
 /// Annotations that users set.
 pub mod setting {
-    /// `manage`, `skip` or `detach-on-delete`.
+    /// Which requests zaffre may send: `manage`, `skip` or `detach-on-delete`.
     pub const RECONCILE_POLICY: &str = "serviceoperator.azure.com/reconcile-policy";
     /// The credential Secret.
     pub const CREDENTIAL_FROM: &str = "serviceoperator.azure.com/credential-from";
@@ -32,11 +41,11 @@ pub mod setting {
     pub const OMIT_FIELDS: &str = "zaffre.dev/omit-fields";
     /// States of the resource that count as done although zaffre does not know them so.
     pub const READY_STATES: &str = "zaffre.dev/ready-states";
-    /// `repair` or `report`.
+    /// What zaffre does about a change that was made in Azure: `repair` or `report`.
     pub const DRIFT: &str = "zaffre.dev/drift";
-    /// `allow` or `refuse`.
+    /// Whether a resource that zaffre did not create may be taken on: `allow` or `refuse`.
     pub const ADOPTION: &str = "zaffre.dev/adoption";
-    /// `true` or `false`.
+    /// Whether the object is protected from deletion: `true` or `false`.
     pub const DELETION_PROTECTION: &str = "zaffre.dev/deletion-protection";
     /// `true`, `adopted` or `false`: what a deletion may take although zaffre did not make it.
     pub const DELETE_FOREIGN: &str = "zaffre.dev/delete-foreign";

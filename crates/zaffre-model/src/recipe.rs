@@ -61,7 +61,7 @@ pub enum Occasion {
 /// A read of Azure.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Query {
-    /// How it is sent.
+    /// How the query is sent.
     pub kind: QueryKind,
     /// The percent-encoded path.
     pub path: String,

@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde_json::Value;
 use zaffre_capi::contract::Part;
 use zaffre_model::names::setting;
-use zaffre_model::{Policy, Problem, Reason, Rules};
+use zaffre_model::{Mistake, Policy, Problem, Reason, Rules};
 use zaffre_plan::{Subject, compare};
 
 use crate::{Annotations, parse_delay, parse_period};
@@ -97,17 +97,19 @@ struct Layers<'a> {
 
 impl Layers<'_> {
     /// A mistyped value is an error and never falls to a default, which could be the one that deletes.
-    fn get<T>(&self, name: &str, parse: impl FnOnce(&str) -> Result<T, String>) -> Result<Option<T>, Problem> {
+    fn get<T, E: Into<Mistake>>(
+        &self,
+        name: &str,
+        parse: impl FnOnce(&str) -> Result<T, E>,
+    ) -> Result<Option<T>, Problem> {
         let found = (self.object.get(name).map(|value| (value, "this object")))
             .or_else(|| self.namespace.get(name).map(|value| (value, "the Namespace")));
-        let invalid = |value: &str, place: &str, why: String| {
+        let invalid = |value: &str, place: &str, why: Mistake| {
             let value: String = value.chars().take(64).collect();
-            Problem::error(
-                Reason::InvalidPolicy,
-                format!("The annotation {name} of {place} cannot be {value:?}: {why}"),
-            )
+            let message = format!("The annotation {name} of {place} cannot be {value:?}: {}", why.message);
+            Problem::error(Reason::InvalidPolicy, Mistake { message, ..why })
         };
-        found.map(|(value, place)| parse(value).map_err(|why| invalid(value, place, why))).transpose()
+        found.map(|(value, place)| parse(value).map_err(|why| invalid(value, place, why.into()))).transpose()
     }
 
     fn either(&self, name: &str, yes: &str, no: &str) -> Result<Option<bool>, Problem> {

@@ -2,8 +2,10 @@
 
 use std::time::Duration;
 
+use zaffre_model::Mistake;
+
 /// Reads a Go duration such as `1h30m`, or `never`.
-pub fn parse_period(text: &str) -> Result<Option<Duration>, String> {
+pub fn parse_period(text: &str) -> Result<Option<Duration>, Mistake> {
     const UNITS: [(&str, f64); 7] =
         [("ns", 1e-9), ("us", 1e-6), ("µs", 1e-6), ("ms", 1e-3), ("s", 1.0), ("m", 60.0), ("h", 3600.0)];
     /// Go's durations end here, and so no sum of a period and an instant can overflow.
@@ -13,7 +15,7 @@ pub fn parse_period(text: &str) -> Result<Option<Duration>, String> {
     if text == "never" {
         return Ok(None);
     }
-    let malformed = || "expected a duration above zero, such as 90s, 15m or 1h30m, or never".to_owned();
+    let malformed = || Mistake::from("expected a duration above zero, such as 90s, 15m or 1h30m, or never");
     let is_numeric = |c: char| c.is_ascii_digit() || c == '.';
     let mut rest = text.strip_prefix('+').unwrap_or(text);
     let mut seconds = 0.0;
@@ -27,16 +29,16 @@ pub fn parse_period(text: &str) -> Result<Option<Duration>, String> {
     match Duration::try_from_secs_f64(seconds) {
         Ok(Duration::ZERO) => Err(malformed()),
         Ok(period) if period <= LONGEST => Ok(Some(period)),
-        _ => Err("the duration is too long; write never instead".to_owned()),
+        _ => Err(Mistake::advised("the duration is too long", "write never instead")),
     }
 }
 
 /// Reads such a duration, or `off` or zero for none.
-pub fn parse_delay(text: &str) -> Result<Option<Duration>, String> {
+pub fn parse_delay(text: &str) -> Result<Option<Duration>, Mistake> {
     if ["off", "0", "0s", "0m", "0h"].contains(&text.trim()) {
         return Ok(None);
     }
     // A delay of "never" could mean none or an endless one.
     let delay = parse_period(text).ok().flatten();
-    delay.map(Some).ok_or_else(|| "expected a duration such as 90s, 15m or 24h, or off".to_owned())
+    delay.map(Some).ok_or_else(|| "expected a duration such as 90s, 15m or 24h, or off".into())
 }

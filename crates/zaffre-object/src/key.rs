@@ -6,6 +6,7 @@ use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use zaffre_catalog::Kind;
+pub use zaffre_model::names::is_object_name;
 use zaffre_plan::ObjectRef;
 
 /// The namespace and name of an object whose kind goes without saying.
@@ -80,13 +81,4 @@ impl fmt::Debug for Key {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, formatter)
     }
-}
-
-/// Whether Kubernetes allows this name for a Secret or a service account. Any other could leave the namespace in a URL.
-pub fn is_object_name(name: &str) -> bool {
-    let is_plain = |character: char| character.is_ascii_lowercase() || character.is_ascii_digit();
-    let is_label = |label: &str| {
-        label.starts_with(is_plain) && label.ends_with(is_plain) && label.chars().all(|own| is_plain(own) || own == '-')
-    };
-    name.len() <= 253 && name.split('.').all(is_label)
 }

@@ -111,14 +111,13 @@ impl Variables<'_> {
         self.0.get(variable).map(|value| value.trim()).filter(|value| !value.is_empty())
     }
 
-    fn get<T>(
+    fn get<T, E: ToString>(
         &self,
         variable: &'static str,
-        parse: impl FnOnce(&str) -> Result<T, String>,
+        parse: impl FnOnce(&str) -> Result<T, E>,
     ) -> Result<Option<T>, SettingError> {
-        self.text(variable)
-            .map(|value| parse(value).map_err(|reason| SettingError { variable, value: value.to_owned(), reason }))
-            .transpose()
+        let refused = |value: &str, why: E| SettingError { variable, value: value.to_owned(), reason: why.to_string() };
+        self.text(variable).map(|value| parse(value).map_err(|why| refused(value, why))).transpose()
     }
 
     fn is_on(&self, variable: &'static str) -> Result<bool, SettingError> {

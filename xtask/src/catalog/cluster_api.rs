@@ -9,6 +9,7 @@ use anyhow::{Context, Result, bail};
 use flate2::read::GzDecoder;
 use serde::Deserialize;
 use serde_json::Value;
+use zaffre_model::json::{items, text};
 
 use super::fields::{Content, Field};
 use super::naming;
@@ -26,7 +27,7 @@ const KEYWORDS: &str = "additionalProperties anyOf default description enum form
 #[serde(deny_unknown_fields)]
 pub struct Overlay {
     kinds: Vec<String>,
-    /// By `<Kind>.spec.<path>`, where a leading `*` matches any beginning.
+    /// The corrections, by `<Kind>.spec.<path>`, where a leading `*` matches any beginning.
     #[serde(default)]
     fields: BTreeMap<String, Correction>,
     /// The schemas of fields that CAPZ's files lack, by their paths in the same form.
@@ -57,7 +58,7 @@ pub fn generate(overlay: &Overlay, crd_files: &Path) -> Result<(String, Vec<Summ
             plural,
             arm_type: String::new(),
             owner: None,
-            versions: served(&crd["spec"]).map(|version| word(&version["name"]).to_owned()).collect(),
+            versions: served(&crd["spec"]).map(|version| text(&version["name"]).to_owned()).collect(),
         });
     }
     if let Some(unused) =
@@ -87,12 +88,12 @@ impl<'a> Walk<'a> {
     fn kind(&mut self, name: &str, crd: &Value) -> Result<Vec<Line>> {
         let stored = served(crd).find(|version| version["storage"] == true);
         let version = stored.with_context(|| format!("{name} has no storage version"))?;
-        word(&version["name"]).clone_into(&mut self.version);
+        text(&version["name"]).clone_into(&mut self.version);
         let resource = Line::new("!resource").value("storage", &self.version);
         let short_name = crd["names"]["shortNames"][0].as_str();
         let mut lines = vec![short_name.into_iter().fold(resource, |line, short| line.value("shortName", short))];
         for version in served(crd) {
-            let mut line = Line::new(word(&version["name"]));
+            let mut line = Line::new(text(&version["name"]));
             for part in ["spec", "status"] {
                 let path = format!("{name}.{part}");
                 let schema = &version["schema"]["openAPIV3Schema"]["properties"][part];
@@ -100,14 +101,14 @@ impl<'a> Walk<'a> {
             }
             lines.push(line);
         }
-        lines.extend(list(&version["additionalPrinterColumns"]).iter().map(|column| {
-            let line = Line::new("!column").word(word(&column["name"])).value("type", word(&column["type"]));
-            line.value("path", word(&column["jsonPath"])).flag("wide", column["priority"] == 1)
+        lines.extend(items(&version["additionalPrinterColumns"]).iter().map(|column| {
+            let line = Line::new("!column").word(text(&column["name"])).value("type", text(&column["type"]));
+            line.value("path", text(&column["jsonPath"])).flag("wide", column["priority"] == 1)
         }));
         Ok(lines)
     }
 
-    /// Returns the id of the object.
+    /// Adds an object to the group's text, and returns its id.
     fn object(&mut self, name: &str, path: &str, schema: &Value) -> Result<String> {
         let mut fields = Vec::new();
         let mut properties: BTreeMap<_, _> =
@@ -119,7 +120,7 @@ impl<'a> Walk<'a> {
             }
         }
         for (name, property) in properties {
-            let is_required = list(&schema["required"]).iter().any(|required| required == name);
+            let is_required = items(&schema["required"]).iter().any(|required| required == name);
             fields.push(self.field(name, &format!("{path}.{name}"), property, is_required)?);
         }
         Ok(self.objects.add(name, &self.version, Content::from(fields).text()?))
@@ -131,7 +132,7 @@ impl<'a> Walk<'a> {
         let is_optional = default.is_some() || correction.is_some_and(|correction| correction.optional);
         let keys = match correction.filter(|correction| !correction.list_keys.is_empty()) {
             Some(correction) => correction.list_keys.join(","),
-            None => list(&schema["x-kubernetes-list-map-keys"]).iter().map(word).collect::<Vec<_>>().join(","),
+            None => items(&schema["x-kubernetes-list-map-keys"]).iter().map(text).collect::<Vec<_>>().join(","),
         };
         let element = element(schema);
         let is_int_or_string = element["x-kubernetes-int-or-string"] == true;
@@ -164,7 +165,7 @@ impl<'a> Walk<'a> {
         if let Some(keyword) = keywords.find(|keyword| !KEYWORDS.split(' ').any(|known| known == *keyword)) {
             bail!("{path} has {keyword}, which the catalog cannot express");
         }
-        Ok(match (word(&schema["type"]), &schema["additionalProperties"]) {
+        Ok(match (text(&schema["type"]), &schema["additionalProperties"]) {
             ("", _) => "any".to_owned(),
             ("object", _) if schema["x-kubernetes-preserve-unknown-fields"] == true => "{any}".to_owned(),
             ("array", _) => format!("[{}]", self.shape(name, path, &schema["items"])?),
@@ -181,7 +182,7 @@ fn matches(key: &str, path: &str) -> bool {
 }
 
 fn served(crd: &Value) -> impl Iterator<Item = &Value> {
-    list(&crd["versions"]).iter().filter(|version| version["served"] == true)
+    items(&crd["versions"]).iter().filter(|version| version["served"] == true)
 }
 
 fn element(schema: &Value) -> &Value {
@@ -191,7 +192,7 @@ fn element(schema: &Value) -> &Value {
 fn limits(schema: &Value, element: &Value) -> Limits {
     let plain = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
     Limits {
-        values: list(&element["enum"]).iter().map(plain).collect(),
+        values: items(&element["enum"]).iter().map(plain).collect(),
         pattern: element["pattern"].as_str().map(str::to_owned),
         minimum: element["minimum"].as_number().cloned(),
         maximum: element["maximum"].as_number().cloned(),
@@ -201,12 +202,4 @@ fn limits(schema: &Value, element: &Value) -> Limits {
         max_items: schema["maxItems"].as_u64(),
         ..Limits::default()
     }
-}
-
-fn list(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
-}
-
-fn word(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
 }

@@ -47,13 +47,13 @@ const METADATA_FIELDS: [&str; 5] = ["annotations", "creationTimestamp", "labels"
 /// One embedded object.
 #[derive(Clone, Debug)]
 pub struct Entry {
-    /// Its index in `spec.resources`.
+    /// The object's index in its holder's `spec.resources`.
     pub position: usize,
-    /// Its kind.
+    /// The object's kind.
     pub kind: &'static Kind,
     /// The version that it is written for.
     pub version: &'static Version,
-    /// Its manifest. A field that is null must be absent, whoever has set it.
+    /// The object's manifest. A field that is null must be absent, whoever has set it.
     pub object: Value,
     /// The annotations in it that are its holder's.
     pub(super) inherited: Vec<&'static str>,
@@ -157,7 +157,7 @@ impl Embedded {
 }
 
 impl Entry {
-    /// `metadata.name`.
+    /// The object's `metadata.name`.
     pub fn name(&self) -> &str {
         self.object["metadata"]["name"].as_str().unwrap_or_default()
     }

@@ -112,7 +112,7 @@ fn overrides(overrides: &Overrides) -> Map<String, Value> {
     all
 }
 
-/// With numbers for quantities, and without what is zero or false.
+/// The declared settings, with numbers in place of quantities, and without those that are zero or false.
 fn settings(declared: &Map<String, Value>) -> Map<String, Value> {
     (declared.iter())
         .filter_map(|(key, value)| Some((key.clone(), value.as_str().map_or_else(|| Some(value.clone()), quantity)?)))

@@ -82,7 +82,7 @@ pub(crate) fn fnv1a(text: &str) -> u32 {
     text.bytes().fold(0x811c_9dc5, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193))
 }
 
-pub(super) fn fill(text: &mut String, default: impl Into<String>) {
+pub(crate) fn fill(text: &mut String, default: impl Into<String>) {
     if text.is_empty() {
         *text = default.into();
     }
@@ -149,7 +149,7 @@ pub(super) fn is_default_name(given: &str, name: &str) -> bool {
     ["subnet", "natgw", "nsg", "routetable"].contains(&kind)
 }
 
-/// With `has_gateway_in_force`, the subnet exists, and keeps its gateway or its lack of one.
+/// Fills in a subnet of the nodes. With `has_gateway_in_force` it exists, and keeps its gateway or its lack of one.
 fn node_subnet(subnet: &mut Subnet, prefix: &str, suffix: &str, block: &str, has_gateway_in_force: bool) {
     fill(&mut subnet.name, format!("{prefix}-subnet{suffix}"));
     fill_blocks(&mut subnet.cidr_blocks, block);
@@ -259,7 +259,7 @@ fn outbound_balancers(network: &mut Network, Seed { name, in_force, .. }: Seed<'
     }
 }
 
-/// Its type, SKU and frontends are not the user's to choose.
+/// Fills in an outbound load balancer, whose type, SKU and frontends are not the user's to choose.
 fn outbound_balancer(balancer: &mut Balancer, address: &str, in_force: &InForce) {
     balancer.kind.clear();
     balancer.sku.clear();

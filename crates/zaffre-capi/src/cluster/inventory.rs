@@ -115,11 +115,3 @@ pub(super) fn found<'f>(facts: &'f Facts, kind: Kind, id: &ArmId) -> Option<&'f 
         Answer::NotFound => None,
     }
 }
-
-pub(super) fn items(list: &Value) -> &[Value] {
-    list.as_array().map_or(&[], Vec::as_slice)
-}
-
-pub(super) fn id_of(body: &Value) -> Option<ArmId> {
-    body["id"].as_str()?.parse().ok()
-}

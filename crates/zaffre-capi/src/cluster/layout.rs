@@ -84,7 +84,7 @@ impl Layout {
         &self.spec.network_spec
     }
 
-    /// None where the control plane is managed elsewhere.
+    /// The load balancer of the API server; none where the control plane is managed elsewhere.
     pub fn api_balancer(&self) -> Option<&Balancer> {
         self.network().api_server_lb.as_ref()
     }
@@ -98,7 +98,7 @@ impl Layout {
         subnets.get(defaults::control_plane_position(subnets)?)
     }
 
-    /// Whether it is the default subnet of the nodes, which no user has declared. zaffre stores it with its id.
+    /// Whether a subnet is the default one of the nodes, which no user has declared. zaffre stores it with its id.
     pub fn implies(&self, subnet: &Subnet) -> bool {
         let declares_it = |declared: &Subnet| {
             declared.id.is_empty()

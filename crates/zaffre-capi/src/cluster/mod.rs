@@ -29,12 +29,13 @@ mod workloads;
 
 pub use checks::check_cluster;
 pub use cloud_config::{SignedIn, cloud_provider_config, user_identity_query};
-pub(crate) use defaults::{INTERNAL_ADDRESS, fnv1a};
+pub(crate) use defaults::{INTERNAL_ADDRESS, fill, fnv1a};
 pub(crate) use in_force::IN_FORCE;
 pub(crate) use inventory::Inventory;
-use inventory::{found, id_of, items};
+use inventory::found;
 pub(crate) use layout::{Layout, id_under};
 pub(crate) use part::NETWORK_VERSION;
 pub use publish::cluster_defaults;
 pub use recipe::ClusterRecipe;
 pub use teardown::ClusterTeardown;
+use zaffre_model::json::{id_of, items};

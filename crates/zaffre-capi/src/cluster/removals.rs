@@ -24,7 +24,7 @@ pub(super) struct Removals<'a> {
     pub layout: &'a Layout,
     /// One with tags goes only if they make it the cluster's, and a peering only if it leads from or to its VNet.
     pub targets: Vec<(Kind, ArmId)>,
-    /// Those of the targets that go although they lack the cluster's tags, since the caller knows them otherwise.
+    /// The targets that go although they lack the cluster's tags, since the caller knows them otherwise.
     pub vouched_for: Vec<ArmId>,
 }
 

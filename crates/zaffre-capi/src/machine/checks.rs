@@ -45,7 +45,7 @@ pub fn check_machine(object: &Value, _: Gates) -> Vec<Mistake> {
     checks.mistakes
 }
 
-/// The same for a pool's spec, which has the identity at its top and all else in its template.
+/// The mistakes in a pool's spec, which has the identity at its top and all else in its template.
 pub(super) fn check_scale_set(spec: &Spec) -> Vec<Mistake> {
     let mut checks = Checks { root: "spec", mistakes: Vec::new() };
     checks.identity(spec, false);
@@ -236,7 +236,7 @@ impl Checks {
     }
 }
 
-/// Whether it holds the name of a key type, and after it a key that starts with that name.
+/// Whether base64 text holds the name of a key type, and after it a key that starts with that name.
 fn is_ssh_public_key(encoded: &str) -> bool {
     let Some(line) = super::profile::decode_key(encoded) else { return false };
     let words: Vec<_> = line.split_whitespace().collect();

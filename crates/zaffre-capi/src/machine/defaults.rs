@@ -7,15 +7,10 @@ use super::spec::{Identity, Interface, Spec};
 use super::subject::Subject;
 use super::{Machine, generated, text};
 use crate::Context;
+use crate::cluster::fill;
 use crate::cluster::spec::SubnetRole;
 
 const CONTRIBUTOR: &str = "b24988ac-6180-42a0-ab88-20f7382dd24c";
-
-fn fill(field: &mut String, default: &str) {
-    if field.is_empty() {
-        default.clone_into(field);
-    }
-}
 
 /// Fills in what follows from the spec alone.
 pub(super) fn apply_own(spec: &mut Spec) {
@@ -49,12 +44,12 @@ pub(super) fn apply_own(spec: &mut Spec) {
 /// Fills in what follows from the machine's place in its cluster.
 pub(super) fn apply_placed(subject: &mut Subject) {
     let Subject { spec, layout, id, is_control_plane, .. } = subject;
-    fill(&mut spec.profile.ssh_public_key, &generated::ssh_public_key(id));
+    fill(&mut spec.profile.ssh_public_key, generated::ssh_public_key(id));
     if let Some(role) = &mut spec.system_assigned_identity_role {
         let subscription = &layout.subscription;
         let contributor = format!("{subscription}/providers/Microsoft.Authorization/roleDefinitions/{CONTRIBUTOR}");
-        fill(&mut role.name, &generated::role_assignment_name(id));
-        fill(&mut role.scope, &format!("{subscription}/"));
+        fill(&mut role.name, generated::role_assignment_name(id));
+        fill(&mut role.scope, format!("{subscription}/"));
         fill(&mut role.definition_id, &contributor);
     }
     let with_role = |role| layout.network().subnets.iter().filter(|subnet| subnet.role == role).collect::<Vec<_>>();

@@ -52,7 +52,7 @@ fn inspect(extension: &Extension, live: &Value, round: &mut Round<'_>) -> Step {
     Ok(())
 }
 
-/// With null for what is not set.
+/// The `properties` of an extension in ARM's body, with null for what is not set.
 pub(super) fn properties(extension: &Extension) -> Value {
     let Extension { name, publisher, version, settings, protected_settings } = extension;
     json!({

@@ -21,6 +21,7 @@ mod tests;
 mod virtual_machine;
 
 use serde_json::Value;
+use zaffre_model::json::{items, text};
 
 pub use self::checks::check_machine;
 pub use self::defaults::machine_defaults;
@@ -36,9 +37,9 @@ const NETWORK_VERSION: &str = "2023-05-01";
 pub struct Machine<'a> {
     /// Cluster API's Machine; null once it is gone.
     pub machine: &'a Value,
-    /// Its AzureMachine.
+    /// The Machine's AzureMachine.
     pub azure_machine: &'a Value,
-    /// None while the Secret cannot be read.
+    /// The machine's bootstrap data; none while the Secret cannot be read.
     pub bootstrap: Option<Bootstrap<'a>>,
 }
 
@@ -51,26 +52,12 @@ pub struct Bootstrap<'a> {
     pub secret_uid: &'a str,
 }
 
-fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
-}
-
-fn items(list: &Value) -> &[Value] {
-    list.as_array().map_or(&[], Vec::as_slice)
-}
-
 fn given(text: &str) -> Option<&str> {
     Some(text).filter(|text| !text.is_empty())
 }
 
-/// `body` without its null fields, at any depth.
-fn without_nulls(body: Value) -> Value {
-    match body {
-        Value::Object(fields) => {
-            let set = fields.into_iter().filter(|(_, value)| !value.is_null());
-            set.map(|(key, value)| (key, without_nulls(value))).collect()
-        }
-        Value::Array(items) => items.into_iter().map(without_nulls).collect(),
-        other => other,
-    }
+/// A body without its null fields, at any depth.
+fn without_nulls(mut body: Value) -> Value {
+    zaffre_plan::drop_nulls(&mut body);
+    body
 }

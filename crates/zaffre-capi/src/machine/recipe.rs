@@ -32,7 +32,7 @@ pub struct MachineRecipe {
 }
 
 impl MachineRecipe {
-    /// Without bootstrap data it makes no VM, but keeps up one that exists.
+    /// The recipe of a machine. Without bootstrap data it makes no VM, but keeps up one that exists.
     pub fn new(context: Context<'_>, machine: Machine<'_>, memories: &Memories) -> Result<Self, Problem> {
         let subject = Subject::new(context, machine, memories)?;
         let mut creation = None;
@@ -125,7 +125,7 @@ impl MachineRecipe {
         all([surroundings, identities, role::keep(subject, machine, round), extensions::keep(subject, size, round)])
     }
 
-    /// `Failed` is the state of the last operation on a VM, such as attaching a volume, and the VM may well be running.
+    /// The steps for a VM that shows `Failed`. That tells of its last operation, and the VM may well be running.
     fn after_failure(&self, size: Option<Sku<'_>>, round: &mut Round<'_>) -> Step {
         let subject = &self.subject;
         // A failed extension fails its VM too, and tells more.

@@ -52,7 +52,7 @@ pub(super) fn keep(subject: &Subject, machine: &Value, round: &mut Round<'_>) ->
     kept.map(drop)
 }
 
-/// `machine` is the VM, if it is still there.
+/// Deletes the role assignment if it is the machine's. `machine` is the body of the VM, if that is still there.
 pub(super) fn remove(subject: &Subject, machine: Option<&Value>, memories: &Memories, round: &mut Round<'_>) -> Step {
     let Some((id, _)) = assignment(subject) else { return Ok(()) };
     let is_remembered = memories.get(&id).is_some_and(|memory| memory.intent.is_some());

@@ -17,7 +17,7 @@ pub(super) const AVAILABILITY_SET: &str = "Microsoft.Compute/availabilitySets";
 pub(super) struct Subject {
     pub layout: Layout,
     pub spec: Spec,
-    /// Of the virtual machine, or of the scale set.
+    /// The id of the virtual machine, or of the scale set.
     pub id: ArmId,
     pub is_control_plane: bool,
     pub zone: Option<String>,

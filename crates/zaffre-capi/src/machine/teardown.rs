@@ -63,7 +63,7 @@ impl MachineTeardown {
         all([remove_all(PUBLIC_ADDRESS, address, round), remove_all(ssh_rule::CONDITION, rule, round)])
     }
 
-    /// Only the disks of the spec: those of volumes belong to their claims.
+    /// Deletes the disks of the spec. The disks of volumes stay, since they belong to their claims.
     fn disks(&self, saw_machine: bool, round: &mut Round<'_>) -> Step {
         let subject = &self.subject;
         let is_remembered = self.memories.get(&subject.id).is_some_and(|memory| memory.intent.is_some());
@@ -86,7 +86,7 @@ impl MachineTeardown {
         remove_all(DISKS, removals, round)
     }
 
-    /// Each machine looks only after its own VM has gone, so the last of a set finds it empty.
+    /// Deletes the empty availability sets. A machine looks only after its own VM has gone, so the last finds its set empty.
     fn availability_sets(&self, machine: Option<&Value>, round: &mut Round<'_>) -> Step {
         let remembered = self.memories.keys().filter(|id| id.is_of_type(AVAILABILITY_SET)).cloned();
         let shown = machine.and_then(|machine| text(&machine["properties"]["availabilitySet"]["id"]).parse().ok());

@@ -4,6 +4,7 @@
 //! cluster that names none has the same one. So it takes further evidence that the record was made for this cluster.
 
 use serde_json::Value;
+use zaffre_model::json::id_of;
 use zaffre_model::names::CLUSTER_TAG;
 use zaffre_model::{ArmId, ClusterTags, Query, tag};
 
@@ -25,21 +26,21 @@ pub(super) enum Claim {
 /// What Azure shows of a cluster's past. It is looked up only for an unmarked record with the cluster's address.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Past {
-    /// Its load balancer was there before this object, and zaffre did not sign it. So CAPZ wrote its record.
+    /// The cluster's load balancer was there before this object, and zaffre did not sign it. So CAPZ wrote its record.
     pub ran_under_capz: bool,
     /// A link with the tag of its name leads to a VNet that is not its own, so the tags of that name are another's.
     pub has_namesake: bool,
 }
 
 impl Zone<'_> {
-    /// `zone` is the body of the zone that holds the record.
+    /// Whose a record is. `zone` is the body of the zone that holds the record.
     pub(super) fn claim(&self, record: &Value, zone: &Value, past: Past) -> Claim {
         if let Some(owner) = marks::owner(record) {
             // Two clusters that name one load balancer have one mark, though only one of them can have the balancer.
             let has_our_name = marks::cluster(record).is_none_or(|name| name == self.member.owner.name);
             return if owner == self.owner_mark() && has_our_name { Claim::Own } else { Claim::Foreign };
         }
-        let id = marks::id(record);
+        let id = id_of(record);
         let is_managed = id.as_ref().is_some_and(|id| self.neighbours.manager_of(id).is_some());
         let may_be_of_a_cluster = marks::is_from_capz(record) && !is_managed;
         if may_be_of_a_cluster && self.settings.is_default {

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
+use zaffre_model::json::id_of;
 use zaffre_model::{ArmId, Memory, Problem, Purpose, Reason};
 
 use super::claim::Claim;
@@ -76,12 +77,12 @@ impl<'a> Visit<'a, '_> {
     }
 
     fn remove_each(&mut self, resources: &[&Value]) -> Step {
-        gravest(resources.iter().filter_map(|seen| Some(self.remove(&marks::id(seen)?, seen))))
+        gravest(resources.iter().filter_map(|seen| Some(self.remove(&id_of(seen)?, seen))))
     }
 
     /// Whether the engine will not delete it, as under a policy that keeps resources.
     pub(super) fn is_released(&self, resource: &Value) -> bool {
-        marks::id(resource).is_some_and(|id| self.round.facts.released.contains(&id))
+        id_of(resource).is_some_and(|id| self.round.facts.released.contains(&id))
     }
 
     /// Leaves the zones that the cluster has written to before its settings named another.

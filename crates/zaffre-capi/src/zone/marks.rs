@@ -3,6 +3,7 @@
 use std::net::IpAddr;
 
 use serde_json::{Value, json};
+use zaffre_model::json::{id_of, items};
 use zaffre_model::{ArmId, ClusterTags, Digest};
 
 use super::Zone;
@@ -10,13 +11,13 @@ use super::settings::USUAL_NAME;
 
 const OWNER: &str = "zaffreowner";
 const CLUSTER: &str = "zaffrecluster";
-/// Only on a record that was created since clusters sign their links.
+/// The mark that only a record has which was created since clusters sign their links.
 pub(super) const SIGNATURE: &str = "zaffresignature";
-/// On a resource group that is about to be deleted, with its zone.
+/// The tag on a resource group that is about to be deleted, with its zone.
 pub(super) const CLOSING_TAG: &str = "zaffre-closing";
 
 impl Zone<'_> {
-    /// Unique in Azure, and unchanged by a move.
+    /// The mark of the cluster on its record. It is unique in Azure, and a move does not change it.
     pub(super) fn owner_mark(&self) -> String {
         hash(&self.member.balancer)
     }
@@ -58,16 +59,13 @@ pub(super) fn holder(record: &Value) -> String {
 }
 
 pub(super) fn addresses(record: &Value) -> impl Iterator<Item = IpAddr> {
-    [("aRecords", "ipv4Address"), ("aaaaRecords", "ipv6Address")].into_iter().flat_map(|(list, key)| {
-        record["properties"][list]
-            .as_array()
-            .into_iter()
-            .flatten()
-            .filter_map(move |item| item[key].as_str()?.parse().ok())
+    let lists = [("aRecords", "ipv4Address"), ("aaaaRecords", "ipv6Address")].into_iter();
+    lists.flat_map(|(list, key)| {
+        items(&record["properties"][list]).iter().filter_map(move |item| item[key].as_str()?.parse().ok())
     })
 }
 
-/// An unmarked `apiserver`, which CAPZ may be running.
+/// Whether the record is an unmarked `apiserver`, which CAPZ may be running.
 pub(super) fn is_from_capz(record: &Value) -> bool {
     owner(record).is_none() && name(record).eq_ignore_ascii_case(USUAL_NAME) && is_of_type(record, &["A", "AAAA"])
 }
@@ -75,10 +73,6 @@ pub(super) fn is_from_capz(record: &Value) -> bool {
 /// Whether a zone or link has some cluster's ownership tag.
 pub fn is_tagged(resource: &Value) -> bool {
     ClusterTags::owners_of(resource).next().is_some()
-}
-
-pub(super) fn id(resource: &Value) -> Option<ArmId> {
-    resource["id"].as_str()?.parse().ok()
 }
 
 pub(super) fn name(resource: &Value) -> &str {
@@ -105,7 +99,7 @@ pub(super) fn serves(resource: &Value) -> bool {
 
 /// The VNet that a link leads to.
 pub fn vnet_of(link: &Value) -> Option<ArmId> {
-    id(&link["properties"]["virtualNetwork"])
+    id_of(&link["properties"]["virtualNetwork"])
 }
 
 pub(super) fn links_to(link: &Value, vnet: &ArmId) -> bool {

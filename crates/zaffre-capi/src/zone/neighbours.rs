@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 use zaffre_model::ArmId;
+use zaffre_model::json::id_of;
 
 use super::step::Visit;
 use super::{Zone, marks};
@@ -30,7 +31,7 @@ pub enum Serving {
 /// Looks among a zone's `links` for one that bears on the link `id`, whose body is to be `wanted`.
 pub fn serving_link(id: &ArmId, wanted: &Value, links: &[Value]) -> Serving {
     let mut of_clusters = links.iter().filter(|link| marks::is_tagged(link) && marks::serves(link));
-    let has_our_name = |link: &&Value| marks::id(link).as_ref() == Some(id);
+    let has_our_name = |link: &&Value| id_of(link).as_ref() == Some(id);
     match of_clusters.clone().find(|link| marks::vnet_of(link) == marks::vnet_of(wanted)) {
         Some(link) if has_our_name(&link) => Serving::Unaffected,
         Some(link) => Serving::Under(marks::name(link).to_owned()),

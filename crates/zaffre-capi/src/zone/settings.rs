@@ -32,7 +32,7 @@ const LONGEST_HOST: usize = 253;
 pub(super) struct Settings {
     pub zone: ArmId,
     pub group: ArmId,
-    /// It has CAPZ's default name and place.
+    /// The zone has CAPZ's default name and place.
     pub is_default: bool,
     /// The VNets to link; none under `links: none`.
     pub vnets: Option<Vec<ArmId>>,

@@ -14,7 +14,7 @@ fn id(subscription: &str, rest: &str) -> String {
     format!("/subscriptions/{subscription}/resourceGroups/{}", rest.replacen('/', "/providers/Microsoft.Network/", 1))
 }
 
-/// Each annotation is named by what follows `zaffre.dev/private-dns-`.
+/// A private AzureCluster with annotations, each of which is named by what follows `zaffre.dev/private-dns-`.
 fn azure_cluster(annotations: &[(&str, &str)]) -> Value {
     let network = json!({
         "apiServerLB": {"type": "Internal"}, "privateDNSZoneName": "k8s.test", "privateDNSZoneResourceGroup": "dns",

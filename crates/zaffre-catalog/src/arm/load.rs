@@ -121,7 +121,6 @@ impl Provider {
                     required: line.flag("required"),
                     read_only: line.flag("readOnly"),
                     write_only: line.flag("writeOnly"),
-                    deploy_time: line.flag("deployTime"),
                     sensitive: line.flag("sensitive"),
                 }),
             }

@@ -18,7 +18,7 @@ pub struct ResourceType {
     pub name: &'static str,
     /// The api-version.
     pub api_version: &'static str,
-    /// Where it can be written.
+    /// Where the type can be written.
     pub scopes: Scopes,
     /// The only name that ARM accepts, if there is just one.
     pub fixed_name: Option<&'static str>,
@@ -58,7 +58,7 @@ pub struct Scopes {
 pub struct Action {
     /// The last segment of its URL.
     pub name: &'static str,
-    /// What it answers.
+    /// What the action answers.
     pub output: Shape,
 }
 
@@ -155,16 +155,14 @@ pub struct Variant {
 pub struct Property {
     /// The JSON key.
     pub name: &'static str,
-    /// What it holds.
+    /// What the property holds.
     pub shape: Shape,
-    /// A PUT must give it.
+    /// A PUT must give the property.
     pub required: bool,
-    /// Only ARM sets it.
+    /// Only ARM sets the property.
     pub read_only: bool,
-    /// ARM never returns it.
+    /// ARM never returns the property.
     pub write_only: bool,
-    /// It is fixed at deploy time.
-    pub deploy_time: bool,
-    /// It is, or its elements are, secret.
+    /// The property, or each of its elements, is a secret.
     pub sensitive: bool,
 }

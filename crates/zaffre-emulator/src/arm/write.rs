@@ -12,15 +12,6 @@ use crate::store::Presence;
 use crate::{Cloud, Effect, Form, Refusal, habits, json};
 
 impl Cloud {
-    pub(super) fn serve_put(
-        &mut self,
-        call: &Call,
-        id: &Id,
-        definition: Option<&'static ResourceType>,
-    ) -> Result<Answer, Refusal> {
-        self.write(call, id, call.object()?, definition)
-    }
-
     pub(super) fn serve_patch(
         &mut self,
         call: &Call,
@@ -38,7 +29,8 @@ impl Cloud {
         self.write(call, id, body, definition)
     }
 
-    fn write(
+    /// Serves a PUT of this body, which for a PATCH is the merged one.
+    pub(super) fn write(
         &mut self,
         call: &Call,
         id: &Id,

@@ -18,7 +18,7 @@ struct Holder<'a> {
     manifest: &'a Manifest,
     part: Part,
     namespace: &'a str,
-    /// Its Cluster or its MachinePool; null if the files lack it.
+    /// The holder's Cluster or MachinePool; null if the files lack it.
     owner: &'a Value,
     embedded: Embedded,
 }
@@ -136,7 +136,7 @@ impl<'a> Holder<'a> {
         self.owner.pointer(field).and_then(Value::as_str).or_else(|| contract::cluster_of(&self.manifest.object))
     }
 
-    /// Gives the pool unless it has a mistake, which its cluster would only repeat.
+    /// Completes the holder's agent pool, and gives it unless it has a mistake, which its cluster would only repeat.
     fn complete_pool(&mut self, variables: &Variables) -> Result<Option<Entry>, Mistake> {
         let entry = self.embedded.main(aks::agent_pool())?;
         aks::complete_pool(entry, self.owner, false)?;

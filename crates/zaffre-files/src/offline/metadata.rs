@@ -3,6 +3,7 @@
 use serde_json::{Map, Value};
 use zaffre_catalog::Version;
 use zaffre_manifest::Manifest;
+use zaffre_model::names::is_object_name;
 use zaffre_model::{Mistake, MistakeKind};
 use zaffre_object::annotation::{self, Holder};
 
@@ -50,13 +51,16 @@ pub(super) fn check(manifest: &Manifest, version: &Version, review: &mut Review)
     }
     match manifest.name() {
         None => review.refuse_field(manifest, "metadata.name", Mistake::missing()),
-        Some(name) if !is_subdomain(name) => {
+        Some(name) if !is_object_name(name) => {
             let rule = "lower-case letters and digits, with - and . only between them";
             review.refuse_field(manifest, "metadata.name", format!("must be up to {LONGEST_NAME} {rule}"));
         }
         Some(_) => {}
     }
-    if manifest.namespace().is_some_and(|name| name.len() > LONGEST_LABEL || !is_dns_label(name)) {
+    if manifest
+        .namespace()
+        .is_some_and(|name| name.len() > LONGEST_LABEL || name.contains('.') || !is_object_name(name))
+    {
         let rule = "lower-case letters and digits, with - only between them";
         review.refuse_field(manifest, "metadata.namespace", format!("must be up to {LONGEST_LABEL} {rule}"));
     }
@@ -82,7 +86,7 @@ pub(super) fn check_entries(manifest: &Manifest, review: &mut Review) {
 fn entry_fault(key: &str, value: &Value, is_label: bool) -> Option<Mistake> {
     let rule = || format!("up to {LONGEST_LABEL} letters and digits, with -, _ and . only between them");
     let (prefix, name) = key.split_once('/').map_or((None, key), |(prefix, name)| (Some(prefix), name));
-    let is_prefix = |prefix: &str| is_subdomain(&if is_label { prefix.to_owned() } else { prefix.to_lowercase() });
+    let is_prefix = |prefix: &str| is_object_name(&if is_label { prefix.to_owned() } else { prefix.to_lowercase() });
     match value {
         _ if !is_word(name) || !prefix.is_none_or(is_prefix) => {
             Some(format!("the key must be {}, after an optional domain and a slash", rule()).into())
@@ -95,22 +99,12 @@ fn entry_fault(key: &str, value: &Value, is_label: bool) -> Option<Mistake> {
     }
 }
 
-fn is_subdomain(name: &str) -> bool {
-    name.len() <= LONGEST_NAME && name.split('.').all(is_dns_label)
-}
-
-fn is_dns_label(name: &str) -> bool {
-    is_joined_by(&['-'], name) && !name.contains(|letter: char| letter.is_ascii_uppercase())
-}
-
 fn is_word(text: &str) -> bool {
-    text.len() <= LONGEST_LABEL && is_joined_by(&['-', '_', '.'], text)
-}
-
-fn is_joined_by(signs: &[char], text: &str) -> bool {
-    !text.is_empty()
-        && text.trim_matches(signs) == text
-        && text.chars().all(|letter| letter.is_ascii_alphanumeric() || signs.contains(&letter))
+    let is_plain = |letter: char| letter.is_ascii_alphanumeric();
+    let has_plain_ends = text.starts_with(is_plain) && text.ends_with(is_plain);
+    text.len() <= LONGEST_LABEL
+        && has_plain_ends
+        && text.chars().all(|letter| is_plain(letter) || "-_.".contains(letter))
 }
 
 /// Reports the annotations and labels that the operator would refuse, and those that it would pass over for a slip in the name.

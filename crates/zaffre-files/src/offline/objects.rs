@@ -21,7 +21,7 @@ use super::{Unknown, embedded, kinds, metadata, placeholders, stored};
 pub struct Resource {
     /// The object, and its place in the files.
     pub manifest: Manifest,
-    /// Its place in the order of the files.
+    /// The object's place in the order of the files.
     pub position: usize,
     /// The fields whose Secret or ConfigMap has no value to read in the files. The recipe leaves them out.
     pub unknown: Vec<Unknown>,

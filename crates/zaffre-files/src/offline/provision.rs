@@ -9,7 +9,7 @@ use zaffre_capi::{
     Bootstrap, ClusterRecipe, Context, Gates, Machine, MachineRecipe, Memories, Report, check_cluster, check_machine,
 };
 use zaffre_manifest::{Manifest, Variables};
-use zaffre_model::{Problem, Recipe};
+use zaffre_model::{Mistake, Problem, Recipe};
 use zaffre_plan::Input;
 
 use super::review::{Level, Review};
@@ -22,12 +22,12 @@ const POOL: &str = "AzureMachinePool";
 #[derive(Clone)]
 pub struct Provision {
     pub resource: Resource,
-    /// Null if the files lack it.
+    /// The Cluster; null if the files lack it.
     pub cluster: Value,
     pub azure_cluster: Value,
     pub subscription: String,
     pub gates: Gates,
-    /// For an AzureMachine or an AzureMachinePool.
+    /// What an AzureMachine or an AzureMachinePool needs beyond its cluster.
     pub node: Option<Node>,
 }
 
@@ -49,7 +49,7 @@ impl Provision {
         })
     }
 
-    /// Whether it is a machine or a pool whose bootstrap data the files do not give.
+    /// Whether the object is a machine or a pool whose bootstrap data the files do not give.
     pub fn lacks_bootstrap(&self) -> bool {
         self.node.as_ref().is_some_and(|node| node.bootstrap.is_none())
     }
@@ -80,11 +80,11 @@ fn as_pool(Machine { machine, azure_machine, bootstrap }: Machine<'_>) -> Pool<'
 
 /// The objects of Cluster API in the files.
 pub(super) struct Family<'a> {
-    /// Those of the catalog's kinds.
+    /// The objects of the catalog's kinds.
     pub resources: &'a [Resource],
     /// Clusters, Machines, MachinePools and Secrets.
     pub others: &'a [Manifest],
-    /// Of the clusters that name none.
+    /// The subscription of the clusters that name none.
     pub subscription: Option<&'a str>,
     pub variables: &'a Variables,
     pub gates: Gates,
@@ -172,10 +172,13 @@ impl<'a> Family<'a> {
             (Some(cluster), _) => cluster,
             (None, [only]) if cluster_name.is_none() || only.cluster.is_null() => only,
             _ => {
-                let message = cluster_name.map_or_else(
-                    || format!("its AzureCluster is not known; add it to the files, and set the label {CLUSTER_NAME}"),
-                    |name| format!("the files have no AzureCluster for its Cluster {name:?} in this namespace"),
-                );
+                let advice = format!("add it to the files, and set the label {CLUSTER_NAME}");
+                let message = match cluster_name {
+                    Some(name) => {
+                        format!("the files have no AzureCluster for its Cluster {name:?} in this namespace").into()
+                    }
+                    None => Mistake::advised("its AzureCluster is not known", advice),
+                };
                 review.add(&resource.manifest, Level::Outside, message);
                 return None;
             }

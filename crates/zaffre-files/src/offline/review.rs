@@ -12,11 +12,11 @@ use zaffre_model::Mistake;
 pub enum Level {
     /// Kubernetes or the operator would refuse it.
     Mistake,
-    /// It needs something that the files lack, and that a cluster may have.
+    /// The object needs something that the files lack, and that a cluster may have.
     Outside,
-    /// It would be accepted, but is hardly what was meant.
+    /// The object would be accepted, but is hardly what was meant.
     Doubt,
-    /// It explains what is rendered, and is no fault of the files.
+    /// The finding explains what is rendered, and is no fault of the files.
     Aside,
 }
 

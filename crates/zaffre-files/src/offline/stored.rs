@@ -26,7 +26,7 @@ pub enum Why {
 /// A field whose value is in a Secret or a ConfigMap that cannot be read from the files.
 #[derive(Clone)]
 pub struct Unknown {
-    /// Its path, such as `spec.administratorLoginPassword`.
+    /// The field's path, such as `spec.administratorLoginPassword`.
     pub field: String,
     pub input: Dependency,
     pub why: Why,

@@ -29,9 +29,9 @@ const MAX_BYTES: usize = 1024 * 1024;
 /// Everything that one object exports.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Exports {
-    /// By name.
+    /// The Secrets to write, by name.
     pub secrets: BTreeMap<String, Export>,
-    /// By name.
+    /// The ConfigMaps to write, by name.
     pub config_maps: BTreeMap<String, Export>,
 }
 
@@ -65,7 +65,7 @@ impl Exports {
 
 /// How far collecting has come.
 pub(crate) enum Collected {
-    /// These must be answered first.
+    /// Azure must answer these queries first.
     Needs(Vec<Query>),
     Done(Exports),
 }
@@ -74,7 +74,7 @@ pub(crate) enum Collected {
 pub(crate) struct Requests {
     kind: &'static Kind,
     version: &'static Version,
-    /// Null if nothing is asked for.
+    /// The object that expressions read; null if it asks for no export.
     object: Value,
     wanted: Vec<Request>,
     /// The targets with their labels and annotations, and no data yet.

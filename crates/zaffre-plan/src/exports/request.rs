@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 use zaffre_catalog::Output;
+use zaffre_model::names::is_object_name;
 use zaffre_model::{Mistake, Problem};
 
 use super::expression::Expression;
@@ -26,7 +27,7 @@ pub(super) enum Source {
 
 /// One value, or one map of values, to export.
 pub(super) struct Request {
-    /// Its path in the object.
+    /// The path of the request in the object.
     pub(super) field: String,
     pub(super) store: Store,
     pub(super) name: String,
@@ -57,7 +58,7 @@ impl Request {
 struct Entry<'a> {
     field: String,
     store: Store,
-    /// None for an expression.
+    /// The name of the kind's output that the entry asks for; none for an expression.
     output: Option<&'a str>,
     given: &'a Value,
 }
@@ -130,15 +131,6 @@ fn checked(subject: &Subject, Entry { field, store, output, given }: Entry) -> R
     };
     let (labels, annotations) = (texts("labels"), texts("annotations"));
     Ok(Request { field, store, name: name.to_owned(), key: key.map(str::to_owned), labels, annotations, source })
-}
-
-fn is_object_name(name: &str) -> bool {
-    let is_label = |label: &str| {
-        !label.is_empty()
-            && label.trim_matches('-') == label
-            && label.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-')
-    };
-    name.len() <= MAX_LENGTH && name.split('.').all(is_label)
 }
 
 pub(super) fn is_key(key: &str) -> bool {

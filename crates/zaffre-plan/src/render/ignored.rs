@@ -8,11 +8,11 @@ use super::Subject;
 
 /// One step of a path as it was typed.
 enum Segment<'a> {
-    /// `.name`, or `."name"`.
+    /// A name after a dot: `.name`, or `."name"`.
     Dotted(&'a str),
-    /// `[*]`, `[0]` or `[name]`.
+    /// An unquoted word in brackets: `[*]`, `[0]` or `[name]`.
     Bare(&'a str),
-    /// `["name"]`.
+    /// A quoted name in brackets: `["name"]`.
     Quoted(&'a str),
 }
 

@@ -67,9 +67,9 @@ enum Name<'a> {
 /// What a spec tells by itself of where its resource lies.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Site<Object = ObjectRef> {
-    /// What it lies under.
+    /// What the resource lies under.
     pub above: Above<Object>,
-    /// Its name; none while that is still to be read from a ConfigMap.
+    /// The resource's name; none while that is still to be read from a ConfigMap.
     pub name: Option<Box<str>>,
 }
 

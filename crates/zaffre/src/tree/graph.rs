@@ -51,7 +51,7 @@ pub(super) struct Node<'a> {
     pub state: State,
     /// The owners of the node, which is drawn under the first one.
     pub owners: Vec<Id>,
-    /// What it owns, with all of an object's Azure resources.
+    /// The nodes that this one owns, among which are all of an object's Azure resources.
     pub owned: Vec<Id>,
     pub uses: Vec<Id>,
     pub dependants: Vec<Id>,

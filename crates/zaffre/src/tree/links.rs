@@ -4,6 +4,7 @@ use serde_json::Value;
 use zaffre_capi::contract::{self, CORE_GROUP};
 use zaffre_catalog::{CLUSTER_API_GROUP, Kind};
 use zaffre_kube::is_of_cluster_api;
+pub(super) use zaffre_model::json::text;
 use zaffre_plan::{Dependency, Subject, dependencies, export_targets};
 
 pub(super) const SECRET: &str = "Secret";
@@ -15,10 +16,6 @@ pub(super) struct Key {
     pub kind: String,
     pub name: String,
     pub group: String,
-}
-
-pub(super) fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
 }
 
 fn group_of(holder: &Value) -> Option<&str> {
@@ -83,7 +80,7 @@ impl Key {
 
 #[derive(Default)]
 pub(super) struct Links {
-    /// The one to be drawn under comes first.
+    /// The object's owners. The one that it is drawn under comes first.
     pub owners: Vec<Key>,
     pub uses: Vec<Key>,
     pub exports: Vec<Key>,
@@ -114,7 +111,7 @@ impl Links {
     }
 }
 
-/// Owners of other projects, such as a Helm release, are no part of the tree.
+/// The object's owners among Cluster API's kinds. Those of other projects, such as a Helm release, are left out.
 fn cluster_api_owners(key: &Key, object: &Value) -> Vec<Key> {
     let mut owners: Vec<_> = object["metadata"]["ownerReferences"].as_array().into_iter().flatten().collect();
     owners.sort_by_key(|owner| (owner["controller"] != true, owner["kind"] == "Cluster"));

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
 use std::fmt;
 use std::pin::pin;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use anyhow::Result;
 use futures::StreamExt;
@@ -13,6 +13,7 @@ use kube::api::{Api, ApiResource, ObjectMeta};
 use kube::core::{DynamicResourceScope, GroupVersionKind};
 use kube::runtime::WatchStreamExt;
 use kube::runtime::watcher::{self, Event, watcher};
+use parking_lot::{Mutex, MutexGuard};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 use tokio::task::JoinSet;
@@ -60,7 +61,7 @@ impl Tracker {
     }
 
     pub fn states(&self) -> MutexGuard<'_, States> {
-        lock(&self.states)
+        self.states.lock()
     }
 
     /// Whether there are just this many objects, all of them Ready.
@@ -84,10 +85,6 @@ impl Tracker {
     }
 }
 
-fn lock(states: &Mutex<States>) -> MutexGuard<'_, States> {
-    states.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 async fn follow(api: Api<Seen>, kind: String, states: Arc<Mutex<States>>) {
     let key = |seen: &Seen| Key { kind: kind.clone(), name: seen.metadata.name.clone().unwrap_or_default() };
     let mut events = pin!(watcher(api, watcher::Config::default()).default_backoff());
@@ -98,18 +95,18 @@ async fn follow(api: Api<Seen>, kind: String, states: Arc<Mutex<States>>) {
             Ok(Event::Init) => listed.clear(),
             Ok(Event::InitApply(seen)) => drop(listed.insert(key(&seen), seen.why_not_ready())),
             Ok(Event::InitDone) => {
-                let mut states = lock(&states);
+                let mut states = states.lock();
                 states.retain(|key, _| key.kind != kind);
                 states.extend(listed.drain());
             }
-            Ok(Event::Apply(seen)) => drop(lock(&states).insert(key(&seen), seen.why_not_ready())),
-            Ok(Event::Delete(seen)) => drop(lock(&states).remove(&key(&seen))),
+            Ok(Event::Apply(seen)) => drop(states.lock().insert(key(&seen), seen.why_not_ready())),
+            Ok(Event::Delete(seen)) => drop(states.lock().remove(&key(&seen))),
             Err(error) => eprintln!("  the watch of {kind} will be tried again: {error}"),
         }
     }
 }
 
-/// As little of an object as will do, since parsing all of it would make the driver the busiest process.
+/// The few fields of an object that the tracker reads, since parsing all of it would make the driver the busiest process.
 #[derive(Clone, Debug, Deserialize)]
 struct Seen {
     #[serde(deserialize_with = "few_metadata")]

@@ -81,7 +81,7 @@ impl Progress<'_, '_> {
         }
     }
 
-    /// Whether it is a gateway, its address or a route table that only a default names, and that no subnet has.
+    /// Whether the part is a gateway, its address or a route table that only a default names, and that no subnet has.
     ///
     /// Someone has then taken it off its subnets, or CAPZ never made it. To create it would be of no use.
     pub(super) fn is_unattached(&self, part: &Part) -> bool {

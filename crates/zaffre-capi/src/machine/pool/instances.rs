@@ -52,7 +52,7 @@ pub(super) fn is_guest(set: &ArmId, id: &ArmId, body: &Value) -> bool {
     id.parent().as_ref() != Some(set) && body["tags"]["Name"] == id.name()
 }
 
-/// `known` are the instances that have a member. None is taken for gone only because a list has missed it.
+/// Lists the machines of a scale set. A `known` one, which has a member, is not taken for gone because a list misses it.
 pub(super) fn list<'a, 'k>(
     set: &ScaleSet,
     live: &Value,
@@ -105,12 +105,12 @@ impl Instance<'_> {
         text(&self.body["properties"]["timeCreated"]).parse().ok()
     }
 
-    /// None in a flexible scale set.
+    /// The instance's number; none in a flexible scale set.
     fn number(&self) -> Option<u64> {
         self.id.name().parse().ok()
     }
 
-    /// Its place in the order of making. Azure need not show the time, which is better since numbers can be reused.
+    /// The instance's place in the order of making: its time if Azure shows that, since numbers can be reused.
     pub fn mark(&self) -> Option<String> {
         self.created().map(|time| time.to_string()).or_else(|| self.number().map(|number| number.to_string()))
     }
@@ -135,12 +135,12 @@ impl Instance<'_> {
         items(&self.body["resources"]).iter().filter(is_watch).any(quirks::has_failed)
     }
 
-    /// None in a flexible scale set.
+    /// Whether Azure says that the instance has the latest model; none in a flexible scale set.
     pub fn has_latest_model(&self) -> Option<bool> {
         self.body["properties"]["latestModelApplied"].as_bool()
     }
 
-    /// Whether it was made from an earlier model of `set`. Its image tells so even where CAPZ changed the model.
+    /// Whether the instance was made from an earlier model of `set`. Its image tells so even where CAPZ changed the model.
     pub fn is_outdated(&self, set: &Value) -> bool {
         let (own, model) = (&self.body["properties"], &set["properties"]["virtualMachineProfile"]);
         let size = self.body["sku"]["name"].as_str().or(own["hardwareProfile"]["vmSize"].as_str());

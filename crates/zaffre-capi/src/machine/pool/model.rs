@@ -21,7 +21,7 @@ pub(super) fn in_profile(path: &str) -> FieldPath {
     FieldPath(keys.map(|key| if key == "[]" { Step::Each } else { Step::Key(key.to_owned()) }).collect())
 }
 
-/// `live` is null for a scale set that does not exist.
+/// The scale set as the pool's spec describes it. `live` is null for a scale set that does not exist.
 pub(super) fn desired(set: &ScaleSet, image: &Source, size: Option<Sku<'_>>, live: &Value) -> Result<Desired, Problem> {
     let (subject, own) = (&set.subject, &set.own);
     let (spec, is_flexible) = (&subject.spec, own.is_flexible());
@@ -137,7 +137,7 @@ fn interface(
     } }))
 }
 
-/// Unlike a lone machine, a scale set joins it even behind a NAT gateway.
+/// The id of the nodes' outbound backend pool. Unlike a lone machine, a scale set joins it even behind a NAT gateway.
 fn outbound_pool(set: &ScaleSet) -> Result<Option<String>, Problem> {
     let layout = &set.subject.layout;
     let Some(balancer) = &layout.network().node_outbound_lb else { return Ok(None) };

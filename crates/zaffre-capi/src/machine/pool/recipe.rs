@@ -22,7 +22,7 @@ use crate::{Context, Memories, Report, contract};
 /// The recipe of an AzureMachinePool.
 pub struct PoolRecipe {
     set: ScaleSet,
-    /// Without the MachinePool there may be no default, which is no mistake in the spec.
+    /// The image of new instances. Without the MachinePool there may be no default, which is no mistake in the spec.
     image: Result<Source, Problem>,
     /// The image and the Kubernetes version, as the status shows them.
     shown: [(&'static str, Value); 2],

@@ -36,7 +36,7 @@ pub(super) struct Own {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(super) struct Template {
-    /// In minutes.
+    /// How many minutes an instance is warned before its deletion.
     pub terminate_notification_timeout: Option<i64>,
 }
 
@@ -93,7 +93,7 @@ fn as_machine(spec: &Value) -> Value {
     fields.into()
 }
 
-/// With the defaults that follow from the spec alone.
+/// Reads a pool's spec, and fills in the defaults that follow from the spec alone.
 pub(super) fn parse(spec: &Value) -> Option<(Spec, Own)> {
     let mut machine = subject::parse(&as_machine(spec)).ok()?;
     defaults::apply_own(&mut machine);

@@ -17,7 +17,7 @@ pub struct PoolTeardown {
 }
 
 impl PoolTeardown {
-    /// It needs neither the MachinePool nor its bootstrap data.
+    /// The teardown of a pool, which needs neither the MachinePool nor its bootstrap data.
     pub fn new(context: Context<'_>, pool: Pool<'_>, memories: &Memories) -> Result<Self, Problem> {
         Ok(Self { subject: ScaleSet::new(context, pool)?.subject, memories: memories.clone() })
     }
@@ -56,7 +56,7 @@ pub struct InstanceTeardown {
 }
 
 impl InstanceTeardown {
-    /// `instance` is whatever the object names, so it is deleted only if it is the pool's.
+    /// The teardown of the `instance` that an object names. That may be anything, so it is deleted only if it is the pool's.
     pub fn new(context: Context<'_>, pool: Pool<'_>, instance: ArmId, rules: &Rules) -> Result<Self, Problem> {
         Ok(Self { set: ScaleSet::new(context, pool)?, instance, rules: rules.clone() })
     }

@@ -50,7 +50,7 @@ pub(in crate::machine) struct Source {
 #[derive(Clone, Copy)]
 pub(in crate::machine) struct ImageChoice<'a> {
     pub kubernetes_version: &'a str,
-    /// Of the object that holds the profile.
+    /// The annotations of the object that holds the profile.
     pub annotations: &'a Value,
 }
 
@@ -107,7 +107,7 @@ impl ImageChoice<'_> {
     }
 }
 
-/// `1.34.0` for `v1.34`. A pre-release or build stays.
+/// A version with all three numbers, such as `1.34.0` for `v1.34`. A pre-release or build stays.
 fn full_version(given: &str) -> Option<String> {
     let given = given.trim().trim_start_matches('v');
     let (release, suffix) = given.split_at(given.find(['-', '+']).unwrap_or(given.len()));

@@ -45,7 +45,7 @@ pub(super) struct Expression {
 }
 
 impl Expression {
-    /// `secrets` are the names under the variable `secret`; without them there is no such variable.
+    /// Compiles an expression. `secrets` are the names under the variable `secret`; without them there is no such variable.
     pub(super) fn compile(
         source: &str,
         version: &'static Version,
