@@ -1,7 +1,7 @@
 //! What a node made from an AzureMachineTemplate offers, which an autoscaler must know to scale from zero.
 
 use serde_json::{Value, json};
-use zaffre_model::{ArmId, Facts, Problem, Query};
+use zaffre_model::{Facts, Problem, Query};
 
 use crate::Context;
 use crate::cluster::Layout;
@@ -10,21 +10,14 @@ use crate::skus::{self, Sku, Skus, unsupported_size};
 /// The status of a template, from the sizes that its cluster's region offers.
 pub struct Capacity<'a> {
     machine_spec: &'a Value,
-    location: String,
     query: Query,
-    subscription: ArmId,
 }
 
 impl<'a> Capacity<'a> {
     /// For the `spec.template.spec` of a template in this cluster.
     pub fn new(context: Context<'_>, machine_spec: &'a Value) -> Result<Self, Problem> {
         let Layout { subscription, spec, .. } = Layout::new(context)?;
-        Ok(Self {
-            machine_spec,
-            query: skus::query(&subscription, &spec.location),
-            location: spec.location,
-            subscription,
-        })
+        Ok(Self { machine_spec, query: skus::query(&subscription, &spec.location) })
     }
 
     /// What to ask Azure.
@@ -35,8 +28,7 @@ impl<'a> Capacity<'a> {
     /// The fields `capacity` and `nodeInfo`.
     pub fn status(&self, facts: &Facts) -> Result<Value, Problem> {
         let name = self.machine_spec["vmSize"].as_str().unwrap_or_default();
-        let size =
-            Skus::of(facts, &self.subscription, &self.location).and_then(|skus| skus.find("virtualMachines", name));
+        let size = Skus::of(facts, &self.query).and_then(|skus| skus.find("virtualMachines", name));
         let size = size.ok_or_else(|| unsupported_size(name, "is not offered in this region"))?;
         describe(size, self.machine_spec["osDisk"]["osType"] == "Windows")
             .ok_or_else(|| unsupported_size(name, "is listed without its vCPUs or its memory"))
@@ -61,8 +53,6 @@ fn describe(size: Sku<'_>, is_windows: bool) -> Option<Value> {
 
 #[cfg(test)]
 mod tests {
-    use zaffre_model::Answer;
-
     use super::*;
 
     fn status(machine_spec: &Value, capabilities: &Value) -> Result<Value, Problem> {
@@ -77,7 +67,7 @@ mod tests {
             .collect();
         let list = json!([{ "resourceType": "virtualMachines", "name": "Standard_X", "capabilities": listed }]);
         let mut facts = Facts::default();
-        facts.answers.insert(capacity.query().clone(), Answer::Found(list).into());
+        facts.answers.insert(capacity.query().clone(), capacity.query().answer(Some(list)).into());
         capacity.status(&facts)
     }
 

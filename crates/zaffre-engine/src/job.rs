@@ -269,7 +269,7 @@ impl<L> Job<'_, L> {
         };
         match body {
             Err(ArmError::Azure(error)) if query.may_be_forbidden && is_denied(&error) => Ok(Answer::NotFound),
-            body => Ok(unless_missing(body)?.map_or(Answer::NotFound, Answer::Found)),
+            body => Ok(query.answer(unless_missing(body)?)),
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Lanes: resources that Azure cannot write at once take turns, per parent.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{BTreeSet, HashMap, VecDeque};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
@@ -32,7 +32,14 @@ struct Lane {
 
 /// The lanes that someone holds or waits for.
 #[derive(Default)]
-pub(crate) struct Lanes(Mutex<HashMap<ArmId, Lane>>);
+pub(crate) struct Lanes(Mutex<State>);
+
+#[derive(Default)]
+struct State {
+    lanes: HashMap<ArmId, Lane>,
+    /// The lanes in which each claimant has a ticket. Every pass leaves its lanes, and most passes have none.
+    by_claimant: HashMap<Arc<str>, BTreeSet<ArmId>>,
+}
 
 /// The resource whose lane a write of `id` needs.
 pub(crate) fn lane_of(id: &ArmId) -> Option<ArmId> {
@@ -46,7 +53,8 @@ pub(crate) fn lane_of(id: &ArmId) -> Option<ArmId> {
 impl Lanes {
     /// Takes the lane, or queues for it and returns false.
     pub(crate) fn enter(&self, lane: &ArmId, claimant: &Claimant, resource: &ArmId) -> bool {
-        let mut lanes = self.0.lock();
+        let State { lanes, by_claimant } = &mut *self.0.lock();
+        by_claimant.entry(claimant.name.clone()).or_default().insert(lane.clone());
         let lane = lanes.entry(lane.clone()).or_default();
         let is_ours = |ticket: &Ticket| ticket.claimant.name == claimant.name && ticket.resource == *resource;
         let ticket = Ticket { claimant: claimant.clone(), resource: resource.clone() };
@@ -67,15 +75,24 @@ impl Lanes {
     pub(crate) fn leave(&self, claimant: &str, keep: impl Fn(&ArmId) -> bool) {
         let leaves = |ticket: &Ticket| *ticket.claimant.name == *claimant && !keep(&ticket.resource);
         let mut next = Vec::new();
-        self.0.lock().retain(|_, lane| {
+        let mut state = self.0.lock();
+        let Some((name, mut own)) = state.by_claimant.remove_entry(claimant) else { return };
+        own.retain(|id| {
+            let Some(lane) = state.lanes.get_mut(id) else { return false };
             let queued = lane.waiting.len();
             lane.waiting.retain(|ticket| !leaves(ticket));
             let has_changed = lane.holder.take_if(|holder| leaves(holder)).is_some() || lane.waiting.len() < queued;
             if has_changed && lane.holder.is_none() {
                 next.extend(lane.waiting.front().map(|ticket| ticket.claimant.wake.clone()));
             }
-            lane.holder.is_some() || !lane.waiting.is_empty()
+            let stays = lane.holder.iter().chain(&lane.waiting).any(|ticket| ticket.claimant.name == name);
+            if lane.holder.is_none() && lane.waiting.is_empty() {
+                state.lanes.remove(id);
+            }
+            stays
         });
+        state.by_claimant.extend((!own.is_empty()).then_some((name, own)));
+        drop(state);
         for wake in next {
             wake();
         }

@@ -1,7 +1,7 @@
 //! Reads that many passes need and Azure rations, such as the links of a shared zone. Never shared between credentials.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
@@ -11,31 +11,9 @@ use zaffre_model::{Answer, Occasion, Query};
 
 use crate::Job;
 
-/// A region's SKUs are megabytes of text and ten times that as a tree, so the tree lives only while passes hold it.
 struct Reading {
     begun: Instant,
-    /// None for a 404.
-    text: Option<Box<str>>,
-    in_use: Weak<Answer>,
-}
-
-impl Reading {
-    fn new(begun: Instant, answer: &Arc<Answer>) -> Self {
-        let text = match &**answer {
-            Answer::Found(body) => Some(body.to_string().into()),
-            Answer::NotFound => None,
-        };
-        Self { begun, text, in_use: Arc::downgrade(answer) }
-    }
-
-    fn answer(&mut self) -> Arc<Answer> {
-        self.in_use.upgrade().unwrap_or_else(|| {
-            let body = self.text.as_deref().map(|text| text.parse().expect("the text was written from a value"));
-            let answer = Arc::new(body.map_or(Answer::NotFound, Answer::Found));
-            self.in_use = Arc::downgrade(&answer);
-            answer
-        })
-    }
+    answer: Arc<Answer>,
 }
 
 struct Slot {
@@ -58,12 +36,12 @@ impl SharedAnswers {
         let asked = Instant::now();
         let reading = self.slot(query, job.session_for(&query.path), most_age);
         let mut reading = reading.lock().await;
-        if let Some(earlier) = reading.as_mut().filter(|earlier| earlier.begun + most_age > asked) {
-            return Ok(earlier.answer());
+        if let Some(earlier) = reading.as_ref().filter(|earlier| earlier.begun + most_age > asked) {
+            return Ok(earlier.answer.clone());
         }
         let begun = Instant::now();
         let answer = Arc::new(job.answer(query).await?);
-        *reading = Some(Reading::new(begun, &answer));
+        *reading = Some(Reading { begun, answer: answer.clone() });
         Ok(answer)
     }
 

@@ -2,19 +2,28 @@
 //!
 //! Each request has a deadline, which the `kube` crate's client lacks, and only so many are under way at once.
 
+use std::collections::HashMap;
+use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures::future::OptionFuture;
 use http::{Method, header};
 use kube::Client;
+use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tokio::sync::Semaphore;
+use tokio::time::timeout;
 use zaffre_model::names::FIELD_MANAGER;
 use zaffre_object::{ApiError, if_found};
+
+use crate::parse_cut;
 
 const DEADLINE: Duration = Duration::from_secs(30);
 /// Each request takes a connection of its own, whose buffers stay afterwards.
 const REQUESTS_AT_ONCE: usize = 16;
+/// A write that takes longer waits for an admission webhook, most likely, and from then on counts only against its own kind.
+const USUAL_WRITE: Duration = Duration::from_millis(200);
 /// The metadata of an object can hold a whole CRD, in kubectl's last-applied annotation.
 const PAGE: &str = "100";
 const JSON: &str = "application/json";
@@ -51,7 +60,19 @@ pub enum Patch {
 pub struct ApiServer {
     client: Client,
     places: Arc<Semaphore>,
+    /// The places for the writes of each kind, by its group and its plural name.
+    places_of_kinds: Arc<Mutex<HashMap<String, Arc<Semaphore>>>>,
     deadline: Duration,
+    cuts_deep_values: bool,
+}
+
+/// The group and the plural name in a URL such as `/apis/GROUP/VERSION/namespaces/NAMESPACE/PLURAL/NAME`.
+fn kind_in(url: &str) -> String {
+    match url.split(['/', '?']).collect::<Vec<_>>()[..] {
+        ["", "api", _, "namespaces", _, plural, ..] => plural.to_owned(),
+        ["", "apis", group, _, "namespaces", _, plural, ..] => format!("{plural}.{group}"),
+        _ => String::new(),
+    }
 }
 
 /// Nobody reads the warnings about unknown fields, for which the server would parse each write once more.
@@ -72,7 +93,13 @@ pub fn api_error(error: kube::Error) -> ApiError {
 impl ApiServer {
     /// The server that this client reaches.
     pub fn new(client: Client) -> Self {
-        Self { client, places: Semaphore::new(REQUESTS_AT_ONCE).into(), deadline: DEADLINE }
+        let places = Semaphore::new(REQUESTS_AT_ONCE).into();
+        Self { client, places, places_of_kinds: Arc::default(), deadline: DEADLINE, cuts_deep_values: false }
+    }
+
+    /// The same server, whose answers are read by [`parse_cut`]. This is not for a caller that stores whole objects again.
+    pub fn cutting_deep_values(self) -> Self {
+        Self { cuts_deep_values: true, ..self }
     }
 
     /// The same server with another deadline for each request.
@@ -92,18 +119,27 @@ impl ApiServer {
         accept: &str,
         body: Option<(&str, String)>,
     ) -> Result<Value, ApiError> {
+        let of_kind = (method != Method::GET).then(|| {
+            let mut all = self.places_of_kinds.lock();
+            all.entry(kind_in(url)).or_insert_with(|| Semaphore::new(REQUESTS_AT_ONCE).into()).clone()
+        });
         let mut request = http::Request::builder().method(method).uri(url).header(header::ACCEPT, accept);
         if let Some((content_type, _)) = &body {
             request = request.header(header::CONTENT_TYPE, *content_type);
         }
         let bytes = body.map(|(_, body)| body.into_bytes()).unwrap_or_default();
         let request = request.body(bytes).map_err(|error| ApiError::NoAnswer(error.to_string()))?;
+        let _place_in_kind = OptionFuture::from(of_kind.as_deref().map(Semaphore::acquire)).await;
+        let place = self.places.acquire().await;
         // Were the wait in line part of the deadline, a slow server would leave no request the time to finish.
-        let _place = self.places.acquire().await;
-        match tokio::time::timeout(self.deadline, self.client.request(request)).await {
-            Ok(answer) => answer.map_err(api_error),
-            Err(_) => Err(ApiError::NoAnswer("the API server did not answer in time".to_owned())),
-        }
+        let mut answer = pin!(timeout(self.deadline, self.client.request_text(request)));
+        let early = timeout(if of_kind.is_some() { USUAL_WRITE } else { self.deadline }, &mut answer).await;
+        drop(place);
+        let answer = if let Ok(answer) = early { answer } else { answer.await };
+        let text = answer.map_err(|_| ApiError::NoAnswer("the API server did not answer in time".to_owned()))?;
+        let text = text.map_err(api_error)?;
+        let value = if self.cuts_deep_values { parse_cut(&text) } else { serde_json::from_str(&text) };
+        value.map_err(|error| ApiError::NoAnswer(format!("the API server's answer cannot be read: {error}")))
     }
 
     /// Reads what lies at a path.
@@ -212,5 +248,22 @@ mod tests {
         let api = ApiServer::new(Client::new(slow, "default"));
         let answers = futures::future::join_all((0..5 * REQUESTS_AT_ONCE).map(|_| api.get("/api"))).await;
         assert!(answers.iter().all(Result::is_ok), "{answers:?}");
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_slow_webhook_slows_only_the_writes_of_its_kind() {
+        let server = tower::service_fn(|request: http::Request<Body>| async move {
+            if request.uri().path().contains("/vaults") {
+                tokio::time::sleep(DEADLINE / 3).await;
+            }
+            http::Response::builder().body(Body::from(b"{}".to_vec()))
+        });
+        let (api, start) = (ApiServer::new(Client::new(server, "default")), tokio::time::Instant::now());
+        let write = async |plural| {
+            api.replace(&format!("/apis/g/v1/namespaces/a/{plural}/x"), &Value::Null).await.unwrap();
+            start.elapsed()
+        };
+        let times = futures::future::join_all(["vaults"; 100].into_iter().chain(["zones"]).map(write)).await;
+        assert_eq!(times[100], USUAL_WRITE);
     }
 }

@@ -5,7 +5,11 @@
 mod api_server;
 mod connection;
 mod discovery;
+mod multiplex;
+mod nesting;
 
 pub use api_server::{ApiServer, Detail, Patch, api_error};
 pub use connection::{ConnectError, connect};
 pub use discovery::{Served, is_of_cluster_api, list_each, served_kinds};
+pub use multiplex::watch_clients;
+pub use nesting::parse_cut;

@@ -40,6 +40,6 @@ pub use operation::{Operation, Poll};
 pub use policy::{Hold, Lead, Policy, Rules};
 pub use problem::{Pace, Problem, Severity};
 pub use reason::Reason;
-pub use recipe::{Answer, Facts, Occasion, Query, QueryKind, Recipe, Wants};
+pub use recipe::{Answer, Facts, Occasion, Query, QueryKind, Recipe, Reduction, Wants};
 pub use rounds::{Round, Rounds};
 pub use secrets::{Naming, Secrets};

@@ -1,6 +1,7 @@
 //! Recipes: pure functions from what Azure has answered to what is wanted of it.
 
 use std::collections::{HashMap, HashSet};
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -76,6 +77,22 @@ pub struct Query {
     pub shared_for: Option<Duration>,
     /// Takes a 403 for a 404, where the recipe can do without what it may not read.
     pub may_be_forbidden: bool,
+    /// Reduces a large answer to what the recipe uses, as soon as it is read.
+    pub reduction: Option<Reduction>,
+}
+
+/// A function from a query and Azure's body to the answer. It follows from the query's path, so any two count as equal.
+#[derive(Clone, Copy, Debug, Eq)]
+pub struct Reduction(pub fn(&Query, &Value) -> Value);
+
+impl PartialEq for Reduction {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl Hash for Reduction {
+    fn hash<H: Hasher>(&self, _: &mut H) {}
 }
 
 impl Query {
@@ -89,6 +106,15 @@ impl Query {
             occasion: Occasion::First,
             shared_for: None,
             may_be_forbidden: false,
+            reduction: None,
+        }
+    }
+
+    /// The answer that Azure's body gives; no body stands for a 404.
+    pub fn answer(&self, body: Option<Value>) -> Answer {
+        match (body, self.reduction) {
+            (Some(body), Some(Reduction(reduce))) => Answer::Found(reduce(self, &body)),
+            (body, _) => body.map_or(Answer::NotFound, Answer::Found),
         }
     }
 
@@ -115,7 +141,7 @@ pub enum Answer {
 /// What Azure has answered so far in this pass.
 #[derive(Clone, Default)]
 pub struct Facts {
-    /// The answers to queries. A large one, such as a region's SKUs, is held by many passes at once.
+    /// The answers to queries. One that passes share is held by many of them at once.
     pub answers: HashMap<Query, Arc<Answer>>,
     /// The body of each wanted resource that exists and has no write of ours under way, pending or failed.
     pub settled: HashMap<ArmId, Value>,

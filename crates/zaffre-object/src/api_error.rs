@@ -27,6 +27,14 @@ pub enum ApiError {
 impl ApiError {
     /// The error as a problem of the object whose pass tried to `act`.
     pub fn while_trying_to(&self, act: &str) -> Problem {
+        // The API server, which unlike Azure is one program, names this limit only in the text of its refusal.
+        if self.has_status(&[422]) && self.to_string().contains("metadata.annotations: Too long") {
+            let message = format!(
+                "Cannot {act}: its annotations would pass Kubernetes' limit of 256 KiB. `kubectl apply` keeps a copy of the \
+                 manifest there; apply with --server-side and remove kubectl.kubernetes.io/last-applied-configuration"
+            );
+            return Problem::warning(Reason::Failed, message, Pace::Slow);
+        }
         Problem::warning(Reason::Failed, format!("Cannot {act}: {self}"), Pace::Fast)
     }
 

@@ -9,7 +9,7 @@ use zaffre_model::names::setting;
 use zaffre_model::{Mistake, Policy, Problem, Reason, Rules};
 use zaffre_plan::{Subject, compare};
 
-use crate::{Annotations, parse_delay, parse_period};
+use crate::{Annotations, parse_delay, parse_sync_period};
 
 /// What a deletion may take although zaffre did not make it. A later variant allows more.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -160,7 +160,7 @@ impl Controls {
             takes_over_from: object.get(setting::TAKE_OVER_FROM).map(str::to_owned),
             hold: None,
             lead: None,
-            sync_period: layers.get(setting::SYNC_PERIOD, parse_period)?.unwrap_or(defaults.sync_period),
+            sync_period: layers.get(setting::SYNC_PERIOD, parse_sync_period)?.unwrap_or(defaults.sync_period),
             omitted: layers.get(setting::OMIT_FIELDS, compare::parse_paths)?.unwrap_or_default(),
             ready_states: object
                 .get(setting::READY_STATES)

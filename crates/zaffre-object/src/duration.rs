@@ -33,6 +33,14 @@ pub fn parse_period(text: &str) -> Result<Option<Duration>, Mistake> {
     }
 }
 
+/// Reads the time between rechecks, or `never`. A shorter one than the limit would spend the reads that other objects need.
+pub fn parse_sync_period(text: &str) -> Result<Option<Duration>, String> {
+    match parse_period(text)? {
+        Some(period) if period < Duration::from_secs(1) => Err("the shortest sync period is 1s".to_owned()),
+        period => Ok(period),
+    }
+}
+
 /// Reads such a duration, or `off` or zero for none.
 pub fn parse_delay(text: &str) -> Result<Option<Duration>, Mistake> {
     if ["off", "0", "0s", "0m", "0h"].contains(&text.trim()) {

@@ -35,6 +35,13 @@ impl Key {
         ObjectRef { group: self.kind.group.into(), kind: self.kind.name.into(), name: self.name.to_string() }
     }
 
+    /// A key before that of any object of a namespace. The objects of one namespace stand together in the order of keys.
+    pub fn before(namespace: &str) -> Self {
+        let kind =
+            zaffre_catalog::kind("resources.azure.com", "ResourceGroup").expect("the catalog has resource groups");
+        Self { kind, namespace: namespace.into(), name: "".into() }
+    }
+
     fn parts(&self) -> (&str, &str, &str, &str) {
         (&self.namespace, &self.name, self.kind.name, self.kind.group)
     }

@@ -24,6 +24,7 @@ pub mod membership;
 pub mod memory;
 mod meta;
 mod near_miss;
+mod packing;
 mod record;
 pub mod released;
 #[cfg(test)]
@@ -36,7 +37,7 @@ mod world;
 pub use annotations::Annotations;
 pub use api_error::{ApiError, if_found};
 pub use controls::{Consent, Controls, Defaults};
-pub use duration::{parse_delay, parse_period};
+pub use duration::{parse_delay, parse_period, parse_sync_period};
 pub use key::{Key, Named, is_object_name};
 pub use meta::{Condition, Meta, OwnerReference, label_value};
 pub use record::{Deletion, Face, Record, Tie};

@@ -11,6 +11,7 @@ use zaffre_model::names::record;
 use zaffre_model::{ArmId, Digest, Intent, Memory, Origin, Outcome};
 
 use crate::Meta;
+use crate::packing::{pack, unpack};
 
 /// What the annotation holds beside the intent. Release 0.1.0 wrote none of it.
 #[derive(Default, Serialize, Deserialize)]
@@ -41,7 +42,7 @@ pub(crate) fn signer(meta: Meta) -> String {
 }
 
 pub(crate) fn signature_of(object: &Value) -> Option<Signature> {
-    serde_json::from_str(Meta::of(object).annotation(record::INTENT)?).ok()
+    unpack(Meta::of(object).annotation(record::INTENT)?)
 }
 
 pub(crate) fn digest_of(id: &ArmId) -> Digest {
@@ -54,7 +55,7 @@ pub fn of(object: &Value) -> Memory {
 }
 
 pub(crate) fn signed(object: &Value) -> (Memory, Signature) {
-    let stored = Meta::of(object).annotation(record::INTENT).and_then(|text| serde_json::from_str(text).ok());
+    let stored = Meta::of(object).annotation(record::INTENT).and_then(unpack);
     let Signed { mut intent, signature } = stored.unwrap_or(Signed { intent: None, signature: Signature::default() });
     if let Some(intent) = intent.as_mut().filter(|_| signature.object.is_none()) {
         intent.is_of_first_release = true;
@@ -81,7 +82,7 @@ pub fn annotation(object: &Value, id: Option<&ArmId>, memory: &Memory) -> Option
         origin: memory.origin.filter(|_| !is_created),
     };
     let signed = Signed { intent: memory.intent.clone(), signature };
-    (memory.intent.is_some() || memory.is_made()).then(|| json!(signed).to_string())
+    (memory.intent.is_some() || memory.is_made()).then(|| pack(json!(signed).to_string()))
 }
 
 /// The intents of an object of many resources; none if zaffre has never stored any for it.

@@ -2,6 +2,7 @@
 //!
 //! This crate is a part of the `zaffre` binary and is not offered as a library.
 
+mod aside;
 pub mod brake;
 mod cluster;
 pub mod credentials;

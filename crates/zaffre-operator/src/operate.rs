@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use kube::Client;
+use kube::{Client, Config};
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 use zaffre_catalog::Kind;
@@ -22,6 +22,7 @@ use crate::watch::{self, Feed};
 /// What the operator is made of.
 pub(crate) struct Operator {
     pub client: Client,
+    pub config: Config,
     pub settings: Settings,
     pub kinds: Vec<&'static Kind>,
     pub credentials: Credentials,
@@ -33,16 +34,15 @@ pub(crate) struct Operator {
 /// Runs until `shutdown`. Calls `ready` once everything is listed.
 pub(crate) async fn operate(operator: Operator, ready: impl FnOnce(), shutdown: CancellationToken) {
     let mut tasks = JoinSet::new();
-    let Some(controller) = shutdown.run_until_cancelled(start(operator, &mut tasks, shutdown.clone())).await else {
-        return;
-    };
+    let started = Box::pin(start(operator, &mut tasks, shutdown.clone()));
+    let Some(controller) = shutdown.run_until_cancelled(started).await else { return };
     ready();
     controller.serve().await;
 }
 
 async fn start(operator: Operator, tasks: &mut JoinSet<()>, shutdown: CancellationToken) -> Arc<Controller> {
-    let Operator { client, settings, kinds, credentials, metrics, term } = operator;
-    let (api, credentials) = (ApiServer::new(client.clone()), Arc::new(credentials));
+    let Operator { client, config, settings, kinds, credentials, metrics, term } = operator;
+    let (api, credentials) = (ApiServer::new(client.clone()).cutting_deep_values(), Arc::new(credentials));
     let brake = Brake::start(client.clone(), &settings).await;
     let cluster = Arc::new(Cluster::new(api.clone(), brake.clone(), term));
     let (reporter, send_events) = Reporter::new(api, metrics.clone());
@@ -60,7 +60,8 @@ async fn start(operator: Operator, tasks: &mut JoinSet<()>, shutdown: Cancellati
     tasks.spawn(brake.on_each_change(move || held.store.wake_all(|record| !record.is_ready)));
     tasks.spawn(send_events);
     let arm = credentials.arm().clone();
-    watch::start(&Arc::new(Feed { client, controller: controller.clone(), cluster, credentials }), tasks).await;
+    let feed = Arc::new(Feed { controller: controller.clone(), cluster, credentials });
+    watch::start(&feed, zaffre_kube::watch_clients(config, client), tasks).await;
     metrics.describe(&controller, arm);
     controller
 }

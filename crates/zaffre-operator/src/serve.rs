@@ -16,6 +16,7 @@ use kube::api::PostParams;
 use kube::{Api, Client};
 use tokio::task::JoinSet;
 
+use crate::aside::{self, Aside};
 use crate::metrics::Metrics;
 
 const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
@@ -69,17 +70,22 @@ pub struct MetricsOptions {
 pub(crate) struct Servers(JoinSet<io::Result<()>>);
 
 impl Servers {
-    /// Serves `/healthz` and `/readyz`.
+    /// Serves `/healthz` and `/readyz`, from the thread aside.
     pub fn probes(
         &mut self,
         address: &Address,
+        aside: &Aside,
         is_ready: impl Fn() -> bool + Clone + Send + Sync + 'static,
     ) -> io::Result<()> {
         let Some(listener) = address.listen("probes")? else { return Ok(()) };
-        let readiness = move || async move {
-            if is_ready() { (StatusCode::OK, "ok") } else { (StatusCode::SERVICE_UNAVAILABLE, "not ready") }
+        let answer = |is_well, fault| async move {
+            if is_well { (StatusCode::OK, "ok") } else { (StatusCode::SERVICE_UNAVAILABLE, fault) }
         };
-        let routes = Router::new().route("/healthz", get("ok")).route("/readyz", get(readiness));
+        let is_alive = aside::pulse();
+        let routes = Router::new()
+            .route("/healthz", get(move || answer(is_alive(), "stuck")))
+            .route("/readyz", get(move || answer(is_ready(), "not ready")));
+        let _aside = aside.runtime.enter();
         self.0.spawn(axum_server::from_tcp(listener)?.serve(routes.into_make_service()));
         Ok(())
     }

@@ -6,11 +6,13 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::{fs, io};
 
 use kube::{Client, Config};
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio_util::sync::CancellationToken;
 use zaffre_arm::{Arm, Credential, Host, HttpTransport, Transport};
 use zaffre_pass::FeatureGates;
 use zaffre_pass::settings::{Mode, SettingError, Settings};
 
+use crate::aside::Aside;
 use crate::credentials::{self, Credentials};
 use crate::election::{Candidate, Deposed, LeaseTimes};
 use crate::install::{CrdOptions, InstallError, Installed, install};
@@ -58,6 +60,9 @@ pub enum StartError {
     /// The kubeconfig's certificates or sign-in cannot be used.
     #[error("cannot set up the Kubernetes client")]
     Client(#[source] Box<kube::Error>),
+    /// The system allows no further thread.
+    #[error("cannot start a thread")]
+    Thread(#[source] io::Error),
     /// An address is taken, or a certificate is unusable.
     #[error("cannot serve on {flag}")]
     Serve {
@@ -93,10 +98,17 @@ pub async fn run(mut options: Options, shutdown: CancellationToken) -> Result<()
     }
 
     let config = Config::infer().await.map_err(|error| StartError::NoCluster(error.into()))?;
-    let client = Client::try_from(config).map_err(|error| StartError::Client(error.into()))?;
+    let new_client = || Client::try_from(config.clone()).map_err(|error| StartError::Client(error.into()));
+    let (client, aside) = (new_client()?, Aside::start().map_err(StartError::Thread)?);
+    raise_limit_of_open_files();
     let metrics = Metrics::default();
     let host = options.variables.get("HOSTNAME").map_or("zaffre", String::as_str);
-    let candidate = options.election.map(|times| Candidate::new(client.clone(), &settings, host, times));
+    let candidate = options.election.map(|times| {
+        // A client belongs to the thread on whose runtime it is made.
+        let _aside = aside.runtime.enter();
+        new_client().map(|client| Candidate::new(client, &settings, host, times))
+    });
+    let candidate = candidate.transpose()?;
     let transport: Arc<dyn Transport> = Arc::new(HttpTransport::from_settings(&options.variables)?);
     let (acting_client, transport) = match candidate.as_ref().map(Candidate::term) {
         Some(term) => (term.guard_client(client.clone()), term.guard_transport(transport)),
@@ -109,7 +121,7 @@ pub async fn run(mut options: Options, shutdown: CancellationToken) -> Result<()
     let has_started = is_ready.clone();
     let stopping = shutdown.clone();
     servers
-        .probes(&options.health, move || has_started.load(Ordering::Relaxed) && !stopping.is_cancelled())
+        .probes(&options.health, &aside, move || has_started.load(Ordering::Relaxed) && !stopping.is_cancelled())
         .map_err(|source| StartError::Serve { flag: "--health-addr", source })?;
     servers
         .metrics(&options.metrics, metrics.clone(), &client)
@@ -126,7 +138,7 @@ pub async fn run(mut options: Options, shutdown: CancellationToken) -> Result<()
         return Ok(());
     }
     let term = candidate.as_ref().map(|candidate| candidate.term().clone());
-    let mut operator = Operator { client: acting_client, settings, kinds, credentials, metrics, term };
+    let mut operator = Operator { client: acting_client, config, settings, kinds, credentials, metrics, term };
     let work = async |operator: Operator| {
         let count = operator.kinds.len();
         let ready = || {
@@ -140,10 +152,12 @@ pub async fn run(mut options: Options, shutdown: CancellationToken) -> Result<()
         return Ok(());
     };
     // A rolling update stops the old leader only once its replacement is ready.
-    let standing_by = || is_ready.store(true, Ordering::Relaxed);
-    if shutdown.run_until_cancelled(candidate.win(standing_by)).await.is_none() {
-        return Ok(());
-    }
+    let stands_by = is_ready.clone();
+    let election = aside.run(async move {
+        candidate.win(|| stands_by.store(true, Ordering::Relaxed)).await;
+        Arc::new(candidate)
+    });
+    let Some(leader) = shutdown.run_until_cancelled(election).await else { return Ok(()) };
     let lead = async {
         // CRDs may have come and gone while this replica stood by, and the list of one that is gone would never end.
         if is_ready.load(Ordering::Relaxed) {
@@ -154,13 +168,22 @@ pub async fn run(mut options: Options, shutdown: CancellationToken) -> Result<()
         work(operator).await;
         Ok(())
     };
+    let renewing = leader.clone();
     let result = tokio::select! {
         biased;
-        deposed = candidate.lead() => return Err(deposed.into()),
+        deposed = aside.run(async move { renewing.lead().await }) => return Err(deposed.into()),
         result = lead => result,
     };
-    candidate.resign().await;
+    aside.run(async move { leader.resign().await }).await;
     result
+}
+
+/// Containers often start with a soft limit of 1,024, and Go programs such as ASO raise theirs by themselves.
+fn raise_limit_of_open_files() {
+    let maximum = getrlimit(Resource::Nofile).maximum;
+    if let Err(error) = setrlimit(Resource::Nofile, Rlimit { current: maximum, maximum }) {
+        tracing::debug!(%error, "cannot raise the limit of open files");
+    }
 }
 
 fn settings(options: &Options) -> Result<Settings, SettingError> {

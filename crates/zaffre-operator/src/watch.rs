@@ -1,20 +1,17 @@
 //! Feeds the store from the API server.
 
 use std::collections::HashSet;
-use std::fmt::Debug;
 use std::pin::pin;
 use std::sync::Arc;
 
 use futures::StreamExt;
-use kube::api::{ApiResource, DynamicObject, GroupVersionKind, ObjectMeta, PartialObjectMeta};
-use kube::core::DynamicResourceScope;
+use kube::api::{ApiResource, GroupVersionKind, ObjectMeta};
 use kube::runtime::{WatchStreamExt, watcher};
 use kube::{Api, Client, Resource};
-use serde::de::DeserializeOwned;
 use tokio::sync::oneshot;
 use tokio::task::JoinSet;
 use zaffre_object::Named;
-use zaffre_pass::{Controller, CoreKind, Place, Sort, Store};
+use zaffre_pass::{Controller, CoreKind, Place, Sort};
 
 use crate::cluster::{Cluster, plural_of};
 use crate::credentials::Credentials;
@@ -23,31 +20,11 @@ use crate::watched::Watched;
 /// Small pages keep the memory of a start near that of the steady state.
 const PAGE_SIZE: u32 = 100;
 
-/// An object of which only the metadata is watched.
-type Metadata = PartialObjectMeta<DynamicObject>;
-
-/// The form in which a watch decodes its objects.
-trait Decoded:
-    Resource<DynamicType = ApiResource, Scope = DynamicResourceScope> + Clone + Debug + DeserializeOwned + Send + 'static
-{
-    fn put(self, store: &Store, sort: Sort);
-}
-
-impl Decoded for Watched {
-    fn put(self, store: &Store, _: Sort) {
-        store.see_record(&self.record);
-    }
-}
-
-impl Decoded for Metadata {
-    fn put(self, store: &Store, sort: Sort) {
-        store.see(sort, serde_json::json!({ "metadata": ObjectMeta { managed_fields: None, ..self.metadata } }));
-    }
-}
+const WHOLE: bool = true;
+const METADATA: bool = false;
 
 /// What the watches are connected to.
 pub(crate) struct Feed {
-    pub client: Client,
     pub controller: Arc<Controller>,
     pub cluster: Arc<Cluster>,
     pub credentials: Arc<Credentials>,
@@ -55,16 +32,20 @@ pub(crate) struct Feed {
 
 /// One watch: of the objects of one sort, in one namespace or in all.
 struct Watch {
+    client: Client,
     feed: Arc<Feed>,
     sort: Sort,
     namespace: Option<String>,
 }
 
 /// Starts all watches, and returns once the store is complete: duplicates and children cannot be judged before.
-pub(crate) async fn start(feed: &Arc<Feed>, tasks: &mut JoinSet<()>) {
+pub(crate) async fn start(feed: &Arc<Feed>, mut clients: impl Iterator<Item = Client>, tasks: &mut JoinSet<()>) {
     let targets = &feed.controller.settings.target_namespaces;
     for namespace in targets.iter().cloned().map(Some).chain(targets.is_empty().then_some(None)) {
-        let watch = |sort| Watch { feed: feed.clone(), sort, namespace: namespace.clone() };
+        let mut watch = |sort| {
+            let client = clients.next().expect("the clients have no end");
+            Watch { client, feed: feed.clone(), sort, namespace: namespace.clone() }
+        };
         let mut listed = Vec::new();
         let mut listing = || {
             let (sender, receiver) = oneshot::channel();
@@ -72,12 +53,12 @@ pub(crate) async fn start(feed: &Arc<Feed>, tasks: &mut JoinSet<()>) {
             Some(sender)
         };
         // Nobody waits for the Namespaces: a pass reads one that the store lacks, and says so if it cannot.
-        tasks.spawn(watch(Sort::Namespace).run::<Metadata>(resource("v1", "Namespace", "namespaces"), None));
-        tasks.spawn(watch(Sort::Secret).run::<Metadata>(resource("v1", "Secret", "secrets"), listing()));
-        tasks.spawn(watch(Sort::ConfigMap).run::<Metadata>(resource("v1", "ConfigMap", "configmaps"), listing()));
+        tasks.spawn(watch(Sort::Namespace).run::<METADATA>(resource("v1", "Namespace", "namespaces"), None));
+        tasks.spawn(watch(Sort::Secret).run::<METADATA>(resource("v1", "Secret", "secrets"), listing()));
+        tasks.spawn(watch(Sort::ConfigMap).run::<METADATA>(resource("v1", "ConfigMap", "configmaps"), listing()));
         for &kind in &feed.controller.kinds {
             let resource = resource(&format!("{}/{}", kind.group, kind.storage.name), kind.name, kind.plural);
-            tasks.spawn(watch(Sort::own(kind)).run::<Watched>(resource, listing()));
+            tasks.spawn(watch(Sort::own(kind)).run::<WHOLE>(resource, listing()));
         }
         futures::future::join_all(listed).await;
         for kind in CoreKind::ALL {
@@ -85,7 +66,7 @@ pub(crate) async fn start(feed: &Arc<Feed>, tasks: &mut JoinSet<()>) {
             // This watch begins when a pass first needs the kind. Its first list wakes the objects that have read one meanwhile.
             tasks.spawn(async move {
                 let resource = resource(watch.feed.cluster.found(kind).await, &kind.to_string(), &plural_of(kind));
-                watch.run::<Metadata>(resource, None).await;
+                watch.run::<METADATA>(resource, None).await;
             });
         }
     }
@@ -98,13 +79,13 @@ fn resource(api_version: &str, kind: &str, plural: &str) -> ApiResource {
 
 impl Watch {
     /// Runs for as long as it is polled. `listed` is told once the first list is in the store.
-    async fn run<T: Decoded>(self, resource: ApiResource, mut listed: Option<oneshot::Sender<()>>) {
-        let (client, config) = (self.feed.client.clone(), watcher::Config::default().page_size(PAGE_SIZE));
+    async fn run<const IS_WHOLE: bool>(self, resource: ApiResource, mut listed: Option<oneshot::Sender<()>>) {
+        let (client, config) = (self.client.clone(), watcher::Config::default().page_size(PAGE_SIZE));
         let (api, config) = match &self.namespace {
             Some(name) if self.sort == Sort::Namespace => {
                 (Api::all_with(client, &resource), config.fields(&format!("metadata.name={name}")))
             }
-            Some(name) => (Api::<T>::namespaced_with(client, name, &resource), config),
+            Some(name) => (Api::<Watched<IS_WHOLE>>::namespaced_with(client, name, &resource), config),
             None => (Api::all_with(client, &resource), config),
         };
         let (url, store, mut unlisted) = (api.resource_url().to_owned(), &self.feed.controller.store, HashSet::new());
@@ -118,7 +99,9 @@ impl Watch {
                 }
                 Ok(watcher::Event::InitDone) => {
                     // These objects were deleted while the watch was down.
-                    std::mem::take(&mut unlisted).into_iter().for_each(|name| self.remove(name));
+                    for name in std::mem::take(&mut unlisted) {
+                        self.remove(name);
+                    }
                     listed.take().map(|listed| listed.send(()));
                 }
                 Ok(watcher::Event::Delete(object)) => self.remove(name_of(object.meta())),
@@ -129,12 +112,8 @@ impl Watch {
 
     /// The objects that the store has from this watch.
     fn known(&self) -> HashSet<Named> {
-        let is_own = |(namespace, name): &Named| {
-            self.namespace
-                .as_deref()
-                .is_none_or(|own| own == if self.sort == Sort::Namespace { &**name } else { &**namespace })
-        };
-        self.feed.controller.store.names(self.sort).into_iter().filter(is_own).collect()
+        let namespace = self.namespace.as_deref();
+        self.feed.controller.store.names(self.sort, namespace).into_iter().collect()
     }
 
     fn remove(&self, (namespace, name): Named) {

@@ -56,7 +56,7 @@ pub struct Controller {
     /// What the watches have shown.
     pub store: Store,
     /// The objects that are due for a pass.
-    pub queue: Arc<Queue<Key>>,
+    pub queue: Arc<Queue>,
     /// Once this is cancelled, no pass starts and no write leaves for Azure.
     pub shutdown: CancellationToken,
     pub(crate) host: Arc<dyn Host>,
@@ -75,6 +75,8 @@ pub struct Controller {
     pub(crate) turns: Slots<()>,
     /// The lock of an object is held while a released child is noted on it.
     pub(crate) noting: Slots<()>,
+    /// The lock of a namespace is held while the export expressions of one of its objects are evaluated.
+    pub(crate) evaluating: Slots<()>,
     pub(crate) deletion_limit: DeletionLimit,
 }
 
@@ -106,6 +108,7 @@ impl Controller {
             unused_credentials: Mutex::new(unused_credentials),
             turns: Slots::default(),
             noting: Slots::default(),
+            evaluating: Slots::default(),
             deletion_limit: DeletionLimit::default(),
         }
     }

@@ -11,12 +11,22 @@ use serde_json::json;
 use zaffre_model::names::record;
 use zaffre_model::{Pace, Problem, Reason, Secrets};
 use zaffre_object::{ApiError, if_found};
-use zaffre_plan::exports::{Export, Exports};
+use zaffre_plan::exports::{Export, Exports, Gathered};
 
-use crate::{Change, Host, Sort};
+use crate::{Change, Controller, Host, Sort};
 
 /// How often a write is tried when others keep writing the same object first.
 const ATTEMPTS: usize = 3;
+
+/// Works the exports out. Costly expressions hold up neither the thread of the passes nor those of another namespace.
+pub(crate) async fn evaluate(controller: &Controller, namespace: &str, gathered: Gathered) -> Result<Exports, Problem> {
+    if !gathered.has_expressions() {
+        return gathered.evaluate();
+    }
+    let _turn = controller.evaluating.lock(namespace).await;
+    let evaluation = tokio::task::spawn_blocking(|| gathered.evaluate()).await;
+    evaluation.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()))
+}
 
 /// Makes the Secrets and ConfigMaps in `namespace` hold the exports of `owner`. One that is already right is not
 /// written. One that cannot be written does not hold up the others.

@@ -7,7 +7,7 @@ use std::num::NonZeroU32;
 
 use globset::{GlobBuilder, GlobSet};
 use zaffre_capi::{Contract, Gates};
-use zaffre_object::{Defaults, is_object_name, parse_delay, parse_period};
+use zaffre_object::{Defaults, is_object_name, parse_delay, parse_sync_period};
 
 /// Where the operator is installed unless `POD_NAMESPACE` says otherwise.
 pub const DEFAULT_NAMESPACE: &str = "azureserviceoperator-system";
@@ -142,7 +142,7 @@ impl Variables<'_> {
             is_protected: self.is_on("ZAFFRE_DEFAULT_DELETION_PROTECTION")?,
             consent: self.get("ZAFFRE_DEFAULT_DELETE_FOREIGN", str::parse)?.unwrap_or_default(),
             deletion_delay: self.get("ZAFFRE_DEFAULT_DELETION_DELAY", parse_delay)?.flatten(),
-            sync_period: self.get("AZURE_SYNC_PERIOD", parse_period)?.unwrap_or(Defaults::default().sync_period),
+            sync_period: self.get("AZURE_SYNC_PERIOD", parse_sync_period)?.unwrap_or(Defaults::default().sync_period),
             installation_id: self.get("ZAFFRE_INSTALLATION_ID", parse_installation)?,
         })
     }
@@ -270,6 +270,8 @@ fn parse_installation(text: &str) -> Result<String, String> {
 mod tests {
     use std::time::Duration;
 
+    use zaffre_object::parse_period;
+
     use super::*;
 
     fn parse(variables: &[(&str, &str)]) -> Result<Settings, SettingError> {
@@ -326,6 +328,7 @@ mod tests {
             ("DEFAULT_RECONCILE_POLICY", "Skip"),
             ("AZURE_TARGET_NAMESPACES", "a b"),
             ("AZURE_TARGET_NAMESPACES", ","),
+            ("AZURE_SYNC_PERIOD", "999ms"),
             ("MAX_CONCURRENT_RECONCILES", "0"),
             ("RATE_LIMIT_QPS", "NaN"),
             ("AZURE_OPERATOR_MODE", "none"),

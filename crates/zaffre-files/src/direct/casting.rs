@@ -1,5 +1,7 @@
 //! Putting the objects of the files on a stage, as a cluster would hold them once they were applied.
 
+use std::sync::Arc;
+
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use jiff::SignedDuration;
 use json_patch::merge;
@@ -10,6 +12,7 @@ use zaffre_model::{ArmId, Intent, Memory, Origin};
 use zaffre_object::gate::Oversight;
 use zaffre_object::{Meta, annotation, memory};
 use zaffre_pass::{Place, Sort};
+use zaffre_plan::exports::Exports;
 use zaffre_plan::{Dependency, Input, compare};
 
 use super::stage::Stage;
@@ -42,23 +45,33 @@ impl Stage<'_> {
     pub fn cast_surroundings(&self, work: &Work) {
         work.namespaces.iter().for_each(|namespace| self.put_stored(namespace.object.clone()));
         for (name, input) in &work.inputs {
-            // A pass writes only to an export that is its object's own.
-            let exporter = work.exporters_of(name).first().map(|index| &work.tasks[*index].record.key);
-            let owner = exporter.map(
-                |key| json!({ "apiVersion": key.api_version(), "kind": key.kind.name, "name": key.name, "uid": "" }),
-            );
             if let Some(place) = place_of(name) {
-                self.put_input(&place, input, owner);
+                self.put_input(&place, input);
             }
         }
     }
 
-    fn put_input(&self, place: &Place, input: &Input, owner: Option<Value>) {
-        let data: Map<_, _> =
-            input.data.iter().map(|(key, bytes)| (key.clone(), BASE64_STANDARD.encode(bytes).into())).collect();
+    fn put_input(&self, place: &Place, input: &Input) {
+        self.put(place, json!({ "metadata": { "uid": input.uid } }));
+        self.set_values(place, input.data.iter().map(|(key, bytes)| (key, Some(bytes))));
+    }
+
+    /// Adds the exports of a pass to the Secrets and ConfigMaps of a namespace. A value that is not `is_known` is taken out.
+    pub fn put_exports(&self, namespace: &str, exports: &Exports, is_known: impl Fn(&str) -> bool) {
+        for (sort, all) in [(Sort::Secret, &exports.secrets), (Sort::ConfigMap, &exports.config_maps)] {
+            for (name, export) in all {
+                let values = export.data.iter().map(|(key, value)| (key, is_known(value).then_some(value)));
+                self.set_values(&sort.at(namespace, name), values);
+            }
+        }
+    }
+
+    fn set_values<'v>(&self, place: &Place, values: impl Iterator<Item = (&'v String, Option<impl AsRef<[u8]>>)>) {
+        let data: Value = values.map(|(key, value)| (key, value.map(|bytes| BASE64_STANDARD.encode(bytes)))).collect();
         let (kind, section) = if place.sort == Sort::Secret { ("Secret", "data") } else { ("ConfigMap", "binaryData") };
-        let metadata = json!({ "uid": input.uid, "ownerReferences": Vec::from_iter(owner) });
-        self.put(place, json!({ "apiVersion": "v1", "kind": kind, "metadata": metadata, section: data }));
+        let mut object = self.find(place).map(Arc::unwrap_or_clone).unwrap_or_default();
+        merge(&mut object, &json!({ "apiVersion": "v1", "kind": kind, section: data }));
+        self.put(place, object);
     }
 
     /// Stores an object that is meant to exist. `earlier` is the same object in a base that the operator has applied.
@@ -141,7 +154,7 @@ impl Stage<'_> {
         if let Some(node) = &provision.node {
             owner["spec"]["clusterName"] = cluster_name.into();
             if let Some((name, input)) = contract::bootstrap_secret_of(&owner).zip(node.bootstrap.as_ref()) {
-                self.put_input(&Sort::Secret.at(namespace, name), input, None);
+                self.put_input(&Sort::Secret.at(namespace, name), input);
             }
         }
         if self.find(&place).is_none() {

@@ -1,6 +1,6 @@
 //! Carrying a plan out: passes over each object until it is done, side by side where none waits for another.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::{HashMap, HashSet};
 use std::convert::Infallible;
 use std::rc::Rc;
@@ -9,8 +9,9 @@ use std::time::Duration;
 
 use serde_json::json;
 use tokio::sync::Notify;
+use zaffre_capi::contract::Part;
 use zaffre_engine::{Direct, Nature, Notice, Setback};
-use zaffre_model::names::setting::{ADOPTION, DELETION_DELAY};
+use zaffre_model::names::setting::{ADOPTION, DELETION_DELAY, DRIFT};
 use zaffre_model::{Pace, Problem, Reason, Secrets, Severity};
 use zaffre_object::gate::Gate;
 use zaffre_object::{Key, Record};
@@ -58,6 +59,8 @@ struct Run<'a> {
     stage: Stage<'a>,
     /// By object, what ends its wait for a lane.
     alarms: RefCell<HashMap<Key, Rc<Notify>>>,
+    /// The objects that have been applied, each with whether that has succeeded.
+    applied: RefCell<HashMap<Key, bool>>,
 }
 
 impl Execution<'_> {
@@ -72,16 +75,17 @@ impl Execution<'_> {
                 None,
                 task.exports().any(|name| matches!(name.1, Dependency::Secret(_)) && read.contains(&name)),
             );
-            // A resource that matches may well be the work of an earlier run, and is not written.
-            if !task.controls.rules.adopts && !self.plan.changes_of(&task.resource).any(Change::is_write) {
-                run.stage.amend(&Place::of(&task.record.key), &json!({ "annotations": { ADOPTION: "allow" } }));
+            if self.may_only_confirm(task) {
+                let annotations = json!({ ADOPTION: "allow", DRIFT: "report" });
+                run.stage.amend(&Place::of(&task.record.key), &json!({ "annotations": annotations }));
             }
         }
-        let apply = async |task: &Task| {
-            task.left_since.is_some()
-                || run.report(task, run.finish(task, Patience::for_writes()).await.map(|_| "ready".to_owned()))
-        };
-        run.walk(&self.work.order, apply).await
+        run.walk(&self.work.order, async |task| run.apply(task).await).await
+    }
+
+    /// Under `adoption: refuse`, a resource that matches may well be the work of an earlier run. It is then read, and never written.
+    fn may_only_confirm(&self, task: &Task) -> bool {
+        !task.controls.rules.adopts && !self.plan.changes_of(&task.resource).any(Change::is_write)
     }
 
     /// Deletes the resources of the files, and returns whether every object is done.
@@ -96,7 +100,7 @@ impl Execution<'_> {
         let setting = self.work.setting(Command::of_files(resends_secrets));
         let stage = Stage::new(self.azure, setting, Arc::new(Direct), Arc::new(Herald(self.tell)));
         stage.cast_surroundings(self.work);
-        Run { execution: self, stage, alarms: RefCell::default() }
+        Run { execution: self, stage, alarms: RefCell::default(), applied: RefCell::default() }
     }
 
     /// Waits before the first write, so that whoever stops the command in time has lost nothing at all.
@@ -135,9 +139,48 @@ impl Run<'_> {
         }
     }
 
+    async fn apply(&self, task: &Task) -> bool {
+        if let Some(has_succeeded) = self.applied.borrow().get(&task.record.key) {
+            return *has_succeeded;
+        }
+        let state = |account: Account| {
+            let differs = account.leaves_for(&Reason::Drifted) && task.controls.rules.repairs_drift;
+            let refusal = || Problem::error(Reason::AdoptionRefused, "it exists and differs, and adoption is refused");
+            if differs && self.execution.may_only_confirm(task) { Err(refusal()) } else { Ok("ready".to_owned()) }
+        };
+        let has_succeeded = task.left_since.is_some()
+            || self.report(task, self.finish(task, Patience::for_writes()).await.and_then(state));
+        self.applied.borrow_mut().insert(task.record.key.clone(), has_succeeded);
+        has_succeeded
+    }
+
+    /// Applies the ASO objects that wait only for this cluster, and returns whether none of them has failed.
+    ///
+    /// The cluster may be waiting for one of them in turn, as for the link object of the network that it has just made.
+    async fn apply_followers(&self, cluster: &Task) -> bool {
+        let (work, has_failure) = (self.execution.work, Cell::new(false));
+        let run = async |index: usize| {
+            let task = &work.tasks[index];
+            let ended = self.applied.borrow().get(&task.record.key).copied();
+            if ended.is_some() || task.preview().is_none() {
+                return ended.unwrap_or(task.record.key == cluster.record.key);
+            }
+            let has_succeeded = Box::pin(self.apply(task)).await;
+            has_failure.set(has_failure.get() || !has_succeeded);
+            has_succeeded
+        };
+        work.order.walk(run).await;
+        !has_failure.get()
+    }
+
     async fn delete(&self, task: &Task) -> bool {
         let plan = self.execution.plan;
         let doomed = plan.changes_of(&task.resource).find(|change| change.action == Action::Delete);
+        if doomed.is_none() && task.preview().is_some_and(|preview| plan.deletes(&preview.id)) && task.leader.is_some()
+        {
+            // In the plan it has let go of the resource, which another object then deletes.
+            self.stage.remove(&Place::of(&task.record.key));
+        }
         if !matches!(self.stage.gate(&task.record.key), Some(Gate::Remove(_)))
             || task.preview().is_some() && doomed.is_none()
         {
@@ -183,6 +226,7 @@ impl Run<'_> {
         };
         loop {
             let account = self.stage.pass(key).await;
+            self.stage.put_exports(task.resource.namespace(), &account.exports, |_| true);
             let setbacks = setbacks_in(&account);
             // A failure counts only once nothing else is under way, since that may be its cause.
             let soonest =
@@ -195,6 +239,13 @@ impl Run<'_> {
             };
             for setback in &setbacks {
                 tell_once(&setback.problem.message);
+            }
+            let only_waits = account.setbacks.is_empty() && self.stage.gate(key).is_none();
+            if let Some(awaited) =
+                account.of_recipe.as_ref().filter(|_| only_waits && task.record.part() == Some(Part::Cluster))
+                && !self.apply_followers(task).await
+            {
+                return Err(awaited.problem.clone());
             }
             tokio::select! {
                 () = tokio::time::sleep(wait) => {}

@@ -11,6 +11,7 @@ mod contents;
 mod execution;
 mod foresight;
 pub mod live;
+mod locating;
 mod order;
 mod patience;
 mod plan;

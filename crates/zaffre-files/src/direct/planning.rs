@@ -1,13 +1,13 @@
 //! The plan for objects that should exist: a pass over each one, against a shadow of Azure.
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use serde_json::json;
 use zaffre_engine::{End, Nature, Shadow, Sight, Standing};
 use zaffre_model::names::setting::ADOPTION;
-use zaffre_model::{Desired, Mistake, Problem, Reason, Severity};
+use zaffre_model::{ArmId, Desired, Mistake, Problem, Reason, Severity};
 use zaffre_object::Key;
 use zaffre_pass::{Account, Command, Place, label};
 use zaffre_plan::compare;
@@ -28,6 +28,8 @@ const BOOTING: [&str; 2] = ["Microsoft.Compute/virtualMachines", "Microsoft.Comp
 pub(super) struct Planner<'a> {
     pub stage: Stage<'a>,
     pub recorder: Arc<Recorder>,
+    /// The resources that the plan has so far created or updated, whichever object has done it.
+    written: RefCell<HashMap<ArmId, Action>>,
 }
 
 impl Plan {
@@ -48,10 +50,26 @@ impl Plan {
             planner.stage.cast(task, base.task(&task.record.key), false);
         }
         let is_dropped = |task: &Task| work.task(&task.record.key).is_none();
-        planner.stage.cast_deletions(base, &Self::locating(azure, base).await, is_dropped);
+        let located = Self::locating(azure, base).await;
+        planner.stage.cast_deletions(base, &located, is_dropped);
         let mut plan = planner.keep_all(work).await;
+        plan.conceal_secrets_of(base);
         plan.append(planner.remove_all(base).await);
-        plan
+        plan.findings.warnings.extend(work.namespaces_governed_by(base).map(|name| {
+            format!("only the base has the Namespace {name}, and the plan takes its policies to stay in force")
+        }));
+        plan.after(located.findings)
+    }
+
+    /// Masks what Azure shows where the base had a secret, whatever the object was called and whether the secret is known.
+    fn conceal_secrets_of(&mut self, base: &Work) {
+        let of_base = base.tasks.iter().filter_map(|task| Some((&task.preview()?.id, task)));
+        let of_base: HashMap<_, _> = of_base.rev().collect();
+        for Change { id, edits, .. } in self.entries.iter_mut().map(|entry| &mut entry.change) {
+            if let Some(earlier) = of_base.get(id) {
+                compare::conceal_secret_inputs(edits, &earlier.resource.subject());
+            }
+        }
     }
 
     /// Takes in the waits that a rehearsal has looked past, and the warnings of a cluster's recipe.
@@ -85,7 +103,8 @@ impl Plan {
 impl<'a> Planner<'a> {
     pub fn new(azure: &'a Azure, setting: Setting) -> Self {
         let recorder = Arc::new(Recorder::new(setting.command.is_remembered));
-        Self { stage: Stage::new(azure, setting, Arc::new(Shadow::default()), recorder.clone()), recorder }
+        let stage = Stage::new(azure, setting, Arc::new(Shadow::default()), recorder.clone());
+        Self { stage, recorder, written: RefCell::default() }
     }
 
     /// Plans each task in its turn, and gives the parts in the order of the files. A failure stops those that need the task.
@@ -142,6 +161,7 @@ impl<'a> Planner<'a> {
             changes.push(creation(preview, &preview.secrets).noting("It may exist: its id is known later."));
             account = Account { gaps: task.gaps.clone(), ..Account::default() };
         }
+        self.pass_exports_on(task, &account, &changes);
         plan.note_waits(task, &account);
         let leftover = settle(task, &account, plan)?;
         match &task.shape {
@@ -154,6 +174,21 @@ impl<'a> Planner<'a> {
         }
         plan.add(&task.resource, changes);
         plan.conclude(task, account)
+    }
+
+    /// Gives the next objects those exports that are true. The shadow lacks whatever Azure will add to what is written.
+    fn pass_exports_on(&self, task: &Task, account: &Account, changes: &[Change]) {
+        let mut written = self.written.borrow_mut();
+        for change in changes.iter().filter(|change| matches!(change.action, Action::Create | Action::Update)) {
+            written.entry(change.id.clone()).or_insert(change.action);
+        }
+        let action = changes.iter().find_map(|change| written.get(&change.id));
+        if action == Some(&Action::Create) && task.is_live {
+            // What the cluster has stored is about a resource that is gone.
+            task.exports().filter_map(|export| place_of(&export)).for_each(|place| self.stage.remove(&place));
+        }
+        let is_known = |value: &str| action.is_none_or(|action| *action == Action::Update && !value.is_empty());
+        self.stage.put_exports(task.resource.namespace(), &account.exports, is_known);
     }
 
     /// Tells what a plan cannot know of one resource: the values that the files lack, and those that only Azure can give.
@@ -178,9 +213,6 @@ impl<'a> Planner<'a> {
         }
         if let Some(write) = write {
             write.known_later.clone_from(gaps);
-            // What the shadow shows of a new resource is not what Azure will show.
-            let exports = task.exports().filter(|_| write.action == Action::Create);
-            exports.filter_map(|export| place_of(&export)).for_each(|place| self.stage.remove(&place));
             return;
         }
         if let Some(problem) = of_exports {

@@ -3,6 +3,8 @@
 use std::collections::{BTreeSet, HashSet};
 
 use futures::future::try_join_all;
+use serde_json::Value;
+use zaffre_capi::contract;
 use zaffre_catalog::quirks;
 use zaffre_engine::{Nature, Standing};
 use zaffre_model::{Answer, ArmId, Problem, Query, QueryKind, Reason, Removal, Secrets};
@@ -14,6 +16,11 @@ use super::plan::{Action, Change, Plan};
 use super::planning::Planner;
 use super::stage::Stage;
 use super::work::{Shape, Task, Work};
+
+/// A Cluster that now names another AzureCluster stays when the former one goes.
+fn has_no_other_infrastructure(cluster: &Value, azure_cluster: &Task) -> bool {
+    contract::infrastructure_of(cluster)["name"].as_str().is_none_or(|name| *name == *azure_cluster.record.key.name)
+}
 
 impl Stage<'_> {
     /// Stores the objects of files that are deleted. `located` is a plan that tells the ids which the files do not.
@@ -31,6 +38,7 @@ impl Stage<'_> {
             self.tell_oversight(task, task.oversight);
             if let Shape::Many(provision) = &task.shape
                 && let Some(cluster) = Place::of_object(&provision.cluster).filter(|_| provision.node.is_none())
+                && self.find(&cluster).is_some_and(|stored| has_no_other_infrastructure(&stored, task))
             {
                 self.mark_deleted(&cluster);
             }
@@ -147,14 +155,9 @@ impl Plan {
     pub async fn of_deleting(azure: &Azure, work: &Work) -> Self {
         let planner = Planner::new(azure, work.setting(Command::of_files(false)));
         planner.stage.cast_surroundings(work);
-        planner.stage.cast_deletions(work, &Self::locating(azure, work).await, |_| true);
-        planner.remove_all(work).await
-    }
-
-    /// A plan that has the ids which depend on another object's export. It is empty if the files tell every id.
-    pub(super) async fn locating(azure: &Azure, work: &Work) -> Self {
-        let are_all_known = work.tasks.iter().filter_map(Task::preview).all(|preview| preview.id.is_known());
-        if are_all_known { Self::default() } else { Self::of(azure, work, false).await }
+        let located = Self::locating(azure, work).await;
+        planner.stage.cast_deletions(work, &located, |_| true);
+        planner.remove_all(work).await.after(located.findings)
     }
 
     /// What cannot go by itself may go with a parent, whose deletion the guard has weighed with all that lies in it.

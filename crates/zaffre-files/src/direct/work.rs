@@ -1,6 +1,6 @@
 //! The objects of the files, each with what governs it.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use jiff::Timestamp;
@@ -9,7 +9,7 @@ use zaffre_capi::Gates;
 use zaffre_manifest::Manifest;
 use zaffre_model::{ArmId, Desired, Policy, Removal};
 use zaffre_object::gate::{Circumstances, Gate, Oversight, Why, gate};
-use zaffre_object::{Controls, Defaults, Key, Record, turn};
+use zaffre_object::{Controls, Defaults, Key, Meta, Record, annotation, turn};
 use zaffre_pass::Command;
 use zaffre_plan::{Dependency, Input, ObjectRef, RemovalRecipe, dependencies, export_targets};
 
@@ -188,7 +188,16 @@ impl Work {
         }
         let mut exporters = HashMap::<_, Vec<_>>::new();
         for (index, task) in tasks.iter().enumerate() {
-            task.exports().for_each(|export| exporters.entry(export).or_default().push(index));
+            for export in task.exports().collect::<BTreeSet<_>>() {
+                let earlier: &mut Vec<usize> = exporters.entry(export).or_default();
+                findings.warnings.extend(earlier.first().map(|first| {
+                    let other = &tasks[*first].resource;
+                    task.resource.say(format!(
+                        "it exports to the same place as {other}, and the operator would refuse one of them"
+                    ))
+                }));
+                earlier.push(index);
+            }
         }
         let given = |name: InputName| Some((name.clone(), inputs.get(&name.0, name.1)?.clone()));
         let mut work = Self {
@@ -208,6 +217,17 @@ impl Work {
 
     pub(super) fn setting(&self, command: Command) -> Setting {
         Setting { defaults: self.defaults.clone(), gates: self.gates, command }
+    }
+
+    /// The namespaces of these objects that have policies in `base`, and no manifest here.
+    pub(super) fn namespaces_governed_by<'a>(&self, base: &'a Self) -> impl Iterator<Item = &'a str> {
+        let has_policies = |namespace: &&Manifest| {
+            annotation::names().any(|name| Meta::of(&namespace.object).annotation(name).is_some())
+        };
+        base.namespaces.iter().filter(has_policies).filter_map(Manifest::name).filter(|name| {
+            self.namespaces.iter().all(|own| own.name() != Some(name))
+                && self.tasks.iter().any(|task| task.resource.namespace() == *name)
+        })
     }
 
     pub(super) fn task(&self, key: &Key) -> Option<&Task> {

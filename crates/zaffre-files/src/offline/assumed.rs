@@ -109,7 +109,7 @@ impl AssumedAzure {
             }
             _ => self.overlay(provision, &query.path).read(&query.path, None),
         };
-        found.map_or(Answer::NotFound, Answer::Found)
+        query.answer(found)
     }
 
     /// A region that offers the machine's size, with all that a spec can ask of it.

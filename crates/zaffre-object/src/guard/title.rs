@@ -90,6 +90,10 @@ pub(super) fn refuse_unknown(case: &Case) -> Step {
 /// Returns whether the resource is made, and not only adopted.
 pub(super) fn check(case: &Case, facts: &Facts) -> Step<bool> {
     let memory = Memory { origin: case.memory.origin.max(inherited(case)), ..case.memory.clone() };
+    // A cluster's tag may have been put there by an operator, and a command that may not adopt cannot claim that work.
+    if case.is_of_cluster() && !case.is_remembered && !case.controls.rules.adopts {
+        return Err(Ruling::Keep(not_ours()));
+    }
     let is_remembered = case.is_remembered && !case.is_of_cluster();
     let origin = of(case.removal, case.live(), &memory, &case.controls.rules, is_remembered).map_err(Ruling::Keep)?;
     if !case.removal.is_known_as_ours && !memory.is_made() {

@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 use zaffre_engine::{End, Setback, Standing};
 use zaffre_model::Reason;
+use zaffre_plan::exports::Exports;
 
 use super::PassResult;
 use crate::Again;
@@ -36,6 +37,8 @@ pub struct Account {
     pub kept: Option<String>,
     /// The object remembered an earlier write when the pass began.
     pub had_intent: bool,
+    /// What the object exports. A command's pass stores none of it, since a plan may have to hold some values back.
+    pub exports: Exports,
     /// The end of a deletion's delay that a rehearsal has looked past.
     pub not_before: Option<Timestamp>,
 }

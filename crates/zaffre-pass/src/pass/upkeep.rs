@@ -9,18 +9,16 @@ use zaffre_model::names::record;
 use zaffre_model::{Answer, ArmId, Memory, Mistake, Origin, Policy, Problem, Reason, Rules, Secrets};
 use zaffre_object::gate::{Gate, Oversight};
 use zaffre_object::released::Child;
-use zaffre_object::{Record, id_changed, version};
+use zaffre_object::{Record, id_changed, if_found, version};
+use zaffre_plan::exports::Gathered;
 use zaffre_plan::{Mode, ObjectRecipe, Report, locate, read_back};
 
 use super::access::Read;
 use super::draft::Draft;
-use super::metadata;
 use super::neighbours::Neighbours;
-use super::sharing;
 use super::single::Verdict;
-use crate::Sort;
-use crate::exports;
-use zaffre_object::if_found;
+use super::{metadata, sharing};
+use crate::{Sort, exports};
 
 /// Reasons that have lost their cause by the time a pass gets as far as Azure, unless a hold still gives them.
 const LEFT_BEHIND: [Reason; 9] = [
@@ -107,12 +105,19 @@ pub(super) async fn run(draft: &Draft<'_>) -> Result<Verdict, Problem> {
         // A name that Azure has refused may still be corrected in its ConfigMap.
         draft.annotate(record::AZURE_NAME_FROM_CONFIG, None::<&str>);
     }
-    if let Some(exports) = pass.report.exports.take() {
-        let owner = metadata::reference_to(&draft.record);
-        let written = exports::write(&*controller.host, &owner, &draft.record.key.namespace, &exports).await;
-        pass.report.problem = pass.report.problem.or(written.err());
+    if let Some(gathered) = pass.report.exports.take() {
+        pass.report.problem = pass.report.problem.or(export(draft, *gathered).await.err());
     }
     Ok(verdict(pass))
+}
+
+async fn export(draft: &Draft<'_>, gathered: Gathered) -> Result<(), Problem> {
+    let (controller, namespace) = (draft.controller, &draft.record.key.namespace);
+    if controller.is_command() {
+        return gathered.evaluate().map(|exports| draft.account(|account| account.exports = exports));
+    }
+    let exports = exports::evaluate(controller, namespace, gathered).await?;
+    exports::write(&*controller.host, &metadata::reference_to(&draft.record), namespace, &exports).await
 }
 
 /// Lets a command go on without the values that it cannot know. A rehearsal shows the write all the same, and a real one is held.

@@ -5,7 +5,7 @@ mod links;
 mod membership;
 mod surroundings;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use parking_lot::{Mutex, MutexGuard};
@@ -15,6 +15,7 @@ use tokio::time::Instant;
 use zaffre_arm::Priority;
 use zaffre_capi::contract::Part;
 use zaffre_model::ArmId;
+use zaffre_model::names::setting;
 use zaffre_object::turn::Wish;
 use zaffre_object::{Key, Named, Record, Tie, World};
 
@@ -51,6 +52,8 @@ struct Entry {
 #[derive(Default)]
 struct State {
     objects: BTreeMap<Key, Entry>,
+    /// The kinds of which there has been an object, so that the first list of any other kind scans nothing.
+    sorts_seen: HashSet<Sort>,
     world: World,
     links: Links,
     members: HashMap<Part, BTreeSet<Key>>,
@@ -66,7 +69,7 @@ struct State {
 /// The operator's view of the cluster. Every change to it queues the objects that the change concerns.
 pub struct Store {
     state: Mutex<State>,
-    queue: Arc<Queue<Key>>,
+    queue: Arc<Queue>,
     edited: Notify,
     /// Told of credential Secrets that may no longer be needed.
     unused_credentials: mpsc::UnboundedSender<Named>,
@@ -84,7 +87,7 @@ pub(crate) enum Source {
 }
 
 impl Store {
-    pub(crate) fn new(world: World, queue: Arc<Queue<Key>>, unused_credentials: mpsc::UnboundedSender<Named>) -> Self {
+    pub(crate) fn new(world: World, queue: Arc<Queue>, unused_credentials: mpsc::UnboundedSender<Named>) -> Self {
         Self {
             state: Mutex::new(State { world, ..State::default() }),
             queue,
@@ -154,6 +157,11 @@ impl Store {
             state.leave_holder(old);
         }
         state.index(record);
+        match &record.membership {
+            // Each cluster may have an identity of its own.
+            Some(membership) => self.queue.set_credential(&key, membership.cluster.as_ref()),
+            None => self.queue.set_credential(&key, record.annotations.get(setting::CREDENTIAL_FROM)),
+        }
         self.wake_holder(record);
         if let Some(old) = &old {
             self.unindex(state, old);
@@ -225,6 +233,7 @@ impl Store {
         for child in state.world.owned_by(key).filter(|child| !matches!(child.tie(), Tie::Reference(_))) {
             self.queue.add(&child.key, Priority::Change);
         }
+        self.queue.set_credential(key, None::<()>);
         // One last pass frees its lanes and its timer.
         self.queue.add(key, Priority::Change);
     }
@@ -250,9 +259,11 @@ impl Store {
 
     /// Queues every object that `is_concerned`; those with something pending go first.
     pub fn wake_all(&self, is_concerned: impl Fn(&Record) -> bool) {
-        for Entry { record, .. } in self.state().objects.values().filter(|entry| is_concerned(&entry.record)) {
-            self.queue.add(&record.key, if record.is_ready { Priority::Recheck } else { Priority::Change });
-        }
+        self.state().records_in(None).filter(|record| is_concerned(record)).for_each(|record| self.wake(record));
+    }
+
+    fn wake(&self, record: &Record) {
+        self.queue.add(&record.key, if record.is_ready { Priority::Recheck } else { Priority::Change });
     }
 
     fn wake_dependants(&self, state: &State, link: &Link) {
@@ -302,6 +313,12 @@ impl Store {
 }
 
 impl State {
+    /// The objects of one namespace, or of all.
+    fn records_in(&self, namespace: Option<&str>) -> impl Iterator<Item = &Record> {
+        let records = self.objects.range(Key::before(namespace.unwrap_or_default())..).map(|(_, entry)| &*entry.record);
+        records.take_while(move |record| namespace.is_none_or(|wanted| *record.key.namespace == *wanted))
+    }
+
     fn leave_holder(&mut self, record: &Record) {
         if let Some(holder) = record.holder.as_deref()
             && self.held.get_mut(holder).is_some_and(|keys| keys.remove(&record.key) && keys.is_empty())
@@ -311,6 +328,7 @@ impl State {
     }
 
     fn index(&mut self, record: &Record) {
+        self.sorts_seen.insert(Sort::own(record.key.kind));
         if let Some(holder) = record.holder.as_deref() {
             self.held.entry(holder.clone()).or_default().insert(record.key.clone());
         }

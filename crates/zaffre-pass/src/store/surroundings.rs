@@ -2,9 +2,9 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
-use zaffre_arm::Priority;
 
 use serde_json::Value;
+use zaffre_arm::Priority;
 use zaffre_capi::contract;
 use zaffre_model::names::CREDENTIAL_FINALIZER;
 use zaffre_object::{Annotations, Meta, Named, Namespace, Record};
@@ -66,18 +66,28 @@ impl Store {
         }
     }
 
-    /// The namespaces and names of the objects of one sort that the store knows.
-    pub fn names(&self, sort: Sort) -> Vec<Named> {
+    /// The namespaces and names of the objects of one sort that the store knows, in one namespace or in all.
+    pub fn names(&self, sort: Sort, namespace: Option<&str>) -> Vec<Named> {
         let state = self.state();
+        let is_wanted = |own: &str| namespace.is_none_or(|wanted| wanted == own);
         match sort {
-            Sort::Namespace => state.namespaces.keys().map(|name| ("".into(), name.clone())).collect(),
-            Sort::Secret | Sort::ConfigMap => {
-                state.inputs.keys().filter(|(own, _)| *own == sort).map(|it| it.1.clone()).collect()
+            Sort::Namespace => {
+                state.namespaces.keys().filter(|name| is_wanted(name)).map(|name| ("".into(), name.clone())).collect()
             }
-            Sort::Core(kind) => state.core.keys().filter(|(own, _)| *own == kind).map(|it| it.1.clone()).collect(),
+            Sort::Secret | Sort::ConfigMap => {
+                let keys = state.inputs.keys().filter(|(own, name)| *own == sort && is_wanted(&name.0));
+                keys.map(|(_, name)| name.clone()).collect()
+            }
+            Sort::Core(kind) => {
+                let keys = state.core.keys().filter(|(own, name)| *own == kind && is_wanted(&name.0));
+                keys.map(|(_, name)| name.clone()).collect()
+            }
+            Sort::Own(..) if !state.sorts_seen.contains(&sort) => Vec::new(),
             Sort::Own(..) => {
-                let keys = state.objects.keys().filter(|key| Sort::own(key.kind) == sort);
-                keys.map(|key| (key.namespace.clone(), key.name.clone())).collect()
+                let keys = state.records_in(namespace).map(|record| &record.key);
+                keys.filter(|key| Sort::own(key.kind) == sort)
+                    .map(|key| (key.namespace.clone(), key.name.clone()))
+                    .collect()
             }
         }
     }
@@ -142,16 +152,14 @@ impl Store {
         }
         state.namespaces.insert(name.into(), version);
         let old = state.world.set_namespace(name, Some(namespace.clone()));
-        drop(state);
-        if old.as_ref().is_none_or(|old| old.annotations != namespace.annotations) {
-            // A deletion elsewhere may wait for an object of this namespace.
-            self.wake_all(|record| {
-                if *record.key.namespace == *name {
-                    old.is_some() || !record.is_ready
-                } else {
-                    old.is_some() && record.face.is_deleting
-                }
-            });
+        match old {
+            None => state.records_in(Some(name)).filter(|record| !record.is_ready).for_each(|record| self.wake(record)),
+            Some(old) if old.annotations == namespace.annotations => {}
+            Some(_) => {
+                // A deletion elsewhere may wait for an object of this namespace.
+                let is_concerned = |record: &&Record| *record.key.namespace == *name || record.face.is_deleting;
+                state.records_in(None).filter(is_concerned).for_each(|record| self.wake(record));
+            }
         }
     }
 

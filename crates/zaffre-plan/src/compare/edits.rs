@@ -12,6 +12,7 @@ use super::differences::compare;
 use super::pairing::Pairing;
 use super::path;
 use super::place::{Place, fields_of, items_of};
+use crate::render::{Subject, Template};
 
 /// What a write does to one place in a body.
 #[derive(Clone, Debug, PartialEq)]
@@ -91,7 +92,15 @@ pub fn removals(desired: &Desired, sent: &Value, live: &Value) -> Vec<String> {
 /// Masks what Azure shows where an earlier body had a secret. The spec may no longer mark that place.
 pub fn conceal_former_secrets(edits: &mut [Edit], earlier: &Fingerprint) {
     let entries = earlier.fields.iter().map(|entry| path::read(entry));
-    let hidden: Vec<_> = entries.filter(|(_, notes)| notes.contains('=')).map(|(steps, _)| steps).collect();
+    conceal(edits, &entries.filter(|(_, notes)| notes.contains('=')).map(|(steps, _)| steps).collect::<Vec<_>>());
+}
+
+/// Masks what Azure shows at the places that an earlier spec filled from Secrets.
+pub fn conceal_secret_inputs(edits: &mut [Edit], earlier: &Subject) {
+    conceal(edits, &Template::of(earlier).secret_paths().map(|path| path.0).collect::<Vec<_>>());
+}
+
+fn conceal(edits: &mut [Edit], hidden: &[Vec<Step>]) {
     let may_be_the_same = |steps: (&Step, &Step)| match steps {
         (Step::Key(one), Step::Key(other)) | (Step::Named(one), Step::Named(other)) => path::same_word(one, other),
         _ => true,

@@ -7,6 +7,7 @@
 mod after_write;
 mod autoscaler;
 mod body;
+mod candidates;
 mod carrying;
 mod children;
 mod compose;
@@ -29,7 +30,7 @@ pub use children::{children_in, is_spared_child, lists_children};
 pub use compose::{Update, compose, repeat_creation, takes_tags};
 pub use contradictions::{Contradiction, contradictions};
 pub use differences::{differences, differences_with_defaults, place_of};
-pub use edits::{Edit, additions, conceal_former_secrets, edits, removals, unverifiable};
+pub use edits::{Edit, additions, conceal_former_secrets, conceal_secret_inputs, edits, removals, unverifiable};
 pub use fingerprint::{WRITE_ONLY_FIELDS, fingerprint, is_shown, may_be_in_azure, unseen_changes};
 pub(crate) use growth::grown_elsewhere;
 pub use path::parse_paths;

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
+use super::candidates::Candidates;
 use super::differences::matches;
 use super::place::{Place, name_of};
 
@@ -24,7 +25,9 @@ impl Pairing {
         } else if list.is_ordered(sent) {
             (0..sent.len().min(live.len())).for_each(|index| pairing.join(index, index));
         } else {
-            pairing.pair_by_content(&|ours, theirs| matches(&places[ours], &sent[ours], &live[theirs]));
+            let index = Candidates::among(live);
+            let candidates: Vec<_> = places.iter().zip(sent).map(|(place, item)| index.of(place, item)).collect();
+            pairing.pair_by_content(&candidates, &|ours, theirs| matches(&places[ours], &sent[ours], &live[theirs]));
             // What is left, if it is as many on both sides, was most likely edited rather than replaced.
             let (ours, theirs): (Vec<_>, Vec<_>) = (pairing.missing().collect(), pairing.foreign().collect());
             if ours.len() == theirs.len() {
@@ -61,35 +64,42 @@ impl Pairing {
     }
 
     /// A maximum matching. A greedy one will not do, since an item that sets few fields fits several live ones.
-    fn pair_by_content(&mut self, fits: &impl Fn(usize, usize) -> bool) {
-        let count = self.owners.len();
+    fn pair_by_content(&mut self, candidates: &[&[usize]], fits: &impl Fn(usize, usize) -> bool) {
         let mut next = 0;
-        for ours in 0..self.partners.len() {
+        for (ours, own) in candidates.iter().enumerate() {
             // Azure mostly keeps the order, so the search starts after the last find.
-            let mut candidates = (next..count).chain(0..next);
-            if let Some(theirs) = candidates.find(|theirs| self.owners[*theirs].is_none() && fits(ours, *theirs)) {
+            let (before, after) = own.split_at(own.partition_point(|theirs| *theirs < next));
+            let is_free_and_fits = |theirs: &usize| self.owners[*theirs].is_none() && fits(ours, *theirs);
+            if let Some(theirs) = after.iter().chain(before).copied().find(is_free_and_fits) {
                 self.join(ours, theirs);
                 next = theirs + 1;
             }
         }
-        let mut tried = vec![false; count];
+        let (mut tried, mut unpaired) = (vec![false; self.owners.len()], self.foreign().count());
         for ours in self.missing().collect::<Vec<_>>() {
-            if self.foreign().next().is_some() && self.make_room(ours, fits, &mut tried) {
+            if unpaired > 0 && self.make_room(ours, candidates, fits, &mut tried) {
                 tried.fill(false);
+                unpaired -= 1;
             }
         }
     }
 
     /// Finds a partner for `ours` by moving other items on to other partners.
-    fn make_room(&mut self, ours: usize, fits: &impl Fn(usize, usize) -> bool, tried: &mut [bool]) -> bool {
+    fn make_room(
+        &mut self,
+        ours: usize,
+        candidates: &[&[usize]],
+        fits: &impl Fn(usize, usize) -> bool,
+        tried: &mut [bool],
+    ) -> bool {
         let mut reached_from = HashMap::new();
         let mut seekers = vec![ours];
         while let Some(seeker) = seekers.pop() {
-            for (theirs, is_tried) in tried.iter_mut().enumerate() {
-                if *is_tried || !fits(seeker, theirs) {
+            for &theirs in candidates[seeker] {
+                if tried[theirs] || !fits(seeker, theirs) {
                     continue;
                 }
-                *is_tried = true;
+                tried[theirs] = true;
                 reached_from.insert(theirs, seeker);
                 if let Some(owner) = self.owners[theirs] {
                     seekers.push(owner);

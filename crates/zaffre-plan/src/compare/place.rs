@@ -217,6 +217,13 @@ impl<'a> Place<'a> {
         !self.is_hidden && !self.is_left_alone && !self.is_create_only && !self.is_bookkeeping()
     }
 
+    /// Whether a read must show the value, and no rule for this place lets it differ by more than its spelling.
+    pub(super) fn is_compared_plainly(&self) -> bool {
+        let is_strict =
+            |mark: Mark| matches!(mark, Mark::Trait(FieldTrait::AnyCase) | Mark::KeptIfOmitted | Mark::Patched);
+        self.is_compared() && !self.may_be_unshown && self.marks_here().all(is_strict)
+    }
+
     /// Whether the spec wants nothing here, and `live` is something. Tags and children are others' too, and stay.
     pub(super) fn is_to_be_cleared(&self, live: &Value) -> bool {
         let is_shared = self.has(FieldTrait::Tags) || self.holds_children();

@@ -29,6 +29,15 @@ pub(super) fn means_the_same(place: &Place, sent: &Value, live: &Value) -> bool 
     }
 }
 
+/// A text that two values share if they mean the same at a place that is [compared plainly](Place::is_compared_plainly).
+///
+/// There is none for an empty string, which also means the same as no value, nor for anything but strings and numbers.
+pub(super) fn likeness(value: &Value) -> Option<String> {
+    let Value::String(text) = value else { return value.as_f64().map(|number| (number + 0.0).to_string()) };
+    let of_letters = || text.to_lowercase().replace([' ', '/'], "");
+    (!text.is_empty()).then(|| text.parse::<Timestamp>().map_or_else(|_| of_letters(), |instant| instant.to_string()))
+}
+
 fn is_respelt(place: &Place, sent: &str, live: &str) -> bool {
     if place.shows_as(sent, live) {
         return true;

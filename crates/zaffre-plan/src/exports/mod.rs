@@ -1,7 +1,7 @@
 //! The Secrets and ConfigMaps that `spec.operatorSpec` asks for.
 //!
 //! ```text
-//! Subject ─> Requests ─ collect(live, Facts) ─> queries still needed, or Exports
+//! Subject ─> Requests ─ collect(live, Facts) ─> queries still needed, or Gathered ─ evaluate ─> Exports
 //! ```
 
 mod expression;
@@ -10,8 +10,9 @@ mod request;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
+use std::sync::Arc;
 
-use serde_json::{Map, Value};
+use serde_json::Value;
 use zaffre_catalog::{Kind, Version};
 use zaffre_model::{Desired, Facts, Mistake, Pace, Problem, Query, Reason, Severity};
 
@@ -67,7 +68,33 @@ impl Exports {
 pub(crate) enum Collected {
     /// Azure must answer these queries first.
     Needs(Vec<Query>),
-    Done(Exports),
+    Done(Box<Gathered>),
+}
+
+/// All that the exports are made of. Their expressions are not yet evaluated, so that the caller can choose the thread for that.
+pub struct Gathered {
+    /// Each request, with the outputs that it reads by their keys.
+    wanted: Vec<(Arc<Request>, Value)>,
+    targets: Exports,
+    evaluator: Evaluator,
+}
+
+impl Gathered {
+    /// Whether [`Self::evaluate`] may take long.
+    pub fn has_expressions(&self) -> bool {
+        self.wanted.iter().any(|(request, _)| matches!(request.source, Source::Expression(_)))
+    }
+
+    /// Works out the Secrets and ConfigMaps.
+    pub fn evaluate(self) -> Result<Exports, Problem> {
+        let Self { wanted, targets: mut exports, evaluator } = self;
+        for (request, outputs) in &wanted {
+            values_of(request, outputs, &evaluator)
+                .and_then(|values| store(exports.of(request), request, values, evaluator.holds_secrets))
+                .map_err(|what| failure(request, &what))?;
+        }
+        Ok(exports)
+    }
 }
 
 /// What an object asks to have exported, checked as far as that is possible without Azure.
@@ -76,14 +103,14 @@ pub(crate) struct Requests {
     version: &'static Version,
     /// The object that expressions read; null if it asks for no export.
     object: Value,
-    wanted: Vec<Request>,
+    wanted: Vec<Arc<Request>>,
     /// The targets with their labels and annotations, and no data yet.
     targets: Exports,
 }
 
 impl Requests {
     pub(crate) fn of(subject: &Subject) -> Result<Self, Problem> {
-        let wanted = request::all(subject)?;
+        let wanted: Vec<_> = request::all(subject)?.into_iter().map(Arc::new).collect();
         let mut targets = Exports::default();
         let mut keys = BTreeSet::new();
         for request in &wanted {
@@ -109,31 +136,33 @@ impl Requests {
     }
 
     /// The exports of the resource `desired`, whose body in Azure is `live`. Only what is asked for is queried.
-    pub(crate) fn collect(&self, desired: &Desired, live: &Value, facts: &Facts) -> Result<Collected, Problem> {
+    pub(crate) fn collect(&self, desired: &Desired, live: &Value, facts: &Facts) -> Collected {
         if self.wanted.is_empty() {
-            return Ok(Collected::Done(Exports::default()));
+            return Collected::Needs(Vec::new());
         }
         let subject = Subject { kind: self.kind, version: self.version, object: &self.object };
         let status = unmasked_status(&subject, &desired.id, live).into();
         let resource = Resource { desired, live, status: &status, facts };
         let mut queries = Vec::new();
-        for query in self.wanted.iter().flat_map(Request::outputs).filter_map(|output| resource.query(output)) {
+        for query in
+            self.wanted.iter().flat_map(|request| request.outputs()).filter_map(|output| resource.query(output))
+        {
             if !facts.answers.contains_key(&query) && !queries.contains(&query) {
                 queries.push(query);
             }
         }
         if !queries.is_empty() {
-            return Ok(Collected::Needs(queries));
+            return Collected::Needs(queries);
         }
 
         let holds_secrets = status != Value::from(read_back(&subject, &desired.id, live, &desired.secrets));
         let evaluator = Evaluator::new(self.version, self.as_seen_by_expressions(desired, &status), holds_secrets);
-        let mut exports = self.targets.clone();
-        for request in &self.wanted {
-            let values = values_of(request, &resource, &evaluator).map_err(|what| failure(request, &what))?;
-            store(exports.of(request), request, values, holds_secrets).map_err(|what| failure(request, &what))?;
-        }
-        Ok(Collected::Done(exports))
+        let with_outputs = |request: &Arc<Request>| {
+            let outputs = request.outputs().filter_map(|output| Some((output.key, resource.value(output)?)));
+            (request.clone(), outputs.collect())
+        };
+        let wanted = self.wanted.iter().map(with_outputs).collect();
+        Collected::Done(Gathered { wanted, targets: self.targets.clone(), evaluator }.into())
     }
 
     /// The object at the version that it was applied at, with its present status and its name in Azure.
@@ -160,18 +189,12 @@ pub(crate) fn exported_keys(subject: &Subject, lookup: &dyn Lookup) -> Vec<Strin
         .collect()
 }
 
-fn values_of(
-    request: &Request,
-    resource: &Resource,
-    evaluator: &Evaluator,
-) -> Result<BTreeMap<String, String>, String> {
+fn values_of(request: &Request, outputs: &Value, evaluator: &Evaluator) -> Result<BTreeMap<String, String>, String> {
     let result = match &request.source {
-        Source::Output(output) => Yield::Text(resource.value(output).ok_or("Azure gives no value for it")?),
-        Source::Expression(expression) => {
-            let values =
-                request.outputs().filter_map(|output| Some((output.key.into(), resource.value(output)?.into())));
-            evaluator.evaluate(expression, &values.collect::<Map<_, _>>().into())?
+        Source::Output(output) => {
+            Yield::Text(outputs[output.key].as_str().ok_or("Azure gives no value for it")?.into())
         }
+        Source::Expression(expression) => evaluator.evaluate(expression, outputs)?,
     };
     match (result, &request.key) {
         (Yield::Text(text), Some(key)) => Ok([(key.clone(), text)].into()),

@@ -15,7 +15,7 @@ use zaffre_model::{ArmId, Desired, Digest, Facts, Problem, Query, Recipe, Secret
 use self::built_in_role::BuiltInRole;
 pub use self::removal::RemovalRecipe;
 use self::soft_delete::Revival;
-use crate::exports::{Collected, Exports, Requests};
+use crate::exports::{Collected, Gathered, Requests};
 use crate::known_secrets;
 use crate::render::{Gap, Lookup, Subject, pointer, render, spare_id};
 
@@ -37,8 +37,8 @@ pub struct Report {
     pub notes: Vec<String>,
     /// The id under which what the object owns lies, where that is not its own.
     pub child_scope: Option<ArmId>,
-    /// The Secrets and ConfigMaps to write, once all their values are known.
-    pub exports: Option<Exports>,
+    /// What the Secrets and ConfigMaps to write are made of, if there are any and all their values are known.
+    pub exports: Option<Box<Gathered>>,
 }
 
 /// Why a mechanism cannot finish its part of the body.
@@ -145,9 +145,8 @@ impl Recipe for ObjectRecipe {
         if let Some(live) = facts.settled.get(&self.desired.id) {
             wants.report.child_scope = subscription_in(self.mechanisms, live);
             match self.exports.collect(&self.desired, live, facts) {
-                Ok(Collected::Needs(queries)) => wants.queries.extend(queries),
-                Ok(Collected::Done(exports)) => wants.report.exports = Some(exports),
-                Err(problem) => wants.report.problem = Some(problem),
+                Collected::Needs(queries) => wants.queries.extend(queries),
+                Collected::Done(exports) => wants.report.exports = Some(exports),
             }
             wants.report.notes = readiness::notes(&self.desired.id, live, self.secrets());
             if let Some(unready) = readiness::check(&self.desired.id, live) {

@@ -7,6 +7,11 @@ use zaffre_model::{FieldPath, Mistake, Problem, Step};
 use super::source::{Entry, Source, Store, Target};
 use super::{Subject, invalid, text};
 
+/// Bodies are walked by recursion, so these limits spare the stack. Files have the same limit on nesting.
+const MOST_LEVELS: usize = 64;
+const MOST_POINTER_SEGMENTS: usize = 64;
+const LONGEST_POINTER: usize = 2048;
+
 /// A body, with holes where other objects supply the values.
 #[derive(Default)]
 pub(crate) struct Template {
@@ -46,6 +51,12 @@ impl Place {
 impl Template {
     pub(crate) fn of(subject: &Subject) -> Self {
         let mut template = Self::default();
+        if nests_deeper_than(subject.spec(), MOST_LEVELS) {
+            template
+                .mistakes
+                .push(invalid("spec", format!("lists and maps nest deeper than the limit of {MOST_LEVELS}")));
+            return template;
+        }
         let root = Place { field: "spec".into(), path: Vec::new() };
         template.body = template.object(subject.version.spec, subject.spec(), &root);
         if subject.kind.is_generic() {
@@ -168,6 +179,12 @@ impl Template {
     fn open(&mut self, pointer: &str) -> Result<Vec<Step>, Mistake> {
         let tokens =
             pointer.strip_prefix('/').ok_or("the key must be a JSON Pointer, such as /properties/subnet/id")?;
+        if pointer.len() > LONGEST_POINTER || tokens.split('/').count() > MOST_POINTER_SEGMENTS {
+            return Err(format!(
+                "the pointer passes the limit of {LONGEST_POINTER} bytes or {MOST_POINTER_SEGMENTS} segments"
+            )
+            .into());
+        }
         let mut path = Vec::new();
         let mut value = &mut self.body;
         for token in tokens.split('/').map(|token| token.replace("~1", "/").replace("~0", "~")) {
@@ -193,6 +210,15 @@ impl Template {
             Some(hole) => Err(format!("{} fills the same place", hole.at.field).into()),
             None => Ok(path),
         }
+    }
+}
+
+fn nests_deeper_than(value: &Value, levels: usize) -> bool {
+    let is_too_deep = |inner| nests_deeper_than(inner, levels - 1);
+    match value {
+        Value::Array(items) => levels == 0 || items.iter().any(is_too_deep),
+        Value::Object(fields) => levels == 0 || fields.values().any(is_too_deep),
+        _ => false,
     }
 }
 

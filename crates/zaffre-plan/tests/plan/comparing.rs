@@ -222,3 +222,15 @@ fn a_known_respelling_is_no_difference_but_only_one_way_and_in_its_place() {
         assert_eq!(found.is_empty(), is_same, "{sent} shown as {shown}");
     }
 }
+
+#[test]
+fn the_items_of_a_long_list_are_found_in_any_order_and_spelling() {
+    let rule = |number: usize| json!({"action": "Allow", "id": in_group(&format!("Microsoft.Network/virtualNetworks/n{number}"))});
+    let acls = |rules: Vec<Value>| json!({"networkAcls": {"virtualNetworkRules": rules}});
+    let respelt = |number| json!({"action": "allow", "id": rule(number)["id"].as_str().unwrap().to_uppercase(), "state": "Succeeded"});
+    let prefixes = |range: std::ops::Range<usize>| json!({"addressSpace": {"addressPrefixes": range.map(|at| format!("10.{}.{}.0/24", at / 250, at % 250)).collect::<Value>()}});
+    check([
+        (STORAGE, acls((0..500).map(rule).collect()), acls((0..500).rev().map(respelt).collect()), ""),
+        (NETWORK, prefixes(0..20_000), prefixes(20_000..40_001), "addressSpace.addressPrefixes"),
+    ]);
+}

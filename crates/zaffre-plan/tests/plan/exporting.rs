@@ -17,7 +17,9 @@ fn export(object: &Value, live: &Value, answer: &Value) -> Result<(Exports, Vec<
     let asked = queries.iter().map(|query| query.path.rsplit('/').next().unwrap().to_owned()).collect();
     facts.answers.extend(queries.into_iter().map(|query| (query, Answer::Found(answer.clone()).into())));
     let report = recipe.wants(&facts).report;
-    report.problem.map_or_else(|| Ok((report.exports.unwrap(), asked)), Err)
+    report
+        .problem
+        .map_or_else(|| Ok((report.exports.map(|all| all.evaluate()).transpose()?.unwrap_or_default(), asked)), Err)
 }
 
 fn account(operator_spec: &Value) -> Value {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use zaffre_object::parse_period;
+use zaffre_object::parse_sync_period;
 use zaffre_operator::{Address, MetricsOptions};
 
 const HEADING: &str = "Accepted for the sake of CAPZ's deployments";
@@ -52,7 +52,7 @@ pub struct CapzFlags {
     #[arg(long)]
     insecure_diagnostics: bool,
     /// The time between rechecks, unless the environment gives one
-    #[arg(long, value_name = "TIME", value_parser = |text: &str| parse_period(text).map(|_| text.to_owned()))]
+    #[arg(long, value_name = "TIME", value_parser = |text: &str| parse_sync_period(text).map(|_| text.to_owned()))]
     sync_period: Option<String>,
     /// Only VersionTLS12, which zaffre keeps to anyway
     #[arg(long, value_name = "VERSION", value_parser = only("VersionTLS12", "zaffre serves TLS 1.2 and 1.3"))]

@@ -37,6 +37,7 @@ mod inputs;
 mod install;
 mod installations;
 mod installing;
+mod isolation;
 mod json_schema;
 mod lanes;
 mod leader_election;

@@ -103,7 +103,7 @@ fn export_all(kind: &'static zaffre_catalog::Kind, version: &'static Version) ->
         facts.answers.insert(query.clone(), azure.answer(&query).into());
     }
     let report = recipe.wants(&facts).report;
-    report.exports.ok_or_else(|| report.problem.unwrap())
+    report.exports.map_or_else(|| Ok(Exports::default()), |gathered| gathered.evaluate())
 }
 
 /// Two outputs with one value would mean that one is read from the wrong place.

@@ -3,8 +3,7 @@
 use zaffre_model::Problem;
 
 use crate::machine::spec::{DataDisk, Profile};
-use crate::machine::{items, text};
-use crate::skus::{Sku, Skus, unsupported_size};
+use crate::skus::{Sku, Skus, ULTRA_DISKS, unsupported_size};
 
 /// Whether the size has a capability that is on or off.
 pub(in crate::machine) fn has(size: Sku<'_>, capability: &str) -> bool {
@@ -48,13 +47,5 @@ pub(in crate::machine) fn check_size(profile: &Profile, skus: Skus<'_>, zone: Op
 }
 
 fn has_ultra_disks(size: Sku<'_>, zone: Option<&str>) -> bool {
-    const ULTRA: &str = "UltraSSDAvailable";
-    let mut details = size.here().into_iter().flat_map(|info| items(&info["zoneDetails"]));
-    zone.is_none() && has(size, ULTRA)
-        || details.any(|detail| {
-            // Azure spells this one key with a capital, unlike its own definition.
-            let zones = detail.get("name").unwrap_or(&detail["Name"]);
-            (zones.is_null() || items(zones).iter().any(|name| Some(text(name)) == zone))
-                && items(&detail["capabilities"]).iter().any(|capability| capability["name"] == ULTRA)
-        })
+    zone.is_none() && has(size, ULTRA_DISKS) || size.has_ultra_disks_in(zone)
 }

@@ -8,7 +8,7 @@ use zaffre_capi::contract::{self, CORE_GROUP};
 use zaffre_catalog::CLUSTER_API_GROUP;
 use zaffre_manifest::Manifest;
 use zaffre_object::{Meta, Record, World};
-use zaffre_plan::{Dependency, ObjectRef, dependencies};
+use zaffre_plan::{Dependency, ObjectRef, Subject, dependencies, export_targets};
 
 use super::objects::{Name, Object, Objects, as_manifest, core_name, name_of, name_of_dependency};
 use super::snapshot::Snapshot;
@@ -29,9 +29,13 @@ pub(super) fn cluster_of((namespace, object): &Name, value: &Value) -> Option<Na
 
 /// The objects, Secrets and ConfigMaps that the spec of an object of one resource names.
 pub(super) fn named_by(namespace: &str, object: &Object) -> Vec<Name> {
+    found_in(namespace, object, dependencies)
+}
+
+fn found_in(namespace: &str, object: &Object, find: fn(&Subject) -> Vec<Dependency>) -> Vec<Name> {
     let subject =
         object.live.as_ref().map(|live| live.subject(&object.value)).filter(|subject| !subject.kind.is_cluster_api());
-    subject.iter().flat_map(dependencies).map(|one| name_of_dependency(namespace, one)).collect()
+    subject.iter().flat_map(find).map(|one| name_of_dependency(namespace, one)).collect()
 }
 
 impl Objects {
@@ -73,9 +77,19 @@ impl Objects {
                 waiting.entry(awaited).or_default().push(name.clone());
             }
         }
+        // What reads an export of one of them may be written too.
+        let mut readers = HashMap::<_, Vec<_>>::new();
+        for (name, _) in self.live() {
+            for input in named_by(&name.0, &self.all[name]).into_iter().filter(|input| input.1.group.is_empty()) {
+                readers.entry(input).or_default().push(name.clone());
+            }
+        }
         let mut all = Vec::new();
         while let Some(name) = next.pop() {
             next.extend(waiting.remove(&name).unwrap_or_default());
+            let exports =
+                self.all.get(&name).map(|object| found_in(&name.0, object, export_targets)).unwrap_or_default();
+            next.extend(exports.iter().filter_map(|export| readers.remove(export)).flatten());
             all.push(name);
         }
         self.with_needs(all, |name| !is_leaving(name))

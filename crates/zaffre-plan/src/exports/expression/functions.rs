@@ -1,6 +1,7 @@
 //! The functions that rewritten expressions call, and `aso.parseResourceId`.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use cel::common::types::{CelString, Kind};
 use cel::common::value::{CowVal, Val};
@@ -10,12 +11,13 @@ use zaffre_model::ArmId;
 
 use super::budget::{Budget, PER_VALUE, length, weight};
 use super::format;
+use super::pattern::Patterns;
 use super::schema::Type;
 
 /// `(value)`: the value, whose weight is charged.
 pub(super) const CHARGE: &str = "@charge";
-/// `(value)`: the value, with a charge for compiling a regular expression.
-pub(super) const CHARGE_PATTERN: &str = "@chargePattern";
+/// `(text, pattern)`: whether the pattern is found in the text.
+pub(super) const MATCHES: &str = "@matches";
 /// `(text)`: the text, with a charge for splitting it at every byte.
 pub(super) const CHARGE_PIECES: &str = "@chargePieces";
 /// `(first, second)`: the first, with the product of their lengths charged.
@@ -33,8 +35,6 @@ pub(super) const FORMAT_CLAUSES: &str = "@formatClauses";
 /// `(template, arguments)`: see [`format::arguments`].
 pub(super) const FORMAT_ARGUMENTS: &str = "@formatArguments";
 
-const PATTERN_COST: usize = 32 * 1024;
-
 type Outcome<'b, 'v> = Result<CowVal<'b, 'v>, ExecutionError>;
 /// A function that takes and gives values without copying them.
 type InPlace = Box<dyn for<'b, 'v> Fn(&mut FunctionContext<'b, 'v>) -> Outcome<'b, 'v> + Send + Sync>;
@@ -44,10 +44,13 @@ pub(super) fn add_to(context: &mut Context, budget: &Budget) {
         let budget = budget.clone();
         Box::new(move |call| budget.spend(|| cost(&call.args)).map(|()| call.args.swap_remove(0)))
     };
+    let (patterns, of_patterns) = (Patterns::default(), budget.clone());
     let added = [
         context.add_function(CHARGE, charging(|args| weight(args[0].as_ref()))),
         context.add_function(CHARGE_PIECES, charging(|args| length(args[0].as_ref()) * PER_VALUE)),
-        context.add_function(CHARGE_PATTERN, charging(|_| PATTERN_COST)),
+        context.add_function(MATCHES, move |text: Arc<String>, pattern: Arc<String>| -> ResolveResult {
+            patterns.is_match(&text, &pattern, &of_patterns).map(Value::Bool)
+        }),
         context.add_function(
             CHARGE_PRODUCT,
             charging(|args| length(args[0].as_ref()).saturating_mul(length(args[1].as_ref()))),

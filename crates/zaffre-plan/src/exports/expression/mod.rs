@@ -6,6 +6,7 @@
 mod budget;
 mod format;
 mod functions;
+mod pattern;
 mod rewrite;
 mod schema;
 mod syntax;
@@ -123,7 +124,7 @@ pub(super) struct Evaluator {
     version: &'static Version,
     object: Value,
     /// Whether the object has values that its stored status masks.
-    holds_secrets: bool,
+    pub holds_secrets: bool,
     converted: OnceCell<cel::Value>,
     budget: Budget,
 }

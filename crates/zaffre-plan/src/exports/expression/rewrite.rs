@@ -9,7 +9,7 @@ use zaffre_catalog::{Output, Version};
 use zaffre_model::Mistake;
 
 use super::functions::{
-    CHARGE, CHARGE_PATTERN, CHARGE_PIECES, CHARGE_PRODUCT, FIELD, FORMAT_ARGUMENTS, FORMAT_CLAUSES, IN_ORDER,
+    CHARGE, CHARGE_PIECES, CHARGE_PRODUCT, FIELD, FORMAT_ARGUMENTS, FORMAT_CLAUSES, IN_ORDER, MATCHES,
 };
 use super::schema::Type;
 use super::syntax::{bind, call, has_two_variables, node, text, variable, with_one_variable};
@@ -198,7 +198,9 @@ fn with_care(mut function: CallExpr) -> IdedExpr {
         ("join" | "indexOf" | "lastIndexOf", 1..) => (0, both(CHARGE_PRODUCT), variable(second)),
         ("split", 1..) => (0, call(CHARGE_PIECES, vec![variable(first)]), variable(second)),
         ("format", 1) => (0, call(FORMAT_CLAUSES, vec![variable(first)]), both(FORMAT_ARGUMENTS)),
-        ("matches", _) => return call(CHARGE_PATTERN, vec![node(Expr::Call(function))]),
+        ("matches", count) if count + usize::from(function.target.is_some()) == 2 => {
+            return call(MATCHES, function.target.map(|text| *text).into_iter().chain(function.args).collect());
+        }
         _ => return node(Expr::Call(function)),
     };
     let Some(own_target) = function.target.take() else { return node(Expr::Call(function)) };

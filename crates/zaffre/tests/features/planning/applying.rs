@@ -176,3 +176,24 @@ async fn a_plan_shows_the_write_that_follows_from_an_updated_export() {
     assert!(plan["resources"][3]["fields"].to_string().contains("10.0.0.5"), "{plan}");
     assert_eq!(azure.apply(&edited).await.writes, ["PUT first", "PUT second"]);
 }
+
+#[tokio::test]
+async fn a_cluster_and_the_link_object_for_its_network_do_not_wait_for_each_other() {
+    let network = json!({
+        "apiServerLB": {"type": "Internal"}, "privateDNSZoneName": "z.internal", "privateDNSZoneResourceGroup": "rg",
+    });
+    let cluster = yaml(CLUSTER).remove(0).with("/spec/networkSpec", network);
+    let of_cluster = json!({"armId": clusters::network_id("oak", "virtualNetworks/oak-vnet")});
+    let link = link("own", "z", "").with("/spec/virtualNetwork/reference", of_cluster);
+    let (azure, objects) = (Azure::start().await, [&group("rg"), &zone("z", "rg"), &cluster, &link]);
+    azure.apply(&objects).await.saying("Objects: 4 done");
+    azure.plan(&[], &objects).await.ending_with(0);
+}
+
+#[tokio::test]
+async fn a_cluster_that_refuses_adoption_is_not_deleted() {
+    let (azure, cluster) = (Azure::start().await, yaml(CLUSTER).remove(0));
+    azure.apply(&[&cluster]).await;
+    let refusing = cluster.annotated("zaffre.dev/adoption", "refuse");
+    assert_eq!(azure.run(&["delete", "--yes"], &[&refusing]).await.ending_with(0).writes, NOTHING);
+}

@@ -149,3 +149,12 @@ async fn a_child_of_another_installation_is_planned_and_reported_as_kept() {
     assert!(plan.contains("No changes: 1 to keep."), "{plan}");
     assert!(azure.0.cloud().get(&format!("{network}/subnets/apps")).is_some());
 }
+
+#[tokio::test]
+async fn a_second_object_that_refuses_adoption_does_not_keep_what_the_plan_deletes() {
+    let (azure, group, zone) = (Azure::start().await, group("rg").with_policy("detach-on-delete"), zone("z", "rg"));
+    azure.apply(&[&group, &zone]).await;
+    let twin = zone.clone().with("/metadata/name", "twin").annotated("zaffre.dev/adoption", "refuse");
+    let run = azure.run(&["delete", "--yes"], &[&group, &zone, &twin]).await.ending_with(0);
+    assert_eq!(run.saying("1 to delete").writes, ["DELETE z.internal"]);
+}

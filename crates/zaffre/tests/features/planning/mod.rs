@@ -3,8 +3,10 @@
 mod agreement;
 mod aks;
 mod applying;
+mod base;
 mod conformance;
 mod deleting;
+mod exports;
 mod plans;
 mod snapshots;
 mod with_cluster;

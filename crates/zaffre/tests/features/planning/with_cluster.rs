@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use zaffre_emulator::LoggedRequest;
 use zaffre_model::names::setting::{DELETE_RELEASED_CHILDREN, DELETION_PROTECTION};
 
+use super::exports::{reader, source};
 use super::save;
 use crate::harness::clusters::{azure_cluster, azure_machine, cluster, labelled, network_id, owner_of, vm_id};
 use crate::harness::*;
@@ -293,4 +294,11 @@ async fn a_shared_zone_shows_in_the_tree_and_its_pruning_names_the_cluster_in_it
     let (_, plan) = plan(&world, &PRUNE, [&infrastructure]).await;
     let warning = "shop stays, and relies on Microsoft.Network/privateDnsZones/k8s.internal";
     assert!(plan["warnings"].to_string().contains(warning), "{plan:#}");
+}
+
+#[tokio::test]
+async fn a_live_reader_of_a_changed_export_is_planned_too() {
+    let world = World::start().await;
+    world.apply_ready(&[group("rg"), zone("z", "rg"), source("one", "10.0.0.4"), reader("web", "one")]).await;
+    assert_eq!(outline(&plan(&world, &[], [&source("one", "10.0.0.5")]).await.1), ["update one", "update web"]);
 }

@@ -1,0 +1,51 @@
+//! Finds the resources whose names come from the export of another object.
+
+use std::collections::HashSet;
+
+use serde_json::json;
+use zaffre_model::Reason;
+use zaffre_model::names::setting::RECONCILE_POLICY;
+use zaffre_pass::{Command, Place};
+use zaffre_plan::exports::Exports;
+
+use super::azure::Azure;
+use super::plan::{Action, Change, Plan};
+use super::planning::Planner;
+use super::work::{Task, Work};
+
+impl Plan {
+    /// A plan that has only those ids, and an error for each export that cannot be read.
+    ///
+    /// Its passes only read, so that a name follows from Azure as it is and not from an edit that was never applied.
+    pub(super) async fn locating(azure: &Azure, work: &Work) -> Self {
+        let is_unlocated = |task: &Task| task.preview().is_some_and(|preview| !preview.id.is_known());
+        let read: HashSet<_> = work.tasks.iter().filter(|task| is_unlocated(task)).flat_map(Task::inputs).collect();
+        if read.is_empty() {
+            return Self::default();
+        }
+        let stage = Planner::new(azure, work.setting(Command::of_files(false))).stage;
+        stage.cast_surroundings(work);
+        for task in &work.tasks {
+            stage.cast(task, None, false);
+            stage.amend(&Place::of(&task.record.key), &json!({ "annotations": { RECONCILE_POLICY: "skip" } }));
+        }
+        let locate = async |task: &Task, plan: &mut Self| {
+            let tells_a_name = task.exports().any(|export| read.contains(&export));
+            if !tells_a_name && !is_unlocated(task) {
+                return Ok(());
+            }
+            let account = stage.pass(&task.record.key).await;
+            stage.put_exports(task.resource.namespace(), &account.exports, |_| true);
+            plan.add(
+                &task.resource,
+                account.resources.iter().map(|found| Change::new(Action::None, &found.id)).collect(),
+            );
+            let is_absent = [Reason::AzureResourceNotFound, Reason::ConfigMapNotFound];
+            let failure = account.setbacks.into_iter().find(|setback| !is_absent.contains(&setback.problem.reason));
+            failure
+                .filter(|_| tells_a_name && account.exports == Exports::default())
+                .map_or(Ok(()), |it| Err(it.problem))
+        };
+        Planner::walk(work, &work.order, locate).await
+    }
+}
