@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 use zaffre_capi::contract::Part;
 use zaffre_capi::{aks, pool, zone};
-use zaffre_model::names::{record, setting};
+use zaffre_model::names::{label, record, setting};
 use zaffre_model::{Mistake, MistakeKind, Problem, Reason};
 
 use crate::{Meta, near_miss};
@@ -34,8 +34,22 @@ pub(crate) const OBJECT_ONLY: [&str; 9] = [
 const ONE_RESOURCE_ONLY: [&str; 3] = [setting::CREDENTIAL_FROM, setting::USE_GLOBAL_CREDENTIAL, setting::IGNORE_FIELDS];
 /// For all else, an instance of a pool follows the pool.
 const OF_POOL_MACHINE: [&str; 3] = [setting::RECONCILE_POLICY, setting::DELETION_PROTECTION, setting::CHECK_NOW];
-const RECORDS: [&str; 6] =
-    [record::INTENT, record::VERSION, record::CREDENTIAL, record::RELEASED_CHILDREN, record::LINK_NAME, aks::MARK];
+/// The annotations and labels that zaffre itself writes.
+const RECORDS: [&str; 13] = [
+    record::INTENT,
+    record::VERSION,
+    record::CREDENTIAL,
+    record::RELEASED_CHILDREN,
+    record::LINK_NAME,
+    record::RESOURCE_ID,
+    record::OPERATOR_NAMESPACE,
+    record::LATEST_GENERATION,
+    label::OWNER_NAME,
+    label::OWNER_GROUP_KIND,
+    label::OWNER_UID,
+    label::LAST_RECONCILED_VERSION,
+    aks::MARK,
+];
 
 /// The settings, with whatever looks like one and is none.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -60,7 +74,7 @@ impl Annotations {
         labels: impl IntoIterator<Item = &'a str>,
     ) -> Self {
         let is_record = |name: &str| RECORDS.contains(&name) || zaffre_capi::RECORDS.contains(&name);
-        let is_like_a_policy = |name: &str| near_miss::meant(name, &INHERITED).is_some();
+        let is_like_a_policy = |name: &str| !is_record(name) && near_miss::meant(name, &INHERITED).is_some();
         let is_setting = |name: &str| {
             is_known(name) || if name.starts_with("zaffre.dev/") { !is_record(name) } else { is_like_a_policy(name) }
         };

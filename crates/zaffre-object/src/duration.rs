@@ -34,9 +34,9 @@ pub fn parse_period(text: &str) -> Result<Option<Duration>, Mistake> {
 }
 
 /// Reads the time between rechecks, or `never`. A shorter one than the limit would spend the reads that other objects need.
-pub fn parse_sync_period(text: &str) -> Result<Option<Duration>, String> {
+pub fn parse_sync_period(text: &str) -> Result<Option<Duration>, Mistake> {
     match parse_period(text)? {
-        Some(period) if period < Duration::from_secs(1) => Err("the shortest sync period is 1s".to_owned()),
+        Some(period) if period < Duration::from_secs(1) => Err("the shortest sync period is 1s".into()),
         period => Ok(period),
     }
 }

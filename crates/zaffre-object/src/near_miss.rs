@@ -1,23 +1,30 @@
 //! Names that were meant as one of ours. Passing one over would let the object fall to the default, which deletes.
 
-use strsim::normalized_damerau_levenshtein as likeness;
-
 const MAKERS: [&str; 2] = ["serviceoperator", "zaffre"];
-/// From here on, two words differ only by slips. ASO's and Cluster API's own names lie well below.
-const ALIKE: f64 = 0.7;
+/// Two words differ only by slips if so many percent of their letters are right. ASO's and Cluster API's names lie well below.
+const ALIKE: usize = 70;
 /// A name with no prefix is the user's own to choose, so it must be closer.
-const ALIKE_WITHOUT_PREFIX: f64 = 0.85;
+const ALIKE_WITHOUT_PREFIX: usize = 85;
 
 fn letters(text: &str) -> String {
     text.chars().filter(char::is_ascii_alphanumeric).map(|letter| letter.to_ascii_lowercase()).collect()
 }
 
+/// Every label and annotation of every object comes here, so the lengths are compared before the letters are.
+fn is_within(slips: usize, one: &str, other: &str) -> bool {
+    one.len().abs_diff(other.len()) <= slips && (one == other || strsim::osa_distance(one, other) <= slips)
+}
+
+fn are_alike(percent: usize, one: &str, other: &str) -> bool {
+    is_within(one.len().max(other.len()) * (100 - percent) / 100, one, other)
+}
+
 /// The one of `names` that `given` is or is close to, unless it is plainly another program's.
 pub(crate) fn meant(given: &str, names: &[&'static str]) -> Option<&'static str> {
     // The slash itself may be the slip.
-    let whole = || names.iter().copied().find(|name| strsim::damerau_levenshtein(given, name) <= 2);
+    let whole = || names.iter().copied().find(|name| is_within(2, given, name));
     let (prefix, word) = given.rsplit_once('/').unwrap_or(("", given));
-    let is_maker = |part: &str| MAKERS.iter().any(|maker| likeness(&letters(part), maker) >= ALIKE);
+    let is_maker = |part: &str| MAKERS.iter().any(|maker| are_alike(ALIKE, &letters(part), maker));
     let is_of_maker = prefix.split('.').any(is_maker);
     if !(is_of_maker || prefix.is_empty() || prefix.split('.').any(|part| part == "azure")) {
         return None;
@@ -29,7 +36,7 @@ pub(crate) fn meant(given: &str, names: &[&'static str]) -> Option<&'static str>
         // A plain word such as "drift" may well be the user's own.
         let needed = if prefix.is_empty() { ALIKE_WITHOUT_PREFIX } else { ALIKE };
         (own.contains('-') || is_of_maker)
-            && (likeness(&word, &letters(own)) >= needed || is_of_maker && is_cut_or_extended)
+            && (are_alike(needed, &word, &letters(own)) || is_of_maker && is_cut_or_extended)
     };
     names.iter().copied().find(is_alike).or_else(|| whole().filter(|_| prefix.is_empty()))
 }

@@ -16,4 +16,3 @@ mod real_azure;
 mod recorded;
 mod rig;
 mod shared_zone;
-mod simulation;

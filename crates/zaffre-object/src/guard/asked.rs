@@ -7,11 +7,12 @@ use zaffre_plan::import::survey;
 use super::{Case, Kept, Ruling, Step, absent, answer};
 use crate::{Cascade, Claim};
 
-fn deleting_nothing(problem: &Problem) -> Ruling {
+/// The wait of a deletion whose object may be aimed at the wrong resource.
+pub fn deleting_nothing(problem: &Problem) -> Problem {
     let message = format!(
         "Nothing is deleted. {problem}; to let this object go as it is, annotate it with {RECONCILE_POLICY}=detach-on-delete"
     );
-    Ruling::Wait(Problem { message, ..problem.clone() })
+    Problem { message, ..problem.clone() }
 }
 
 /// The gate weighs an object's policies only when it is deleted, and they hold for a replacement too.
@@ -26,7 +27,7 @@ pub(super) fn check_replacement(case: &Case) -> Step {
 /// Copying, renaming or annotating an object must not aim it at another resource.
 pub(super) fn check_id(case: &Case) -> Step {
     let of_object = case.vicinity.disagreement.as_ref().filter(|problem| problem.reason == Reason::InvalidSpec);
-    of_object.map_or(Ok(()), |problem| Err(deleting_nothing(problem)))
+    of_object.map_or(Ok(()), |problem| Err(Ruling::Wait(deleting_nothing(problem))))
 }
 
 /// A deletion in the foreground, or of a Namespace, begins with the children, and would leave the owner's resource empty.
@@ -68,7 +69,7 @@ pub(super) fn await_owner(case: &Case) -> Step {
 /// What can be told of the owner only once Azure has been asked.
 pub(super) fn check_owner(case: &Case, facts: &Facts) -> Step {
     if let Some(problem) = &case.vicinity.disagreement {
-        return Err(deleting_nothing(problem));
+        return Err(Ruling::Wait(deleting_nothing(problem)));
     }
     let Some(parent) = case.id().parent().filter(|_| case.vicinity.cascade == Cascade::Stranded) else { return Ok(()) };
     if case.live().is_none() {

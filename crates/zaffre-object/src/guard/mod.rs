@@ -27,6 +27,7 @@ use serde_json::Value;
 use zaffre_model::names::setting::RECONCILE_POLICY;
 use zaffre_model::{Answer, ArmId, Facts, Memory, Occasion, Pace, Problem, Query, QueryKind, Reason, Removal};
 
+pub use self::asked::deleting_nothing;
 pub(crate) use self::delay::delayed;
 pub use self::heirs::heir_of_kept;
 use crate::{Controls, Record, Vicinity};

@@ -41,10 +41,11 @@ pub struct Face {
 }
 
 impl Face {
-    pub(super) fn of(kind: &Kind, object: &Value) -> Self {
+    /// An id that someone has altered counts as none, or the object would claim the resource of another.
+    pub(super) fn of(kind: &Kind, object: &Value, is_id_altered: bool) -> Self {
         let (meta, status, ready) = (Meta::of(object), &object["status"], Condition::ready(object));
         let id_in = |name| meta.annotation(name).and_then(|id| id.parse::<ArmId>().ok());
-        let (stored, exists) = (id_in(record::RESOURCE_ID), status["id"].is_string());
+        let (stored, exists) = (id_in(record::RESOURCE_ID).filter(|_| !is_id_altered), status["id"].is_string());
         let is_at_work = status["zaffre"]["inFlight"]["operation"].is_object();
         let works = ready.is_true() || USABLE_DESPITE.iter().any(|reason| ready.shows(reason));
         Self {

@@ -179,6 +179,8 @@ impl Record {
             is_under_way: memory.outcome.in_flight.as_ref().is_some_and(|sent| sent.purpose == Purpose::Delete),
             is_refused: memory.outcome.failure.as_ref().is_some_and(|failure| failure.purpose == Purpose::Delete),
         });
+        let placement = Placement::of(&Subject { kind, version, object: &object }, &key, &signature).map(Box::new);
+        let is_id_altered = placement.as_ref().is_some_and(|placement| placement.is_id_altered);
         let mut record = Self {
             uid: meta.uid().into(),
             resource_version: meta.resource_version(),
@@ -187,7 +189,7 @@ impl Record {
             new_version_annotation: None,
             annotations: Annotations::of(&object),
             trigger: 0,
-            face: Face::of(kind, &object),
+            face: Face::of(kind, &object, is_id_altered),
             is_ready: ready.is_true() && ready.is_current(),
             has_finalizer: meta.has_finalizer(finalizer_of(membership.as_deref())),
             has_intent: memory.intent.is_some() || kind.is_cluster_api() && meta.annotation(record::INTENT).is_some(),
@@ -204,7 +206,7 @@ impl Record {
             awaits_adoption: holder.is_none() && meta.annotation(aks::ADOPT) == Some("true"),
             holder,
             summary: Summary::of(kind, &object),
-            placement: Placement::of(&Subject { kind, version, object: &object }, &key, &signature).map(Box::new),
+            placement,
             parts: membership.as_ref().map(|membership| Parts::of(membership.part, &object).into()),
             membership,
             deletion: deletion.map(Box::new),
@@ -221,6 +223,7 @@ impl Record {
             .hash(&mut trigger);
         (self.has_moved, self.moves_hierarchy, self.has_foreign_memory, &self.holder, self.awaits_adoption)
             .hash(&mut trigger);
+        self.has_altered_id().hash(&mut trigger);
         if let Some(membership) = &self.membership {
             membership.hash_trigger(object, &mut trigger);
         }
@@ -275,6 +278,11 @@ impl Record {
     /// How Kubernetes has it tied to that owner.
     pub fn tie(&self) -> &Tie {
         self.placement.as_ref().map_or(&Tie::None, |placement| &placement.tie)
+    }
+
+    /// Whether someone has changed the annotation with its resource's id.
+    pub fn has_altered_id(&self) -> bool {
+        self.placement.as_ref().is_some_and(|placement| placement.is_id_altered)
     }
 
     /// The id that was stored before the first write.

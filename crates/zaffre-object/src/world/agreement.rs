@@ -5,13 +5,21 @@ use zaffre_model::{ArmId, Problem, Reason};
 use zaffre_plan::Above;
 
 use super::{ANY_SUBSCRIPTION, World, in_subscription};
-use crate::Record;
+use crate::{Meta, Record};
 
 impl World {
     /// None if the object has no stored id, or if nothing that is known speaks against it.
     ///
     /// The reason is `InvalidSpec` if the object itself was changed, and `ResourceIdChanged` if its owner's object was.
     pub fn disagreement(&self, record: &Record) -> Option<Problem> {
+        if record.has_altered_id() {
+            let object = record.object();
+            let altered = Meta::of(&object).annotation(RESOURCE_ID).unwrap_or_default();
+            let message = format!(
+                "The annotation {RESOURCE_ID} was changed to {altered}, which this object does not stand for. Remove it"
+            );
+            return Some(Problem::error(Reason::InvalidSpec, message));
+        }
         let stored = record.stored_id()?;
         let changed = |what: &str| {
             let message = format!(
@@ -20,12 +28,6 @@ impl World {
             Some(Problem::error(Reason::InvalidSpec, message))
         };
         let Some(placement) = &record.placement else { return changed("owner or name") };
-        if placement.is_id_altered {
-            let message = format!(
-                "The annotation {RESOURCE_ID} was changed to {stored}, which this object does not stand for. Remove it"
-            );
-            return Some(Problem::error(Reason::InvalidSpec, message));
-        }
         let has_new_name =
             placement.site.name.as_ref().is_some_and(|name| name.to_lowercase() != stored.name().to_lowercase());
         if has_new_name || !stored.is_of_type(&placement.arm_type) {

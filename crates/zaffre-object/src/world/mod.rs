@@ -63,7 +63,6 @@ struct Entry {
 struct Told {
     name: Option<Box<str>>,
     ids: Vec<ArmId>,
-    child_scope: Option<ArmId>,
     deleted: Option<Timestamp>,
     oversight: Oversight,
 }
@@ -89,8 +88,7 @@ impl Entry {
     /// The id under which what the object owns lies.
     fn child_scope(&self) -> Option<&ArmId> {
         let stands_for_subscription = |id: &&ArmId| quirks::mechanisms(&id.arm_type()).subscription.is_some();
-        let told = self.told.as_ref().and_then(|told| told.child_scope.as_ref());
-        told.or(self.record.face.child_scope.as_ref()).or_else(|| self.id().filter(|id| !stands_for_subscription(id)))
+        self.record.face.child_scope.as_ref().or_else(|| self.id().filter(|id| !stands_for_subscription(id)))
     }
 
     fn deleted(&self) -> Option<Timestamp> {
@@ -179,11 +177,6 @@ impl World {
     /// Notes the ids that rendering an object has given.
     pub fn tell_ids(&mut self, key: &Key, ids: Vec<ArmId>) {
         self.tell(key, |told| told.ids = ids);
-    }
-
-    /// Notes the subscription that an object has turned out to stand for.
-    pub fn tell_child_scope(&mut self, key: &Key, scope: ArmId) {
-        self.tell(key, |told| told.child_scope = Some(scope));
     }
 
     /// Notes that a command deletes the object, or foresees that.
@@ -334,11 +327,6 @@ impl World {
     /// None if it is not known.
     pub fn namespace(&self, name: &str) -> Option<&Namespace> {
         self.namespaces.get(name)
-    }
-
-    /// The names of the Namespaces that are known.
-    pub fn namespace_names(&self) -> impl Iterator<Item = &Arc<str>> {
-        self.namespaces.keys()
     }
 
     /// Takes in a Namespace or, with none, forgets it. Returns what was known before.

@@ -4,7 +4,7 @@ use serde_json::Map;
 use zaffre_engine::{End, Setback};
 use zaffre_model::{ArmId, Origin, Policy, Problem, Purpose, Reason};
 use zaffre_object::gate::{Gate, Why};
-use zaffre_object::guard::{Kept, heir_of_kept};
+use zaffre_object::guard::{Kept, deleting_nothing, heir_of_kept};
 use zaffre_object::{Controls, Record};
 use zaffre_plan::RemovalRecipe;
 
@@ -55,7 +55,11 @@ async fn let_go(draft: &Draft<'_>) -> Result<Verdict, Problem> {
 
 /// Returns once the object may go.
 async fn remove(draft: &Draft<'_>, controls: &Controls, mut neighbours: Neighbours<'_>) -> Result<(), Setback> {
-    let Some(id) = draft.record.stored_id() else { return Ok(owned::cut_loose(draft).await?) };
+    let Some(id) = draft.record.stored_id() else {
+        let disagreement = draft.controller.store.world(|world| world.disagreement(&draft.record));
+        disagreement.map_or(Ok(()), |problem| Err(deleting_nothing(&problem)))?;
+        return Ok(owned::cut_loose(draft).await?);
+    };
     let recipe = RemovalRecipe::new(&draft.subject(), id.clone());
     let hearing = Hearing { tracked: draft, controls, removal: recipe.removal(), memory: &draft.memory() };
     if draft.is_about_to_delete()

@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::ops::Deref;
 use std::sync::Arc;
 
-use jiff::Timestamp;
 use parking_lot::{Mutex, MutexGuard};
 use serde_json::{Map, Value};
 use tokio::sync::OwnedMutexGuard;
@@ -127,7 +126,8 @@ impl<'a> Draft<'a> {
     /// The status of `old` with the findings and the condition, if that says anything new.
     fn new_status(&self, old: &Value, ready: Option<&Ready>) -> Option<Value> {
         let generation = &self.object["metadata"]["generation"];
-        let condition = ready.map(|ready| ready.to_json(generation, Condition::ready(old).stored(), Timestamp::now()));
+        let condition =
+            ready.map(|ready| ready.to_json(generation, Condition::ready(old).stored(), self.controller.now()));
         let findings = self.findings();
         let status = next_status(&old["status"], findings.from_azure.as_ref(), condition, &findings.memory.outcome);
         let is_empty_still = old["status"].is_null() && status.as_object().is_some_and(Map::is_empty);

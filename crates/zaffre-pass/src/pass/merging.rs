@@ -75,7 +75,7 @@ async fn store_when_due(draft: &Draft<'_>) -> Infallible {
 /// A pass that has asked Azure is not repeated for the sake of a write to Kubernetes.
 pub(super) fn leave_to_next_pass(draft: &Draft<'_>, ready: Option<&Ready>, history: &mut History) -> Option<Again> {
     let since = history.unshown_since.take().unwrap_or_else(Instant::now);
-    let after = BETWEEN_PASSES.checked_sub(since.elapsed())?;
+    let after = BETWEEN_PASSES.checked_sub(since.elapsed()).filter(|left| !left.is_zero())?;
     if draft.has_reached_azure() || !draft.may_hold_back(ready?) {
         return None;
     }

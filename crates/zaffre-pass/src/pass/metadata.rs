@@ -22,7 +22,8 @@ const VERSION_NOTED_WITHIN: Duration = Duration::from_secs(30);
 pub(super) fn version_due(latest: &Record, now: Timestamp) -> Option<Again> {
     latest.new_version_annotation.as_ref().filter(|_| !latest.has_finalizer && !latest.has_version_annotation)?;
     let age = Duration::try_from(now.duration_since(latest.created)).unwrap_or_default();
-    Some(Again { after: VERSION_NOTED_WITHIN.checked_sub(age)?, priority: Priority::Recheck })
+    (age < VERSION_NOTED_WITHIN)
+        .then(|| Again { after: VERSION_NOTED_WITHIN.saturating_sub(age), priority: Priority::Recheck })
 }
 
 /// What `latest` lacks of the findings; empty if nothing.

@@ -29,6 +29,11 @@ pub(super) async fn find_writer(
     }
     draft.take_turn(&desired.id).await;
     let others = draft.claims_on(&desired.id).await?;
+    // Until it has its memory back, a replaced object does not look like the writer that it may be.
+    if let Some(other) = others.iter().find(|other| store.before_wipe(&other.record.key).is_some()) {
+        let message = format!("Waiting for {}, which names the same resource and was just replaced", other.record.key);
+        return Err(Problem::info(Reason::Reconciling, message));
+    }
     if let Some(holder) = turn::holder(own, &desired.id, &others) {
         store.add_link(&own.key, Link::Edits(holder.record.key.clone()));
         store.set_wish(&own.key, None);

@@ -35,7 +35,8 @@ pub(super) async fn attend(tracked: &Tracked<'_>, history: &mut History) -> End 
         tracked.emit(Level::Warning, "Overlap", &message);
         return IDLE;
     }
-    if let Some(after) = history.held_at.and_then(|held| BETWEEN_HELD_PASSES.checked_sub(held.elapsed())) {
+    let after = history.held_at.map_or(Duration::ZERO, |held| BETWEEN_HELD_PASSES.saturating_sub(held.elapsed()));
+    if !after.is_zero() {
         tracked.account(|account| account.is_cut_short = true);
         return (PassResult::RequeueAfter, Some(Again { after, priority: Priority::Change }));
     }

@@ -88,6 +88,7 @@ pub(super) async fn run(draft: &Draft<'_>) -> Result<Verdict, Problem> {
     show_that_work_has_begun(draft, rules).await?;
 
     let mut pass = tokio::select! {
+        biased;
         pass = draft.run(&recipe, (&controls, &session), recipe.secrets()) => pass,
         // Reads can be dropped, so a slow Azure need not hold up an edit, such as a switch to `manage`.
         problem = draft.overtaken(), if rules.only_read() => return Err(problem),

@@ -46,8 +46,14 @@ impl Store {
     pub(crate) fn set_wish(&self, key: &Key, wish: Option<Wish>) {
         let state = &mut *self.state();
         if let Some(entry) = state.objects.get_mut(key).filter(|entry| entry.wish != wish) {
+            let writes = wish.is_some();
             entry.wish = wish;
             self.wake_dependants(state, &Link::Writer(key.clone()));
+            // Another object may have taken the turn while this one stood aside, and must now give it back.
+            let others = state.world.id_of(key).filter(|_| writes).into_iter().flat_map(|id| state.world.at(id));
+            for other in others.filter(|other| other.key != *key && state.objects[&other.key].wish.is_some()) {
+                self.queue.add(&other.key, Priority::Change);
+            }
         }
     }
 

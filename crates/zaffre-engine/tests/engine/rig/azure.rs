@@ -11,8 +11,8 @@ use http::{Method, Request, Response, StatusCode};
 use jiff::Timestamp;
 use serde_json::Value;
 use tokio::time::{Instant, sleep};
-use zaffre_arm::{Transport, TransportError};
-use zaffre_emulator::{Cloud, Effect, Fault, Refusal, Settings};
+use zaffre_arm::{Credential, SignInMethod, Transport, TransportError};
+use zaffre_emulator::{CLIENT_SECRET, Cloud, Effect, Fault, Refusal, Settings, TENANT_ID};
 use zaffre_model::ArmId;
 
 const EPOCH: Timestamp = Timestamp::constant(1_800_000_000, 0);
@@ -62,6 +62,9 @@ pub struct Write {
     pub mishap: Option<Mishap>,
     /// Whether the resource was there before.
     pub existed: bool,
+    pub arrived: Instant,
+    /// Every resource that was there before.
+    pub before: Vec<String>,
     /// The resources that went at once.
     pub removed: Vec<String>,
 }
@@ -220,10 +223,10 @@ impl Azure {
         if let Some(fault) = fault {
             cloud.clear_fault(fault);
         }
-        if let Some((method, id, mut before)) = written {
+        if let Some((method, id, before)) = written {
             let existed = before.iter().any(|other| other.eq_ignore_ascii_case(id.as_str()));
             let after: HashSet<_> = cloud.ids().into_iter().collect();
-            before.retain(|id| !after.contains(id));
+            let removed = before.iter().filter(|id| !after.contains(*id)).cloned().collect();
             let body = cloud.requests().last().unwrap().body.clone();
             let mut traffic = self.traffic();
             traffic.late.remove(&id);
@@ -231,7 +234,17 @@ impl Azure {
             if mishap == Some(Mishap::ShowsLate) && method == Method::PUT && !existed && status < 300 {
                 traffic.lagging.insert(path, Instant::now());
             }
-            traffic.writes.push(Write { method, id, body, status, mishap, existed, removed: before });
+            traffic.writes.push(Write {
+                method,
+                id,
+                body,
+                status,
+                mishap,
+                existed,
+                arrived: Instant::now(),
+                before,
+                removed,
+            });
         }
         response
     }
@@ -246,6 +259,20 @@ impl Azure {
                 self.handle(request, Some(Mishap::ArrivesLate));
             }
         });
+    }
+}
+
+/// The credential of a principal that has the usual secret.
+pub(super) fn credential(subscription: &str, client: &str) -> Credential {
+    let cloud =
+        zaffre_arm::Cloud::new("https://localhost/", "https://management.core.windows.net/", "https://localhost/");
+    Credential {
+        cloud: cloud.unwrap(),
+        subscription: subscription.into(),
+        tenant: TENANT_ID.into(),
+        client: client.into(),
+        additional_tenants: Vec::new(),
+        method: SignInMethod::Secret(CLIENT_SECRET.into()),
     }
 }
 

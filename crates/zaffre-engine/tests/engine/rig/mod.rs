@@ -1,8 +1,10 @@
 //! An engine, the emulator and a ledger in memory, all on a paused clock, with ways to make each of them fail.
 
+#[allow(dead_code, reason = "the simulation shares this file, and uses other parts of it")]
 mod azure;
 mod notebook;
 mod resident;
+mod seeds;
 
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -11,15 +13,17 @@ use std::sync::Arc;
 use std::task::Poll;
 use std::time::Duration;
 
-use zaffre_arm::{Arm, Cloud, Credential, Priority, Session, SignInMethod};
-use zaffre_emulator::{CLIENT_ID, CLIENT_SECRET, SUBSCRIPTION_ID, Settings, TENANT_ID};
+use zaffre_arm::{Arm, Priority, Session};
+use zaffre_emulator::{CLIENT_ID, SUBSCRIPTION_ID, Settings};
 use zaffre_engine::{Claimant, Engine, Job, Nature, Pass, Recent};
 use zaffre_model::{ArmId, Desired, Facts, Recipe, Removal, Rules, Secrets, Wants};
 
+use self::azure::credential;
 pub use self::azure::{Azure, Mishap, Write};
 pub use self::notebook::Notebook;
 use self::resident::Index;
 pub use self::resident::{Resident, Stored};
+pub use self::seeds::{on_paused_clock, seeds};
 
 const MOST_PASSES: usize = 200;
 
@@ -124,18 +128,6 @@ impl Rig {
     }
 }
 
-fn credential(subscription: &str, client: &str) -> Credential {
-    let cloud = Cloud::new("https://localhost/", "https://management.core.windows.net/", "https://localhost/");
-    Credential {
-        cloud: cloud.unwrap(),
-        subscription: subscription.into(),
-        tenant: TENANT_ID.into(),
-        client: client.into(),
-        additional_tenants: Vec::new(),
-        method: SignInMethod::Secret(CLIENT_SECRET.into()),
-    }
-}
-
 /// For an object whose next pass never waits for a wake.
 pub fn lone_claimant() -> Claimant {
     Claimant { name: "alone".into(), wake: Arc::new(|| ()) }
@@ -175,20 +167,6 @@ pub async fn crashing_after<T>(mut steps: usize, work: impl Future<Output = T>) 
         Poll::Ready(result) => Poll::Ready(Some(result)),
     })
     .await
-}
-
-/// Runs `work` on a clock of its own, which jumps whenever everything waits.
-pub fn on_paused_clock<T>(work: impl Future<Output = T>) -> T {
-    tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build().unwrap().block_on(work)
-}
-
-/// The seeds that `ZAFFRE_SEEDS` names, as `17` or `0..10000`, or else the usual ones.
-pub fn seeds(usual: Range<u64>) -> Range<u64> {
-    let Ok(text) = std::env::var("ZAFFRE_SEEDS") else { return usual };
-    let number = |text: &str| text.trim().parse::<u64>().expect("ZAFFRE_SEEDS is a number or a range such as 0..10000");
-    let seeds = text.split_once("..").map_or_else(|| number(&text)..number(&text) + 1, |(a, b)| number(a)..number(b));
-    assert!(!seeds.is_empty(), "ZAFFRE_SEEDS names no seed");
-    seeds
 }
 
 /// Runs every seed, and fails with the first one's complaint and a line for each of the others that failed.

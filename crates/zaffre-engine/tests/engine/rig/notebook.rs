@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use tokio::time::sleep;
 use zaffre_engine::{Ledger, Notice, Permission, Setback};
-use zaffre_model::{ArmId, Memory, Problem, Reason, Removal, Rules};
+use zaffre_model::{ArmId, Memory, Problem, Removal, Rules};
 use zaffre_object::guard::title;
 
 const WRITE_TIME: Duration = Duration::from_millis(3);
@@ -21,10 +21,7 @@ struct Pages {
     /// As JSON, so that what does not survive being stored is lost here too.
     intents: HashMap<ArmId, Value>,
     outcomes: HashMap<ArmId, Value>,
-    is_outdated: bool,
     rules: Rules,
-    /// How many more halves are stored before one is not.
-    fails_after: Option<u8>,
 }
 
 impl Notebook {
@@ -32,19 +29,9 @@ impl Notebook {
         self.0.lock().unwrap()
     }
 
-    /// Says whether passes are now made from an outdated object, so that none may write to Azure.
-    pub fn set_outdated(&self, is_outdated: bool) {
-        self.pages().is_outdated = is_outdated;
-    }
-
     /// Says what governs the object, for the deletions to come.
     pub fn set_rules(&self, rules: &Rules) {
         self.pages().rules = rules.clone();
-    }
-
-    /// Fails to store the half that comes after so many others.
-    pub fn fail_after(&self, halves: Option<u8>) {
-        self.pages().fails_after = halves;
     }
 
     /// Loses every outcome, as a restore from a backup does.
@@ -65,37 +52,17 @@ impl Notebook {
         pages.outcomes.retain(|id, _| is_kept(id));
     }
 
-    /// Stores as much as it can at the end of a pass.
+    /// Stores the two halves one after the other, so that a crash can come between them.
     pub async fn store(&self, id: &ArmId, memory: &Memory) {
-        self.store_intent(id, memory).await;
-        self.store_outcome(id, memory).await;
+        self.store_half(id, json!([memory.intent, memory.origin]), |pages| &mut pages.intents).await;
+        self.store_half(id, json!(memory.outcome), |pages| &mut pages.outcomes).await;
     }
 
-    async fn store_intent(&self, id: &ArmId, memory: &Memory) -> bool {
-        self.store_half(id, json!([memory.intent, memory.origin]), |pages| &mut pages.intents).await
-    }
-
-    async fn store_outcome(&self, id: &ArmId, memory: &Memory) -> bool {
-        self.store_half(id, serde_json::to_value(&memory.outcome).unwrap(), |pages| &mut pages.outcomes).await
-    }
-
-    async fn store_half(&self, id: &ArmId, half: Value, place: fn(&mut Pages) -> &mut HashMap<ArmId, Value>) -> bool {
-        if place(&mut self.pages()).get(id) == Some(&half) {
-            return true;
+    async fn store_half(&self, id: &ArmId, half: Value, place: fn(&mut Pages) -> &mut HashMap<ArmId, Value>) {
+        if place(&mut self.pages()).get(id) != Some(&half) {
+            sleep(WRITE_TIME).await;
+            place(&mut self.pages()).insert(id.clone(), half);
         }
-        sleep(WRITE_TIME).await;
-        let mut pages = self.pages();
-        let fails = pages.fails_after == Some(0);
-        pages.fails_after = pages.fails_after.and_then(|halves| halves.checked_sub(1));
-        if !fails {
-            place(&mut pages).insert(id.clone(), half);
-        }
-        !fails
-    }
-
-    /// Whether the last pass left something unstored, so that another is due.
-    pub fn lags_behind(&self, id: &ArmId, memory: &Memory) -> bool {
-        self.recall(id) != *memory
     }
 }
 
@@ -116,12 +83,7 @@ impl Ledger for Notebook {
     }
 
     async fn before_write(&self, notice: &Notice<'_>, memory: &Memory) -> Result<(), Problem> {
-        if self.pages().is_outdated {
-            return Err(Problem::info(Reason::read("Outdated"), "The object was changed meanwhile"));
-        }
-        if !(self.store_intent(notice.id, memory).await && self.store_outcome(notice.id, memory).await) {
-            return Err(Problem::info(Reason::read("NotStored"), "The ledger could not be written"));
-        }
+        self.store(notice.id, memory).await;
         sleep(WRITE_TIME).await;
         Ok(())
     }

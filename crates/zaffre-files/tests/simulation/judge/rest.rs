@@ -1,0 +1,159 @@
+//! What must hold once nothing happens any more: nothing has leaked, Ready is true, and every wait has its cause.
+
+use base64::Engine as _;
+use base64::prelude::BASE64_STANDARD;
+use serde_json::{Value, json};
+use zaffre_model::ArmId;
+use zaffre_pass::Sort;
+
+use super::view::{Policy, View, views};
+use super::{Duty, INSTALLATION, Judge, OWNER_TAG, Verdict, ensure};
+use crate::estate::{PASSWORD_SECRET, Thing};
+use crate::server::FOREGROUND;
+use crate::story::{ADOPTION, DRIFT};
+
+/// The reasons with which a deletion waits for a person.
+const LOUD: [&str; 8] = [
+    "DeletionNeedsConsent",
+    "DeletionBlockedByUse",
+    "DeletionBlockedByChildren",
+    "DeletionProtected",
+    "InvalidPolicy",
+    "InvalidSpec",
+    "ResourceIdChanged",
+    "CannotDeleteResource",
+];
+
+fn as_shown(value: &Value) -> Value {
+    if value == "6" { json!("6.0") } else { value.clone() }
+}
+
+fn password(view: View) -> Option<Value> {
+    let secret = view
+        .all
+        .get(&Sort::Secret.at(&view.place.namespace, PASSWORD_SECRET))
+        .filter(|_| view.thing == Thing::Database)?;
+    Some(String::from_utf8(BASE64_STANDARD.decode(secret["data"]["value"].as_str()?).unwrap()).unwrap().into())
+}
+
+/// All that an object asks of its resource.
+fn wish(view: View) -> Value {
+    let mut spec = view.object["spec"].clone();
+    json_patch::merge(&mut spec, &json!({ "owner": null, "azureName": null, "operatorSpec": null }));
+    json!([spec, password(view)])
+}
+
+/// The other objects that may write the resource of this one.
+fn sharers(view: View<'_>) -> impl Iterator<Item = View<'_>> + Clone {
+    views(view.all)
+        .filter(move |other| other.place != view.place && other.may_name(view.thing) && other.policy() != Policy::Skip)
+}
+
+impl Judge {
+    pub fn at_rest(&mut self) -> Verdict {
+        let ids: Vec<ArmId> = self.azure.cloud().ids().iter().map(|id| id.parse().unwrap()).collect();
+        for (thing, resource) in self.resources.iter().filter(|(thing, _)| !thing.is_of_cluster()) {
+            let is_orphan = ids.contains(thing.id()) && !views(self.present()).any(|view| view.may_name(*thing));
+            ensure(!is_orphan || resource.duty == Duty::None, || format!("{} has leaked", thing.name()))?;
+        }
+        self.check_leaks_of_clusters(&ids)?;
+        self.check_marks()?;
+        for view in views(self.present()) {
+            let verdict = if view.is_deleting() {
+                self.check_deletion(view)
+            } else if view.is_ready() {
+                self.check_ready(view)
+            } else {
+                ensure(self.has_cause_to_wait(view), || format!("rests at {}", view.reason()))
+            };
+            verdict.map_err(|complaint| format!("{} {complaint}", view.title()))?;
+        }
+        Ok(())
+    }
+
+    fn check_deletion(&self, view: View) -> Verdict {
+        let is_loud = |view: View| view.is_deleting() && LOUD.contains(&view.reason());
+        let may_wait_for_another = view.reason() == "Deleting" || view.has_finalizer(FOREGROUND);
+        let is_explained = is_loud(view) || may_wait_for_another && views(view.all).any(is_loud);
+        ensure(is_explained, || format!("never goes, and shows {}", view.reason()))?;
+        let is_made = view.thing != Thing::Group && self.resources[&view.thing].duty == Duty::Made;
+        ensure(!is_made || view.reason() != "DeletionNeedsConsent", || {
+            "asks for consent to delete what zaffre has made".to_owned()
+        })
+    }
+
+    fn check_ready(&self, view: View) -> Verdict {
+        let live = self.live(view.thing.id()).ok_or("is Ready, and its resource does not exist")?;
+        let resource = &self.resources[&view.thing];
+        if let Some(name) = view.object["spec"]["operatorSpec"]["secrets"]["key1"]["name"].as_str() {
+            ensure(view.all.contains_key(&Sort::Secret.at(&view.place.namespace, name)), || {
+                "is Ready without its export".to_owned()
+            })?;
+        }
+        if view.policy() == Policy::Skip {
+            return Ok(());
+        }
+        ensure(view.policy() != Policy::InDoubt, || "is Ready with a mistyped policy".to_owned())?;
+        ensure(live["properties"]["provisioningState"] != "Failed", || {
+            "is Ready, and its resource has failed".to_owned()
+        })?;
+        for field in view.thing.fields() {
+            let (wanted, shown) = (view.object["spec"].pointer(field.in_spec), live.pointer(field.in_azure));
+            let is_shown = |value| shown == Some(&as_shown(value));
+            let may_linger = !resource.has_one_author || view.thing.is_of_cluster() || view.thing == Thing::Cache;
+            let is_right = wanted.map_or(may_linger || !field.values.iter().any(is_shown), is_shown);
+            ensure(is_right, || format!("is Ready, and Azure has {} for {}", json!(shown), json!(wanted)))?;
+        }
+        let has_password = resource.password.is_none() || resource.password == password(view);
+        ensure(has_password, || "is Ready, and Azure has another password".to_owned())?;
+        let needs_tag = self.tags_its_own
+            && view.thing.body().get("location").is_some()
+            && !view.thing.is_of_cluster()
+            && !resource.is_rivals;
+        ensure(!needs_tag || live["tags"][OWNER_TAG] == INSTALLATION || view.setting(DRIFT).is_some(), || {
+            "lacks the owner tag".to_owned()
+        })
+    }
+
+    fn has_cause_to_wait(&self, view: View) -> bool {
+        let resource = &self.resources[&view.thing];
+        let is_missing = |thing: Thing| self.live(thing.id()).is_none();
+        let is_held_up = |other: View| other.is_deleting() || !other.is_ready();
+        let has_own_cause = match view.reason() {
+            "InvalidPolicy" => view.policy() == Policy::InDoubt,
+            "InvalidSpec" | "ResourceIdChanged" => view.is_astray(),
+            "AzureResourceNotFound" => {
+                view.policy() == Policy::Skip && (is_missing(view.thing) || view.thing.is_of_cluster())
+            }
+            "SecretNotFound" => password(view).is_none(),
+            "Drifted" => view.setting(DRIFT) == Some("report"),
+            "AdoptionRefused" => {
+                view.setting(ADOPTION) == Some("refuse") && !resource.has_one_author && !is_missing(view.thing)
+            }
+            "OwnedByAnotherInstallation" => resource.is_rivals && !is_missing(view.thing),
+            "DuplicateResource" if view.thing.is_of_cluster() => {
+                sharers(view).next().is_some() || self.cluster_of(view.thing.id()).is_some()
+            }
+            "DuplicateResource" => {
+                sharers(view).any(|other| wish(other) != wish(view) && other.reason() != "DuplicateResource")
+            }
+            "WaitingForOwner" | "WaitingForClusterInfrastructure" if view.thing.is_of_cluster() => {
+                view.cluster().is_none()
+                    || views(view.all).any(|other| other.thing == Thing::Group && is_held_up(other))
+                    || view.thing == Thing::Machine
+                        && View::at(view.all, &Thing::Cluster.sort().at(&view.place.namespace, "demo"))
+                            .is_none_or(is_held_up)
+            }
+            "WaitingForOwner" => view.thing.owner().is_some() && view.owner().is_none_or(is_held_up),
+            "ResourceGroupNotFound" | "ParentResourceNotFound" | "ResourceNotFound" => {
+                view.with_owners().skip(1).any(is_held_up)
+            }
+            // A subnet that was misnamed before it reached Azure has taken the addresses of its sibling.
+            "NetcfgSubnetRangesOverlap" => true,
+            _ => false,
+        };
+        // An object that asks for the same as the writer of its resource shows what holds the writer up.
+        let may_be_of_writer = !matches!(view.reason(), "Reconciling" | "DuplicateResource" | "no reason");
+        has_own_cause || may_be_of_writer && sharers(view).any(|writer| writer.reason() == view.reason())
+    }
+}

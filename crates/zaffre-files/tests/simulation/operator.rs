@@ -1,0 +1,85 @@
+//! One process of the operator, from its start to its crash.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::time::Duration;
+
+use async_trait::async_trait;
+use tokio::task::JoinHandle;
+use zaffre_arm::{Arm, Session};
+use zaffre_emulator::{CLIENT_ID, SUBSCRIPTION_ID};
+use zaffre_engine::{Direct, Engine};
+use zaffre_model::Problem;
+use zaffre_object::{Defaults, Key, Record};
+use zaffre_pass::settings::Settings;
+use zaffre_pass::sign_in::{Choice, Identity, Resolved};
+use zaffre_pass::{Controller, Edges, PassResult, SignIn, Witness};
+
+use crate::azure::{Azure, Line, credential};
+use crate::estate::Thing;
+use crate::server::Server;
+
+const MOST_PASSES: u32 = 5000;
+
+/// Dropping it is a crash.
+pub struct Operator {
+    pub controller: Arc<Controller>,
+    task: JoinHandle<()>,
+}
+
+pub fn session(azure: &Arc<Azure>) -> Session {
+    Arm::new(Arc::new(Line(azure.clone()))).session(credential(SUBSCRIPTION_ID, CLIENT_ID))
+}
+
+impl Operator {
+    pub fn start(server: &Arc<Server>, azure: &Arc<Azure>, defaults: Defaults) -> Self {
+        let (clock, server) = (azure.clone(), server.clone());
+        let edges = Edges {
+            host: server.clone(),
+            backend: Arc::new(Direct),
+            sign_in: Arc::new(OneCredential(session(azure))),
+            witness: Arc::new(PassCounter::default()),
+            engine: Engine::with_clock(move || clock.now()),
+        };
+        let kinds = Thing::ALL.into_iter().filter_map(|thing| thing.sort().kind()).collect();
+        let controller = Arc::new(Controller::new(Settings { defaults, ..Settings::default() }, kinds, edges, None));
+        let own = controller.clone();
+        let task = tokio::spawn(async move {
+            futures::future::join(server.watch(&own.store), own.clone().serve()).await;
+        });
+        Self { controller, task }
+    }
+}
+
+impl Drop for Operator {
+    fn drop(&mut self) {
+        self.task.abort();
+    }
+}
+
+/// Passes that follow each other with no pause would keep the virtual clock from moving, and the test would hang.
+#[derive(Default)]
+struct PassCounter(AtomicU32);
+
+impl Witness for PassCounter {
+    fn pass_ended(&self, record: &Record, _: PassResult, _: Duration) {
+        assert!(self.0.fetch_add(1, Ordering::Relaxed) < MOST_PASSES, "the operator spins on {}", record.key);
+    }
+}
+
+struct OneCredential(Session);
+
+#[async_trait]
+impl SignIn for OneCredential {
+    async fn of_object(&self, _: &Key, _: Choice<'_>, _: Option<u64>) -> Result<Resolved, Problem> {
+        Ok(Resolved { session: self.0.clone(), secret: None })
+    }
+
+    fn of_identity(&self, _: &Identity<'_>) -> Result<Session, String> {
+        Ok(self.0.clone())
+    }
+
+    fn default_subscription(&self) -> Option<&str> {
+        Some(SUBSCRIPTION_ID)
+    }
+}
