@@ -9,6 +9,8 @@ use zaffre_model::{ArmId, Digest, Lead, Pace, Policy, Problem, Reason};
 use zaffre_plan::LINK_TYPE;
 use zaffre_plan::import::survey;
 
+use zaffre_plan::{Dependency, dependencies};
+
 use crate::{Claim, Record, memory};
 
 /// What the last pass over an object that writes has asked of its resource.
@@ -29,7 +31,9 @@ pub fn rank(record: &Record) -> impl Ord + use<> {
 pub fn writer<'a>(own: &Record, others: &'a [Claim]) -> Option<&'a Arc<Record>> {
     let holds = |other: &&Arc<Record>| {
         // One that waits for something cannot be rendered, so only its spec can tell that nothing is taken from it.
-        let stands_aside = other.shown_reason().is_some_and(Reason::awaits_an_object) && has_equal_spec(own, other);
+        let stands_aside = other.shown_reason().is_some_and(Reason::awaits_an_object)
+            && !may_have_other_inputs(own)
+            && has_equal_spec(own, other);
         other.has_intent
             && other.has_finalizer
             && !stands_aside
@@ -59,6 +63,14 @@ pub fn lead_of_holder(holder: &Record) -> Lead {
         leftovers: Some(Vec::new()),
         pending: Problem { pace: Pace::Normal, ..Problem::error(Reason::DuplicateResource, message) },
     }
+}
+
+/// An equal spec does not make an equal body if its Secrets or ConfigMaps hold other values.
+fn may_have_other_inputs(own: &Record) -> bool {
+    let is_input = |dependency: &Dependency| matches!(dependency, Dependency::Secret(_) | Dependency::ConfigMap(_));
+    own.shown_reason() == Some(&Reason::DuplicateResource)
+        && !own.has_intent
+        && dependencies(&own.subject(&own.object())).iter().any(is_input)
 }
 
 fn has_equal_spec(one: &Record, other: &Record) -> bool {

@@ -19,6 +19,8 @@ impl Play {
             let (to_keep, to_go_on): (Vec<_>, Vec<_>) = annotations.partition(|(name, _)| *name == POLICY);
             if reason == "InvalidPolicy" {
                 self.annotate(place, if wish == Wish::Keep { Setting::Detach } else { Setting::Manage }.annotation());
+            } else if reason == "VNetInUse" {
+                self.annotate(place, Setting::Detach.annotation());
             } else if reason == "CannotDeleteResource" {
                 self.clear_the_zone();
             } else if wish == Wish::GoOn && !to_go_on.is_empty() {

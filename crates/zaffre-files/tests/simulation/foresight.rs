@@ -10,11 +10,15 @@ use zaffre_files::{Action, Azure, Plan, Source};
 use zaffre_object::ApiError;
 use zaffre_pass::{Place, Sort};
 
+use crate::estate::Thing;
 use crate::judge::{Deed, ready_of};
 use crate::operator::session;
 use crate::play::Play;
 use crate::server::{Objects, is_deleting};
 use crate::story::{Cascade, Step};
+
+/// What Azure answers to the writes that no plan can know to be in vain.
+const REFUSALS: [&str; 2] = ["NetcfgSubnetRangesOverlap", "CannotDeleteResource"];
 
 /// A cluster in which every selector matches the objects that are to be pruned.
 struct Reading {
@@ -77,16 +81,38 @@ impl Play {
         }
         let plan = self.plan(planned).await?;
         self.diary.note(|| format!("the plan says {:?} {:?}", plan.findings.errors, plan.findings.warnings));
+        let objects = self.server.objects();
+        let is_refused =
+            |object: &Value| object["kind"] == "AzureCluster" && ready_of(object)["reason"] == "DuplicateResource";
+        let has_refused_cluster = objects.values().any(|object| is_refused(object));
+        let things: Vec<_> = objects.values().filter_map(|object| Thing::of(object)).collect();
+        let has_twins = BTreeSet::from_iter(&things).len() < things.len();
         let before = self.server.judge().deeds.len();
         for step in planned {
             self.take(*step).await?;
         }
         self.settle().await?;
-        let (foreseen, done) = (outermost(deeds_of(&plan)), outermost(self.server.judge().deeds.split_off(before)));
+        let (foreseen, mut done) = (outermost(deeds_of(&plan)), outermost(self.server.judge().deeds.split_off(before)));
+        if has_refused_cluster && matches!(planned[0], Step::Delete(..)) {
+            // A cluster that was refused for its namesake's sake is built once that has gone, which was asked for earlier too.
+            done.retain(|deed| !matches!(deed, Deed::Create(_)));
+        }
         let is_held_up = |object: &Value| is_deleting(object) || ready_of(object)["status"] == "False";
-        if plan.findings.errors.is_empty() && foreseen != done {
+        let objects = self.server.objects();
+        let has_trouble = objects.values().any(|object| is_held_up(object));
+        // A plan also names the writes that follow once a wait has ended, and those that Azure will refuse.
+        let has_warned = plan.findings.warnings.iter().any(|warning| !warning.contains("hold no Azure object"));
+        let is_refused = objects.values().any(|object| REFUSALS.iter().any(|code| ready_of(object)["reason"] == *code));
+        // Where several objects with twins go at once, which one hands a resource to which depends on the order of their passes.
+        let is_a_race = has_twins && matches!(planned, [Step::Delete(..), _, ..]);
+        if has_twins && matches!(planned[0], Step::Delete(..)) && (has_warned || is_a_race && has_trouble) {
+            done.retain(|deed| matches!(deed, Deed::Delete(_)) || foreseen.contains(deed));
+        }
+        let is_put_off = (has_trouble && (has_warned || is_a_race) || is_refused)
+            && outermost(foreseen.union(&done).cloned()) == foreseen;
+        if plan.findings.errors.is_empty() && foreseen != done && !is_put_off {
             Err(format!("the plan names {foreseen:?}, and the operator has done {done:?}"))
-        } else if !plan.findings.errors.is_empty() && !self.server.objects().values().any(|object| is_held_up(object)) {
+        } else if !plan.findings.errors.is_empty() && !has_trouble && !is_a_race {
             Err(format!("the plan fails with {:?}, and the operator has no trouble", plan.findings.errors))
         } else {
             Ok(rest)

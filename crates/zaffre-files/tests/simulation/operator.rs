@@ -13,9 +13,10 @@ use zaffre_model::Problem;
 use zaffre_object::{Defaults, Key, Record};
 use zaffre_pass::settings::Settings;
 use zaffre_pass::sign_in::{Choice, Identity, Resolved};
-use zaffre_pass::{Controller, Edges, PassResult, SignIn, Witness};
+use zaffre_pass::{Controller, Edges, Level, PassResult, SignIn, Witness};
 
 use crate::azure::{Azure, Line, credential};
+use crate::diary::Diary;
 use crate::estate::Thing;
 use crate::server::Server;
 
@@ -38,7 +39,7 @@ impl Operator {
             host: server.clone(),
             backend: Arc::new(Direct),
             sign_in: Arc::new(OneCredential(session(azure))),
-            witness: Arc::new(PassCounter::default()),
+            witness: Arc::new(Onlooker { diary: server.judge().diary(), passes: AtomicU32::new(0) }),
             engine: Engine::with_clock(move || clock.now()),
         };
         let kinds = Thing::ALL.into_iter().filter_map(|thing| thing.sort().kind()).collect();
@@ -57,13 +58,22 @@ impl Drop for Operator {
     }
 }
 
-/// Passes that follow each other with no pause would keep the virtual clock from moving, and the test would hang.
-#[derive(Default)]
-struct PassCounter(AtomicU32);
+struct Onlooker {
+    diary: Arc<Diary>,
+    /// Passes that follow each other with no pause would keep the virtual clock from moving, and the test would hang.
+    passes: AtomicU32,
+}
 
-impl Witness for PassCounter {
+impl Witness for Onlooker {
+    fn event(&self, record: &Record, _: Level, reason: &str, message: &str) {
+        if reason == "Released" {
+            self.diary
+                .note(|| format!("  {}: {}", record.key.name, message.rsplit("stays in Azure, ").next().unwrap()));
+        }
+    }
+
     fn pass_ended(&self, record: &Record, _: PassResult, _: Duration) {
-        assert!(self.0.fetch_add(1, Ordering::Relaxed) < MOST_PASSES, "the operator spins on {}", record.key);
+        assert!(self.passes.fetch_add(1, Ordering::Relaxed) < MOST_PASSES, "the operator spins on {}", record.key);
     }
 }
 

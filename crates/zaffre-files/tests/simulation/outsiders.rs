@@ -45,7 +45,7 @@ impl Play {
             }
             Step::Mark(thing) if self.is_idle(thing.id()) => {
                 for (pointer, value) in marks(thing) {
-                    if self.azure.cloud().edit(thing.id().as_str(), |body| set(body, pointer, value.clone())).is_ok() {
+                    if self.set_field(thing, pointer, value.clone()) {
                         self.server.judge().hear_of_mark(thing.id(), pointer, value);
                     }
                 }
@@ -54,8 +54,7 @@ impl Play {
                 let Some(field) = thing.fields().first() else { return };
                 let novel = format!("at-{}", self.azure.now().as_second());
                 let value = if field.in_azure.starts_with("/tags") { novel.into() } else { field.values[0].clone() };
-                self.is_disturbed |=
-                    self.azure.cloud().edit(thing.id().as_str(), |body| set(body, field.in_azure, value)).is_ok();
+                self.is_disturbed |= self.set_field(thing, field.in_azure, value);
                 self.server.judge().hear_of_drift(thing);
             }
             Step::Remove(thing) if self.is_idle(thing.id()) && !thing.is_of_cluster() => {
@@ -64,6 +63,18 @@ impl Play {
             }
             _ => {}
         }
+    }
+
+    /// Returns whether Azure has taken the change.
+    fn set_field(&self, thing: Thing, pointer: &str, value: Value) -> bool {
+        let change = |body: &mut Value| {
+            set(body, pointer, value);
+            // An edit stores all that it is given, and the users of a subnet are for Azure to list.
+            for subnet in body.pointer_mut("/properties/subnets").and_then(Value::as_array_mut).into_iter().flatten() {
+                json_patch::merge(subnet, &json!({ "properties": { "ipConfigurations": null } }));
+            }
+        };
+        self.azure.cloud().edit(thing.id().as_str(), change).is_ok()
     }
 
     /// The emulator lets an outsider past a running operation, and Azure does not.

@@ -31,6 +31,11 @@ fn as_applied(mut manifest: Value) -> Value {
     manifest
 }
 
+/// Whether a finalizer is one that no part of Kubernetes itself has set.
+fn is_of_operator(finalizer: &Value) -> bool {
+    finalizer.as_str().is_some_and(|name| name.contains('.'))
+}
+
 impl Play {
     pub async fn act(&mut self, step: Step) {
         match step {
@@ -48,7 +53,10 @@ impl Play {
             Step::Misname(stack, thing) | Step::Misdirect(stack, thing) => {
                 let Some(sibling) = thing.sibling() else { return };
                 if matches!(step, Step::Misname(..)) {
-                    self.server.merge(&stack.place(thing), &json!({ "spec": { "azureName": sibling.name() } }));
+                    self.server.edit(&stack.place(thing), |object| {
+                        object["spec"]["azureName"] = sibling.name().into();
+                        *object = as_applied(object.take());
+                    });
                 } else {
                     self.annotate(&stack.place(thing), (RESOURCE_ID, sibling.id().as_str()));
                 }
@@ -121,7 +129,6 @@ impl Play {
         for kept in ["annotations", "labels", "finalizers"] {
             merge(&mut copy["metadata"], &json!({ kept: original["metadata"][kept] }));
         }
-        let is_of_operator = |name: &Value| name.as_str().is_some_and(|name| name.contains('/'));
         copy["metadata"]["finalizers"] =
             listed(&original, "finalizers").iter().filter(|it| is_of_operator(it)).cloned().collect();
         for companion in stack.companions(thing) {
@@ -144,8 +151,8 @@ impl Play {
     fn export_all(&self) -> Vec<Value> {
         let export = |object: &Value| {
             let mut object = object.clone();
-            let is_of_operator = |name: &&Value| name.as_str().is_some_and(|name| name.contains('/'));
-            let finalizers: Vec<_> = listed(&object, "finalizers").iter().filter(is_of_operator).cloned().collect();
+            let finalizers: Vec<_> =
+                listed(&object, "finalizers").iter().filter(|it| is_of_operator(it)).cloned().collect();
             merge(&mut object, &json!({ "metadata": { "ownerReferences": null, "finalizers": finalizers } }));
             object
         };

@@ -4,11 +4,15 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 use zaffre_catalog::quirks::{self, ByProduct};
+use zaffre_model::names::CLUSTER_TAG;
 use zaffre_model::names::setting::DELETE_FOREIGN;
 use zaffre_model::{ArmId, ClusterTags, Facts, Origin, Policy, Problem, Query, Reason, Removal};
 use zaffre_plan::import::survey;
 
+use zaffre_plan::decide::other_installation;
+
 use super::title::{self, is_replaceable};
+
 use super::{Case, Ruling, Step, Toll, absent, answer, hold_up, listed, read};
 use crate::{Claim, Consent, memory};
 
@@ -50,7 +54,8 @@ pub(super) fn check(case: &Case, waived: &BTreeSet<&ArmId>, facts: &Facts) -> St
         let best = claims.filter(|claim| claim.is_departing).map(|claim| standing(case, claim, item)).max();
         let is_left_by_ours =
             best.is_none() && (case.vicinity.released.by_products.contains(id) || is_named_disk(case, id));
-        if waived.contains(id) || is_left_by_ours { Standing::Ours } else { best.unwrap_or(Standing::Foreign) }
+        let is_waived = waived.contains(id) && other_installation(item, &case.controls.rules).is_none();
+        if is_waived || is_left_by_ours { Standing::Ours } else { best.unwrap_or(Standing::Foreign) }
     };
     let standings: BTreeMap<_, _> = items.iter().map(|(id, item)| (id, standing_of(id, item))).collect();
     let is_ours = |maker: &ArmId| {
@@ -124,7 +129,13 @@ fn standing(case: &Case, claim: &Claim, item: &Value) -> Standing {
         // In a file, nothing need say which cluster an object is of.
         let is_its_cluster =
             |owner: &str| membership.cluster.as_ref().is_none_or(|own| own.eq_ignore_ascii_case(owner));
-        return if ClusterTags::owners_of(item).any(is_its_cluster) { Standing::Ours } else { Standing::Foreign };
+        let is_its_own =
+            |named: &str| named.split_once('/').is_some_and(|(namespace, _)| *record.key.namespace == *namespace);
+        let is_of_namesake =
+            !record.holds(&claim.id) && item["tags"][CLUSTER_TAG].as_str().is_some_and(|named| !is_its_own(named));
+        let is_ours =
+            ClusterTags::owners_of(item).any(is_its_cluster) && !is_of_namesake && !record.has_nothing_in_azure();
+        return if is_ours { Standing::Ours } else { Standing::Foreign };
     }
     let (removal, memory) = (Removal::new(claim.id.clone(), ""), memory::of(&record.object()));
     let has_consent = controls.consent.max(case.controls.consent) >= Consent::Adopted;

@@ -82,7 +82,8 @@ fn keeper<'a>(case: &Case<'a>, claim: &'a Claim) -> Option<Keeper<'a>> {
             Policy::DetachOnDelete => ("is to be detached", Remedy::Waiver),
         },
     };
-    let must_exist = is_departing && is_below && remedy == Remedy::Waiver;
+    // A resource may stay 404 for as long as its create runs.
+    let must_exist = is_departing && is_below && remedy == Remedy::Waiver && !claim.record.face.is_at_work;
     Some(Keeper {
         id: if is_below { &claim.id } else { &case.removal.id },
         claim: Some(claim),

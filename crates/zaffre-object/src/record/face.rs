@@ -1,10 +1,10 @@
 //! What the objects that depend on one can see of it.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use zaffre_capi::contract;
 use zaffre_catalog::Kind;
 use zaffre_model::names::record;
-use zaffre_model::{ArmId, Reason};
+use zaffre_model::{ArmId, Purpose, Reason};
 
 use crate::{Condition, Meta};
 
@@ -47,6 +47,7 @@ impl Face {
         let id_in = |name| meta.annotation(name).and_then(|id| id.parse::<ArmId>().ok());
         let (stored, exists) = (id_in(record::RESOURCE_ID).filter(|_| !is_id_altered), status["id"].is_string());
         let is_at_work = status["zaffre"]["inFlight"]["operation"].is_object();
+        let is_delete_running = is_at_work && status["zaffre"]["inFlight"]["purpose"] == json!(Purpose::Delete);
         let works = ready.is_true() || USABLE_DESPITE.iter().any(|reason| ready.shows(reason));
         Self {
             is_id_stored: stored.is_some(),
@@ -55,7 +56,7 @@ impl Face {
             exists,
             is_usable: if kind.is_cluster_api() { contract::is_provisioned(object) } else { exists && works },
             is_deleting: meta.is_deleting(),
-            is_being_removed: meta.is_deleting() && (is_at_work || ready.shows(&Reason::Deleting)),
+            is_being_removed: meta.is_deleting() && (is_delete_running || ready.shows(&Reason::Deleting)),
             is_at_work,
         }
     }

@@ -13,7 +13,7 @@ use zaffre_capi::contract::{self, Part};
 use zaffre_capi::{Memories, aks};
 use zaffre_catalog::{Kind, Version};
 use zaffre_model::names::{FINALIZER, label, record};
-use zaffre_model::{ArmId, Origin, Problem, Purpose, Reason};
+use zaffre_model::{ArmId, Failure, Origin, Pace, Problem, Purpose, Reason};
 use zaffre_plan::Subject;
 
 pub use self::face::Face;
@@ -116,6 +116,13 @@ fn finalizer_of(membership: Option<&Membership>) -> &'static str {
     membership.map_or(FINALIZER, Membership::finalizer)
 }
 
+/// A request that was lost, throttled or met a passing fault is soon sent again, and says nothing of the children.
+fn is_refusal_to_delete(failure: &Failure) -> bool {
+    failure.purpose == Purpose::Delete
+        && matches!(failure.problem.reason, Reason::Azure(_))
+        && failure.problem.pace != Pace::Fast
+}
+
 fn has_foreign_memory(subject: &Subject) -> bool {
     let meta = Meta::of(subject.object);
     let is_another = |signer: &String| *signer != memory::signer(meta);
@@ -177,7 +184,7 @@ impl Record {
             is_orphaning: meta.has_finalizer(ORPHAN),
             was_held: memory.outcome.held_since.is_some(),
             is_under_way: memory.outcome.in_flight.as_ref().is_some_and(|sent| sent.purpose == Purpose::Delete),
-            is_refused: memory.outcome.failure.as_ref().is_some_and(|failure| failure.purpose == Purpose::Delete),
+            is_refused: memory.outcome.failure.as_ref().is_some_and(is_refusal_to_delete),
         });
         let placement = Placement::of(&Subject { kind, version, object: &object }, &key, &signature).map(Box::new);
         let is_id_altered = placement.as_ref().is_some_and(|placement| placement.is_id_altered);
@@ -288,6 +295,11 @@ impl Record {
     /// The id that was stored before the first write.
     pub fn stored_id(&self) -> Option<&ArmId> {
         self.face.id.as_ref().filter(|_| self.face.is_id_stored || self.origin.is_some())
+    }
+
+    /// Whether it knows its one resource, and may delete that as zaffre's own work.
+    pub fn has_made(&self) -> bool {
+        self.origin == Some(Origin::Made) && self.stored_id().is_some()
     }
 
     /// The id of its one resource, once it has seen that or may have sent something.

@@ -2,9 +2,9 @@
 
 use zaffre_arm::Session;
 use zaffre_model::names::{record, setting};
-use zaffre_model::{Pace, Policy, Problem, Reason};
+use zaffre_model::{Hold, Pace, Policy, Problem, Reason};
 use zaffre_object::gate::{Circumstances, Gate, Oversight, gate};
-use zaffre_object::{Annotations, Controls, Record};
+use zaffre_object::{Annotations, Controls, Defaults, Record};
 use zaffre_plan::Context;
 
 use super::draft::Draft;
@@ -63,7 +63,27 @@ impl Tracked<'_> {
             Err(problem) if !self.record.face.is_deleting => Err(problem.clone()),
             _ => self.controls(if self.is_about_to_delete() { Read::Fresh } else { read }).await,
         };
-        self.gate_under(oversight, controls).await
+        self.gate_under(oversight, self.while_deleting(controls)).await
+    }
+
+    /// A DELETE that Azure has accepted is followed to its end, or others would stay Ready for what is gone.
+    ///
+    /// A policy that is in doubt or keeps the resource then only forbids a further DELETE. If the polls fail, the latter lets go.
+    fn while_deleting(&self, controls: Result<Controls, Problem>) -> Result<Controls, Problem> {
+        if !self.record.face.is_deleting || self.is_about_to_delete() {
+            return controls;
+        }
+        let is_going_well = self.record.shown_reason() == Some(&Reason::Deleting);
+        let hold = match controls {
+            Err(doubt) => Hold { reason: doubt.reason, message: doubt.message },
+            Ok(own) if own.rules.policy != Policy::Manage && is_going_well => {
+                Hold { reason: Reason::Deleting, message: "The reconcile policy keeps the resource".to_owned() }
+            }
+            Ok(own) => return Ok(own),
+        };
+        let mut controls = Controls::of(None, &Annotations::default(), &Annotations::default(), &Defaults::default())?;
+        controls.rules.hold = Some(hold);
+        Ok(controls)
     }
 
     /// What may be done with an object that these controls govern.

@@ -2,11 +2,12 @@
 
 use serde_json::Map;
 use zaffre_engine::{End, Setback};
-use zaffre_model::{ArmId, Origin, Policy, Problem, Purpose, Reason};
+use zaffre_model::{ArmId, Policy, Problem, Purpose, Reason};
 use zaffre_object::gate::{Gate, Why};
 use zaffre_object::guard::{Kept, deleting_nothing, heir_of_kept};
 use zaffre_object::{Controls, Record};
 use zaffre_plan::RemovalRecipe;
+use zaffre_plan::decide::is_create_unanswered;
 
 use super::access::Read;
 use super::draft::Draft;
@@ -36,6 +37,13 @@ pub(super) async fn run(draft: &Draft<'_>) -> Result<Verdict, Problem> {
         Gate::Keep(controls) | Gate::Remove(controls) => remove(draft, &controls, neighbours).await,
     };
     let Err(setback) = result else { return let_go(draft).await };
+    // An earlier DELETE may have taken effect, and nothing further would tell the objects below.
+    let is_new_hold =
+        record.shown_reason().is_some_and(|shown| !shown.holds_a_deletion() && *shown != setback.problem.reason)
+            && (setback.problem.reason.holds_a_deletion() || setback.problem.reason == Reason::InvalidPolicy);
+    if let Some(id) = record.stored_id().filter(|_| is_new_hold) {
+        store.recheck_contents(&record.key, id);
+    }
     let deletes = store.world(|world| world.policy(record)) == Some(Policy::Manage);
     if deletes && setback.problem.reason.holds_a_deletion() {
         draft.findings().memory.outcome.held_since.get_or_insert(draft.controller.now());
@@ -45,7 +53,7 @@ pub(super) async fn run(draft: &Draft<'_>) -> Result<Verdict, Problem> {
 
 /// Takes the finalizer off, unless another object has handed the resource over to this one since the pass began.
 async fn let_go(draft: &Draft<'_>) -> Result<Verdict, Problem> {
-    let is_heir = |latest: &Record| latest.origin == Some(Origin::Made) && draft.record.origin != latest.origin;
+    let is_heir = |latest: &Record| latest.has_made() && !draft.record.has_made();
     let changes = |latest: &Record| if is_heir(latest) { Map::new() } else { metadata::without_finalizer(latest) };
     let removed = if_found(draft.patch_metadata(changes).await);
     removed.map_err(|error| error.while_trying_to("remove the finalizer"))?;
@@ -61,8 +69,13 @@ async fn remove(draft: &Draft<'_>, controls: &Controls, mut neighbours: Neighbou
         return Ok(owned::cut_loose(draft).await?);
     };
     let recipe = RemovalRecipe::new(&draft.subject(), id.clone());
-    let hearing = Hearing { tracked: draft, controls, removal: recipe.removal(), memory: &draft.memory() };
+    let memory = &draft.memory();
+    let hearing = Hearing { tracked: draft, controls, removal: recipe.removal(), memory };
+    // An heir would not know of a create that may still be running, and would take its 404 for the end of the matter.
+    let is_creating = memory.outcome.in_flight.as_ref().is_some_and(|sent| sent.purpose == Purpose::Create)
+        || is_create_unanswered(memory.intent.as_ref(), &memory.outcome, draft.controller.now());
     if draft.is_about_to_delete()
+        && !is_creating
         && let Some(kept) = hearing.before_looking().await?
     {
         return Ok(leave(draft, id, &kept).await?);
@@ -78,6 +91,8 @@ async fn remove(draft: &Draft<'_>, controls: &Controls, mut neighbours: Neighbou
     let result = pass.resources.into_iter().next().map(|standing| standing.result).or(pass.setback.map(Err));
     let setback = match result.expect("a removal recipe wants its resource gone unless a query failed") {
         Ok(End::Settled) => {
+            // Should the object fail to go now, the next pass must not take it for one that never had the resource.
+            draft.findings().memory = memory.clone();
             draft.controller.store.recheck_claims(&draft.record.key, id);
             return Ok(owned::delete_untied(draft).await?);
         }

@@ -15,6 +15,7 @@ use zaffre_object::condition::{Ready, next_status, says_the_same};
 use zaffre_object::guard::Kept;
 use zaffre_object::{Condition, Controls, Record, memory};
 use zaffre_plan::Subject;
+use zaffre_plan::compare::WRITE_ONLY_FIELDS;
 
 use super::ledger::{Codec, Ledger};
 use super::merging::HeldBack;
@@ -29,6 +30,8 @@ pub(super) struct Findings {
     pub memory: Memory,
     /// The resource that the memory is of, once the pass has made sure of that.
     pub id: Option<ArmId>,
+    /// The pass has set out to write to Azure.
+    pub has_set_out: bool,
     /// Annotations to set or, with no value, to remove.
     pub annotations: BTreeMap<&'static str, Option<String>>,
     /// Azure's part of the status, if the resource was read.
@@ -119,6 +122,13 @@ impl<'a> Draft<'a> {
         // Another object may have handed the resource over since the pass began.
         if latest.origin == Some(Origin::Made) && self.record.origin != latest.origin && !latest.is_creator {
             findings.memory.origin = latest.origin;
+        }
+        // Another object may also have noted that it has replaced the password.
+        let is_noted =
+            |object: &Value| memory::of(object).intent.is_some_and(|it| it.unsent.contains(WRITE_ONLY_FIELDS));
+        let may_be_new = !findings.has_set_out && latest.resource_version != self.record.resource_version;
+        if may_be_new && is_noted(&self.latest_object()) && !is_noted(&self.object) {
+            findings.memory.intent.iter_mut().for_each(|intent| _ = intent.unsent.insert(WRITE_ONLY_FIELDS.to_owned()));
         }
         metadata::changes(latest, &self.latest_object(), &findings, self.controller)
     }
@@ -223,7 +233,7 @@ impl Codec for Draft<'_> {
         }
         self.annotate(record::LATEST_GENERATION, Some(&self.object["metadata"]["generation"]));
         let mut findings = self.findings();
-        (findings.memory, findings.id) = (memory.clone(), Some(id.clone()));
+        (findings.memory, findings.id, findings.has_set_out) = (memory.clone(), Some(id.clone()), true);
         Ok(())
     }
 

@@ -131,10 +131,13 @@ impl Hearing<'_> {
         self.tracked.ensure_current()
     }
 
-    /// Returns whether the object still exists.
+    /// Returns whether the object still exists, and has not given way to another of its name.
     async fn read_anew(&self, record: &Record) -> Result<bool, ApiError> {
         let (controller, path) = (self.tracked.controller, Place::of(&record.key));
         let Some(metadata) = if_found(controller.host.metadata(&path).await)? else { return Ok(false) };
+        if Meta::of(&metadata).uid() != &*record.uid {
+            return Ok(false);
+        }
         let known = controller.store.get(&record.key).map(|known| known.resource_version);
         if known < Some(Meta::of(&metadata).resource_version())
             && let Some(object) = if_found(controller.host.get(&path).await)?

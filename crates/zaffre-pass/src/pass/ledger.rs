@@ -3,7 +3,7 @@
 use serde_json::Value;
 use zaffre_arm::Session;
 use zaffre_engine::{Delegate, Job, Notice, Pass, Peers, Permission, Receipt, Recent, Setback};
-use zaffre_model::{Action, ArmId, Memory, Problem, Reason, Recipe, Removal, Secrets};
+use zaffre_model::{Action, ArmId, Memory, Problem, Purpose, Reason, Recipe, Removal, Secrets};
 use zaffre_object::guard::Kept;
 use zaffre_object::{ApiError, Controls};
 
@@ -93,6 +93,9 @@ impl<C: Codec> zaffre_engine::Ledger for Ledger<'_, C> {
         let stored = self.codec.store_outcomes(notice.id, Problem::info(reason, &notice.summary)).await;
         stored.map_err(|error| error.while_trying_to("store the status before writing"))?;
         tracked.ensure_current()?;
+        if notice.purpose == Purpose::Create {
+            tracked.controller.store.recheck_contents(&tracked.record.key, notice.target);
+        }
         tracked.announce(notice, memory, self.secrets);
         Ok(())
     }

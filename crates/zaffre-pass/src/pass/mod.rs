@@ -24,15 +24,18 @@ mod upkeep;
 
 use std::time::Duration;
 
+use futures::TryFutureExt as _;
 use tokio::time::Instant;
 use zaffre_arm::Priority;
-use zaffre_object::Key;
+use zaffre_object::{ApiError, Key, Record, if_found};
 
 pub use self::account::{Account, Ending};
 pub(crate) use self::cluster_api::Carryover;
 pub use self::cluster_api::label;
 pub use self::conclusion::PassResult;
 use self::tracked::Tracked;
+use crate::Place;
+use crate::store::Source;
 use crate::{Again, Controller};
 
 /// How a pass ended, and when the next one is due.
@@ -45,8 +48,8 @@ impl Controller {
     /// Runs one pass over an object. The caller must run no other pass over that object meanwhile.
     pub async fn pass(&self, key: &Key, priority: Priority) -> Ending {
         let unrun = |(result, again)| Ending { result, again, account: Account::default() };
-        if let Err(error) = replaced::mend(self, key).await {
-            tracing::warn!(object = %key, "cannot mend the annotations of a replaced or copied object: {error}");
+        if let Err(error) = self.catch_up(key).and_then(|()| replaced::mend(self, key)).await {
+            tracing::warn!(object = %key, "cannot read the object, or mend the annotations of a replaced or copied one: {error}");
             return unrun((PassResult::Error, Some(Again { after: Duration::from_secs(1), priority })));
         }
         // An object that has moved has lost its policies and its pause, and clusterctl takes its finalizer off.
@@ -69,5 +72,18 @@ impl Controller {
         self.witness.pass_ended(&tracked.record, result, started.elapsed());
         crate::trace::pass_ended(result, &tracked.latest());
         Ending { result, again, account: tracked.into_account() }
+    }
+
+    /// Reads the object past the watch if the outcome of a write to it is not known.
+    async fn catch_up(&self, key: &Key) -> Result<(), ApiError> {
+        if !self.store.set_stale(key, false) {
+            return Ok(());
+        }
+        let read =
+            if_found(self.host.get(&Place::of(key)).await).inspect_err(|_| _ = self.store.set_stale(key, true))?;
+        if let Some(object) = read {
+            self.store.put(&Record::new(key.kind, object).into(), Source::Write);
+        }
+        Ok(())
     }
 }

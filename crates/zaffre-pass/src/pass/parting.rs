@@ -50,7 +50,7 @@ pub(super) async fn hand_over(tracked: &Tracked<'_>, id: &ArmId, heir: &Key) -> 
         if heir.has_left() || heir.other_operator(own).is_some() {
             return changes;
         }
-        if is_made && heir.origin != Some(Origin::Made) {
+        if is_made && !heir.has_made() {
             let memory = Memory { origin: Some(Origin::Made), ..memory::of(&object) };
             annotations.insert(record::INTENT.to_owned(), memory::annotation(&object, Some(id), &memory).into());
             annotations.insert(record::RESOURCE_ID.to_owned(), id.as_str().into());

@@ -2,17 +2,20 @@
 
 use std::sync::Arc;
 
-use serde_json::Value;
+use serde_json::{Map, Value, json};
 use zaffre_arm::{Priority, Session};
 use zaffre_capi::zone::{self, Serving};
 use zaffre_engine::{End, Nature, Standing};
 use zaffre_model::names::record;
 use zaffre_model::{Answer, ArmId, Origin, Pace, Policy, Problem, Reason, Rules};
 use zaffre_object::turn::{self, Wish};
+use zaffre_object::{Claim, memory};
 use zaffre_object::{Record, guard};
+use zaffre_plan::compare::WRITE_ONLY_FIELDS;
 use zaffre_plan::{LINK_TYPE, ObjectRecipe, compare, decide};
 
 use super::draft::Draft;
+use super::parting::amend;
 use crate::Level;
 use crate::store::Link;
 
@@ -43,12 +46,17 @@ pub(super) async fn find_writer(
     let Some(writer) = turn::writer(own, &others) else {
         let is_met = store.wish_of(&own.key).map_or(own.is_ready, |last| last.is_met && last.digest == *recipe.wish());
         store.set_wish(&own.key, Some(Wish { digest: recipe.wish().clone(), is_met }));
+        let sends_secrets = !recipe.secrets().values.is_empty() && rules.hold.is_none();
+        if sends_secrets && decide::expects_write(desired, &draft.memory(), rules) {
+            tell_of_new_secrets(draft, &others).await?;
+        }
         return Ok(None);
     };
     store.add_link(&own.key, Link::Writer(writer.key.clone()));
     store.set_wish(&own.key, None);
     let digests = (recipe.wish(), &compare::fingerprint(desired).digest);
-    let lead = turn::lead(own, digests, writer, store.wish_of(&writer.key).as_ref());
+    let wish = store.wish_of(&writer.key).or_else(|| store.wish_followed_by(&writer.key).filter(|_| writer.is_ready));
+    let lead = turn::lead(own, digests, writer, wish.as_ref());
     let mut findings = draft.findings();
     findings.turn = None;
     if lead.leftovers.is_some() && writer.origin == Some(Origin::Made) {
@@ -56,6 +64,24 @@ pub(super) async fn find_writer(
     }
     rules.lead = Some(lead.into());
     Ok(Some(writer.clone()))
+}
+
+/// Another object may get the turn one day, and no read would show it that its own password has been replaced.
+async fn tell_of_new_secrets(draft: &Draft<'_>, others: &[Claim]) -> Result<(), Problem> {
+    let may_get_turn = |other: &&Arc<Record>| other.has_intent && other.part().is_none() && !other.face.is_deleting;
+    let unsent = |other: &Record| {
+        let object = other.object();
+        let mut memory = memory::of(&object);
+        let is_news = memory.intent.as_mut().is_some_and(|intent| intent.unsent.insert(WRITE_ONLY_FIELDS.to_owned()));
+        let annotations = json!({ record::INTENT: memory::annotation(&object, None, &memory) });
+        Map::from_iter(is_news.then(|| ("annotations".to_owned(), annotations)))
+    };
+    for other in others.iter().map(|claim| &claim.record).filter(may_get_turn) {
+        let amended = amend(draft.controller, &other.key, unsent).await;
+        amended.map_err(|error| error.while_trying_to(&format!("tell {} of a new password", other.key)))?;
+        draft.controller.queue.repeat_if_running(&other.key);
+    }
+    Ok(())
 }
 
 /// Has the object of a zone's link stand for the link that a cluster has made to the same VNet, since Azure allows only one.

@@ -256,7 +256,7 @@ impl<'a> Tracked<'a> {
                     return Ok(());
                 }
                 Err(ApiError::Conflict) => self.advance(api.get(place).await?, Source::Correction),
-                Err(error) => return Err(error),
+                Err(error) => return Err(self.doubting(error)),
             }
         }
         Err(ApiError::Conflict)
@@ -268,11 +268,17 @@ impl<'a> Tracked<'a> {
     }
 
     pub async fn replace_status(&self, status: Value) -> Result<(), ApiError> {
-        self.advance(
-            self.controller.host.replace_status(&self.record.key, &self.record.uid, status).await?,
-            Source::Write,
-        );
+        let stored = self.controller.host.replace_status(&self.record.key, &self.record.uid, status).await;
+        self.advance(stored.map_err(|error| self.doubting(error))?, Source::Write);
         Ok(())
+    }
+
+    /// A write whose answer was lost may have arrived, and a pass that went by the store would then see no need to undo it.
+    fn doubting(&self, error: ApiError) -> ApiError {
+        if matches!(error, ApiError::NoAnswer(_) | ApiError::Refused { status: 500.., .. }) {
+            self.controller.store.set_stale(&self.record.key, true);
+        }
+        error
     }
 
     /// Lets Kubernetes remove the object.

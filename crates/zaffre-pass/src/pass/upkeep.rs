@@ -231,7 +231,12 @@ fn note(draft: &Draft<'_>, standing: &Standing, report: &Report, rules: &Rules, 
             }
             return true;
         }
-        Sight::Absent => draft.findings().from_azure = Some(Map::new()),
+        Sight::Absent => {
+            draft.findings().from_azure = Some(Map::new());
+            if draft.record.face.exists {
+                draft.controller.store.recheck_contents(&draft.record.key, &standing.id);
+            }
+        }
         Sight::Present(_) | Sight::Unread => {}
     }
     false

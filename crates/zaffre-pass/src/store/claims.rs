@@ -42,6 +42,12 @@ impl Store {
         self.state().objects.get(key)?.wish.clone()
     }
 
+    /// The same of the object that this one follows, which can happen where three objects name one resource.
+    pub(crate) fn wish_followed_by(&self, key: &Key) -> Option<Wish> {
+        let state = self.state();
+        state.objects.get(state.links.writer_of(key)?)?.wish.clone()
+    }
+
     /// Notes what an object asks of its resource or, with none, that it does not write it.
     pub(crate) fn set_wish(&self, key: &Key, wish: Option<Wish>) {
         let state = &mut *self.state();
@@ -63,6 +69,14 @@ impl Store {
         for record in
             world.at(id).chain(world.under(id)).filter(|record| record.key != *by && !world.is_collected(record))
         {
+            self.queue.add(&record.key, Priority::Change);
+        }
+    }
+
+    /// Has every object checked that still shows a resource in `id`, which `by` has found missing.
+    pub(crate) fn recheck_contents(&self, by: &Key, id: &ArmId) {
+        let world = &self.state().world;
+        for record in world.under(id).filter(|record| record.face.exists && record.is_ready && record.key != *by) {
             self.queue.add(&record.key, Priority::Change);
         }
     }

@@ -49,6 +49,11 @@ impl Links {
         links
     }
 
+    /// The object that writes the resource in place of this one.
+    pub fn writer_of(&self, key: &Key) -> Option<&Key> {
+        self.from.get(key)?.iter().find_map(|link| if let Link::Writer(writer) = link { Some(writer) } else { None })
+    }
+
     pub fn dependants<'a>(&'a self, link: &Link) -> impl Iterator<Item = &'a Key> + use<'a> {
         self.to.get(link).into_iter().flatten()
     }

@@ -47,6 +47,8 @@ struct Entry {
     /// The object as it was before someone replaced its metadata, until that is mended.
     before_wipe: Option<Arc<Record>>,
     wish: Option<Wish>,
+    /// A write of ours has failed, and may have changed the object all the same.
+    may_be_stale: bool,
 }
 
 #[derive(Default)]
@@ -127,6 +129,11 @@ impl Store {
         }
     }
 
+    /// Notes whether the next pass must read the object afresh, and returns whether that was so before.
+    pub(crate) fn set_stale(&self, key: &Key, may_be_stale: bool) -> bool {
+        self.state().objects.get_mut(key).is_some_and(|entry| std::mem::replace(&mut entry.may_be_stale, may_be_stale))
+    }
+
     /// Hands out the history, and starts a new one.
     pub(crate) fn take_history(&self, key: &Key) -> History {
         self.state().objects.get_mut(key).map(|entry| std::mem::take(&mut entry.history)).unwrap_or_default()
@@ -172,6 +179,7 @@ impl Store {
             planned_id: None,
             before_wipe: None,
             wish: None,
+            may_be_stale: false,
         });
         if let Some(old) = old.as_ref().filter(|old| record.has_lost_finalizer_since(old)) {
             entry.before_wipe = Some(old.clone());

@@ -158,7 +158,10 @@ impl Store {
             Some(_) => {
                 // A deletion elsewhere may wait for an object of this namespace.
                 let is_concerned = |record: &&Record| *record.key.namespace == *name || record.face.is_deleting;
-                state.records_in(None).filter(is_concerned).for_each(|record| self.wake(record));
+                for record in state.records_in(None).filter(is_concerned) {
+                    self.wake(record);
+                    self.wake_dependants(&state, &Link::Writer(record.key.clone()));
+                }
             }
         }
     }

@@ -73,10 +73,13 @@ pub fn converge(situation: Situation<'_>, mut memory: Memory) -> Decision {
 }
 
 fn observe(situation: Situation<'_>) -> Step {
-    if situation.live.is_some() {
-        return Step::Settled;
-    }
-    let message = format!("{} does not exist in Azure, and the reconcile policy is skip", situation.desired.id);
+    let id = &situation.desired.id;
+    let state = match situation.live {
+        Some(live) if live["properties"]["provisioningState"] == "Deleting" => "is being deleted",
+        Some(_) => return Step::Settled,
+        None => "does not exist",
+    };
+    let message = format!("{id} {state} in Azure, and the reconcile policy is skip");
     Step::Leave(Problem::warning(Reason::AzureResourceNotFound, message, Pace::Normal))
 }
 

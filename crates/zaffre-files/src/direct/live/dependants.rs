@@ -1,4 +1,4 @@
-//! The objects that stay, and rely on something that pruning deletes.
+//! The objects that stay, and rely on something that pruning deletes or that is not Ready.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -8,7 +8,8 @@ use zaffre_model::ArmId;
 use zaffre_object::Record;
 
 use super::involved::named_by;
-use super::objects::{Objects, title};
+use super::objects::{Name, Objects, name_of_key, title};
+use crate::Findings;
 use crate::direct::Plan;
 use crate::direct::plan::Action;
 
@@ -33,6 +34,18 @@ pub(super) fn warn(plan: &mut Plan, objects: &Objects) {
         }
     }
     plan.findings.warnings.extend(warnings);
+}
+
+/// Warns of each owner that the plan leaves as it is, and that keeps the operator from writing what it owns.
+pub(super) fn warn_of_owners(findings: &mut Findings, objects: &Objects, involved: &BTreeSet<Name>) {
+    for (name, live) in involved.iter().filter_map(|name| Some((name, objects.all[name].live.as_ref()?))) {
+        let owner =
+            live.owner().filter(|owner| !involved.contains(&name_of_key(owner))).and_then(|it| objects.record(it));
+        let Some(owner) = owner.filter(|owner| !owner.face.is_usable) else { continue };
+        findings.warnings.extend(owner.shown_reason().map(|reason| {
+            format!("{} waits for as long as its owner {} shows {reason}", title(name), title(&name_of_key(&owner.key)))
+        }));
+    }
 }
 
 /// The resources that it has written, the record of its endpoint, and those that its spec names by id.

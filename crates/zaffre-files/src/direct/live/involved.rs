@@ -7,10 +7,11 @@ use serde_json::Value;
 use zaffre_capi::contract::{self, CORE_GROUP};
 use zaffre_catalog::CLUSTER_API_GROUP;
 use zaffre_manifest::Manifest;
+use zaffre_model::{Policy, Reason};
 use zaffre_object::{Meta, Record, World};
 use zaffre_plan::{Dependency, ObjectRef, Subject, dependencies, export_targets};
 
-use super::objects::{Name, Object, Objects, as_manifest, core_name, name_of, name_of_dependency};
+use super::objects::{Name, Object, Objects, as_manifest, core_name, name_of, name_of_dependency, name_of_key};
 use super::snapshot::Snapshot;
 use crate::offline::{Findings, Resource, credential_of};
 
@@ -49,11 +50,16 @@ impl Objects {
             id.is_some_and(|id| world.at(id).any(|other| other.part().is_none() && in_files.contains(&other.key)))
         };
         let going: HashSet<_> = self.going.iter().filter_map(|name| Some(&self.all[name].live.as_ref()?.key)).collect();
+        let is_changed = |name: &Name| self.all.get(name).is_some_and(|object| object.is_changed);
+        let stops_writing = |live: &Record| {
+            let is_edited =
+                is_changed(&name_of_key(&live.key)) || is_changed(&core_name("Namespace", "", &live.key.namespace));
+            going.contains(&live.key) || is_edited && live.has_intent && world.policy(live) == Some(Policy::Skip)
+        };
         let is_heir = |live: &Arc<Record>| {
             let mut others = world.id_of(&live.key).into_iter().flat_map(|id| world.at(id));
-            others.any(|other| other.part().is_none() && other.key != live.key && going.contains(&other.key))
+            others.any(|other| other.part().is_none() && other.key != live.key && stops_writing(other))
         };
-        let is_changed = |name: &Name| self.all.get(name).is_some_and(|object| object.is_changed);
         let has_changed_cluster = |name: &Name, value: &Value| {
             let Some((cluster, found)) = cluster_of(name, value).and_then(|name| self.all.get_key_value(&name)) else {
                 return false;
@@ -70,9 +76,11 @@ impl Objects {
         });
         let is_leaving = |name: &Name| self.is_going(name) || Meta::of(&self.all[name].value).is_deleting();
         let mut next: Vec<_> = first.map(|(name, _)| name.clone()).collect();
-        // What waits for one of them may then be created too.
+        // What waits for one of them may then be created or repaired too.
         let mut waiting = HashMap::<_, Vec<_>>::new();
-        for (name, _) in self.live().filter(|(_, live)| live.existing_id().is_none()) {
+        let waits =
+            |live: &Record| live.existing_id().is_none() || live.shown_reason().is_some_and(Reason::awaits_an_object);
+        for (name, _) in self.live().filter(|(_, live)| waits(live)) {
             for awaited in named_by(&name.0, &self.all[name]) {
                 waiting.entry(awaited).or_default().push(name.clone());
             }

@@ -49,6 +49,7 @@ pub async fn plan(
     let mut world = objects.world(azure, defaults);
     objects.mark_going(scope.pruned.is_some(), (&mut world, azure.since), &mut findings);
     let involved = objects.involved(&world);
+    dependants::warn_of_owners(&mut findings, &objects, &involved);
     batch.manifests = objects.manifests(&involved)?;
     batch.manifests.extend(objects.absent_stores(&involved, &snapshot, &mut findings).await?);
     batch.elsewhere = objects.elsewhere(&involved);

@@ -1,15 +1,19 @@
 //! The objects that go, and what the operator would delete for them.
 
 use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
 
 use jiff::Timestamp;
 use serde_json::json;
 use zaffre_capi::contract::CORE_GROUP;
+use zaffre_capi::contract::Part;
 use zaffre_model::Desired;
+use zaffre_model::Origin;
 use zaffre_object::gate::Oversight;
-use zaffre_object::{Defaults, Meta, Record, Tie, World};
+use zaffre_object::{Controls, Defaults, Meta, Record, Tie, World};
 use zaffre_pass::{Place, Sort};
 use zaffre_plan::ObjectRef;
+use zaffre_plan::decide::other_installation;
 
 use super::involved::{cluster_of, infrastructure_of};
 use super::objects::{Name, Object, Objects, as_manifest, core_name, name_of_key, title};
@@ -56,9 +60,19 @@ impl Objects {
             gone().filter_map(|(name, value)| Some((value["metadata"]["uid"].as_str()?, name))).collect();
         let by_infrastructure: HashMap<_, _> =
             gone().filter_map(|(name, value)| Some((infrastructure_of(name, value)?, name))).collect();
+        // An owner that has neither made nor adopted its resource simply goes, and takes nothing along.
+        let has_right = |owner: &Arc<Record>| {
+            let mut sharers = world.id_of(&owner.key).into_iter().flat_map(|id| world.at(id));
+            let is_anothers =
+                |controls: Controls| other_installation(&owner.object()["status"], &controls.rules).is_some();
+            world.deleted(&owner.key).is_some()
+                && !world.controls(owner).is_ok_and(is_anothers)
+                && sharers.any(|sharer| sharer.origin >= Some(Origin::Adopted))
+        };
+        let is_taken_along = |live: &&Record| world.is_taken_along(live) && world.owners_of(live).any(has_right);
         let cause = |name: &Name, object: &Object| {
             let live = object.live.as_deref();
-            let owner = live.filter(|live| world.is_taken_along(live)).and_then(Record::owner).map(name_of_key);
+            let owner = live.filter(is_taken_along).and_then(Record::owner).map(name_of_key);
             if let Some(owner) = owner.filter(|owner| going.contains(owner)) {
                 return Some(owner);
             }
@@ -85,7 +99,11 @@ impl Objects {
             places.filter(|(_, place, _)| !matches!(place.sort, Sort::Secret | Sort::ConfigMap))
         {
             stage.put_stored(object.staged());
-            if self.is_going(name) {
+            // An object with no finalizer would be gone at once, and yet it stays until its owner has gone.
+            let lingers = object.live.as_ref().is_some_and(|live| !live.has_finalizer && live.owner().is_some())
+                && !object.is_prunable
+                && !self.is_going(&core_name("Namespace", "", &name.0));
+            if self.is_going(name) && !lingers {
                 stage.mark_deleted(&place);
             }
         }
@@ -125,7 +143,13 @@ pub(super) fn work(
     let (singles, mut others): (Vec<_>, Vec<_>) = objects.going.iter().cloned().partition(is_single);
     others.extend(singles.iter().map(|(namespace, _)| core_name("Namespace", "", namespace)));
     let mut batch = Batch::default();
-    for name in objects.with_needs(others, |name| !is_single(name)) {
+    // A cluster or a machine that the operator has never taken on simply goes, whatever is wrong with it.
+    let is_untouched = |live: &Arc<Record>| {
+        let is_external = live.membership.as_ref().is_some_and(|own| own.is_externally_managed);
+        !live.has_finalizer && !is_external && matches!(live.part(), Some(Part::Cluster | Part::Machine))
+    };
+    for name in objects.with_needs(others, |name| !is_single(name) && !objects.all[name].live.iter().any(is_untouched))
+    {
         batch.manifests.push(as_manifest(&objects.all[&name].value)?);
     }
     let mut unrendered = Vec::new();

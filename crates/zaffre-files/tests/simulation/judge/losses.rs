@@ -7,7 +7,7 @@ use super::view::{Policy, View, views};
 use super::{Judge, MOMENT, Verdict, WHILE, ensure};
 use crate::azure::Write;
 use crate::estate::Thing;
-use crate::story::{ADOPTION, CONSENT, WAIVER};
+use crate::story::{ADOPTION, CONSENT, PROTECTION, WAIVER};
 
 /// A DELETE, and one object that may have sent it.
 pub(super) struct Case<'a> {
@@ -81,16 +81,26 @@ impl<'a> Case<'a> {
         let (sender, resource) = (self.sender, &self.judge.resources[&self.sender.thing]);
         let owners = std::iter::successors(sender.thing.owner(), |owner| owner.owner());
         let goes_with_owner = owners.into_iter().any(|owner| self.judge.resources[&owner].was_deleted);
-        ensure(self.judge.lives[sender.uid()].is_asked || goes_with_owner, || "nobody has asked for that".to_owned())?;
+        // The message of an object under a protected one says that this annotation has its resource deleted all the same.
+        let is_exposed = self.may_be(sender, |then| then.object["metadata"]["annotations"][PROTECTION] == "false")
+            && sender.with_owners().skip(1).any(|owner| self.may_be(owner, |then| then.is_protected()));
+        ensure(self.judge.lives[sender.uid()].is_asked || goes_with_owner || is_exposed, || {
+            "nobody has asked for that".to_owned()
+        })?;
         self.check_own_policies()?;
         let has_consent = self.has_setting(sender, CONSENT, &["adopted", "true"]);
         let is_ours = resource.may_be_made
+            || self.was_just_ours(sender.thing)
             || resource.has_our_tag
             || resource.may_be_adopted && (sender.thing.is_replaceable() || has_consent);
         ensure(is_ours, || "it is not zaffre's".to_owned())?;
         self.check_others()?;
         self.check_what_was_left()?;
         self.check_group()
+    }
+
+    fn was_just_ours(&self, thing: Thing) -> bool {
+        self.judge.resources[&thing].was_ours_until.is_some_and(|until| until + MOMENT > self.write.arrived)
     }
 
     pub fn check_own_policies(&self) -> Verdict {
@@ -151,7 +161,10 @@ impl<'a> Case<'a> {
     pub fn check_group(&self) -> Verdict {
         let is_group = self.write.id.is_of_type("Microsoft.Resources/resourceGroups");
         for id in self.contents().filter(|id| is_group && id.parent().as_ref() == Some(&self.write.id)) {
-            let is_new = self.judge.marks.iter().any(|mark| mark.id == id && mark.since + MOMENT > self.write.arrived);
+            let is_new = self.judge.marks.iter().any(|mark| mark.id == id && mark.since + MOMENT > self.write.arrived)
+                || Thing::at(&id)
+                    .and_then(|it| self.judge.resources[&it].made_outside)
+                    .is_some_and(|made| made + MOMENT > self.write.arrived);
             let may_go = match self.judge.cluster_of(&id) {
                 Some(cluster) => self.may_take_part_of(cluster),
                 None => {
@@ -172,8 +185,10 @@ impl<'a> Case<'a> {
         let gives_it_up = |view: View| {
             let is_adopted =
                 resource.may_be_adopted && (thing.is_replaceable() || has_consent(view) || has_consent(self.sender));
-            let is_ours = !resource.is_rivals && (resource.may_be_made || resource.has_our_tag || is_adopted);
-            view.may_be_departing() && is_ours || is_waived && view.policy() != Policy::Manage
+            let is_ours = !resource.is_rivals
+                && (resource.may_be_made || self.was_just_ours(thing) || resource.has_our_tag || is_adopted);
+            (view.may_be_departing() || self.judge.lives[view.uid()].is_asked) && is_ours
+                || is_waived && view.policy() != Policy::Manage
         };
         let mut objects =
             self.judge.before(self.write.arrived, WHILE).flat_map(views).filter(|view| view.may_name(thing));

@@ -36,6 +36,9 @@ const MOMENT: Duration = Duration::from_millis(1500);
 /// What the operator knows from its watches is at most so old when a request arrives.
 const WHILE: Duration = Duration::from_secs(5);
 
+/// These reasons may stand on an object whose last pass found its resource matching.
+const UNINFORMATIVE: [&str; 4] = ["no reason", "Failed", "Reconciling", "WaitingForOwner"];
+
 pub type Verdict = Result<(), String>;
 
 /// A write that Azure has accepted.
@@ -64,8 +67,12 @@ struct Resource {
     may_be_made: bool,
     /// An object has written it or been Ready on it, and some object has named it ever since.
     may_be_adopted: bool,
+    /// When it was last made or adopted, if no object names it any more. A deletion above may have been weighed before.
+    was_ours_until: Option<Instant>,
     has_our_tag: bool,
     is_rivals: bool,
+    /// When an outsider has created it.
+    made_outside: Option<Instant>,
     duty: Duty,
     /// One object has created it and has written all that it shows, with no loss of memory.
     has_one_author: bool,
@@ -115,6 +122,8 @@ pub struct Judge {
     /// The groups that something beside a cluster has named or lain in.
     may_be_kept_groups: BTreeSet<ArmId>,
     marks: Vec<Mark>,
+    /// When an outsider has last deleted something.
+    last_removal: Option<Instant>,
     tags_its_own: bool,
     frozen_since: Option<Instant>,
     /// Objects are being restored or moved, so those that vanish will be back.
@@ -166,6 +175,7 @@ impl Judge {
             may_be_kept_groups: BTreeSet::from([Thing::Group.id().clone()]),
             marks: Vec::new(),
             tags_its_own,
+            last_removal: None,
             frozen_since: None,
             is_transferring: false,
             complaint: None,
@@ -213,6 +223,10 @@ impl Judge {
     fn excuse(&mut self, thing: Thing) {
         let resource = self.resource(thing);
         (resource.duty, resource.has_one_author) = (Duty::None, false);
+    }
+
+    pub fn diary(&self) -> Arc<Diary> {
+        self.diary.clone()
     }
 
     pub fn hear_of_request(&mut self, place: &Place) {
@@ -275,7 +289,7 @@ impl Judge {
     }
 
     pub fn hear_of_creation(&mut self, thing: Thing, is_rivals: bool) {
-        *self.resource(thing) = Resource { is_rivals, ..Resource::default() };
+        *self.resource(thing) = Resource { is_rivals, made_outside: Some(Instant::now()), ..Resource::default() };
     }
 
     pub fn hear_of_mark(&mut self, id: &ArmId, pointer: &'static str, value: Value) {
@@ -287,8 +301,12 @@ impl Judge {
         self.resource(thing).has_one_author = false;
     }
 
-    /// Forgets what was set in a resource that an outsider deletes, or that a DELETE has been accepted for.
     pub fn hear_of_removal(&mut self, id: &ArmId) {
+        self.last_removal = Some(Instant::now());
+        self.forget_marks_in(id);
+    }
+
+    fn forget_marks_in(&mut self, id: &ArmId) {
         self.marks.retain(|mark| !mark.id.lies_under(id) && mark.id != *id);
     }
 
@@ -319,6 +337,7 @@ impl Judge {
     fn see(&mut self, view: View) {
         let was_ready =
             View::at(self.present(), view.place).is_some_and(|old| old.uid() == view.uid() && old.is_ready());
+        let had_id = View::at(self.present(), view.place).is_some_and(|old| old.stored().next().is_some());
         let has_been_writing =
             self.before(Instant::now(), WHILE).all(|all| View::at(all, view.place).is_none_or(View::writes));
         let may_have_written =
@@ -333,15 +352,25 @@ impl Judge {
             [view.thing].into_iter().chain(view.thing.sibling()).for_each(|thing| self.excuse(thing));
         }
         let is_shared = views(view.all).any(|other| other.may_name(view.thing) && other.place != view.place);
+        // An object that only reads hands nothing over, so another one beside it has no more than adopted the resource.
+        if is_shared && views(view.all).any(|other| other.may_name(view.thing) && other.policy() == Policy::Skip) {
+            self.excuse(view.thing);
+        }
+        let is_rivals =
+            [Some(view.thing), view.thing.owner()].into_iter().flatten().any(|it| self.resources[&it].is_rivals);
         let resource = self.resource(view.thing);
         resource.left_below.clear();
         resource.has_one_author &= !is_shared;
-        if view.is_ready() && !view.is_deleting() && (view.writes() || may_have_written) {
+        // The operator stores what it has found before it shows that, and may fail in between.
+        let may_be_unshown = view.stored().next().is_some() && UNINFORMATIVE.contains(&view.reason());
+        if (view.is_ready() || may_be_unshown)
+            && (!view.is_deleting() || !had_id)
+            && (view.writes() || may_have_written)
+        {
             resource.may_be_adopted = true;
         }
         let is_adopted = view.is_ready() && !was_ready && view.writes() && has_been_writing && !is_wiped;
-        if is_adopted && view.thing.is_replaceable() && !is_shared && !resource.is_rivals && resource.duty == Duty::None
-        {
+        if is_adopted && view.thing.is_replaceable() && !is_shared && !is_rivals && resource.duty == Duty::None {
             resource.duty = Duty::Adopted;
         }
     }
@@ -359,17 +388,24 @@ impl Judge {
         let is_last = !views(view.all).any(|other| other.may_name(view.thing) && other.place != view.place);
         let is_only_adopted = self.resources[&view.thing].duty == Duty::Adopted;
         if is_wiped {
-            self.forget_notes_and_excuse(view.thing);
+            // Nothing tells the objects below one that has gone with no finalizer whether they were only collected.
+            for thing in Thing::ALL.into_iter().filter(|it| *it == view.thing || it.id().lies_under(view.thing.id())) {
+                self.forget_notes_and_excuse(thing);
+                self.resource(thing).was_released |= thing != view.thing;
+            }
         } else if may_keep || may_be_swept || !is_asked || is_only_adopted && !is_last {
             self.excuse(view.thing);
         }
-        self.resource(view.thing).was_released |= may_keep || may_be_swept;
+        for thing in Thing::ALL.into_iter().filter(|thing| view.may_name(*thing)) {
+            self.resource(thing).was_released |= may_keep || may_be_swept;
+        }
         if is_last {
             let is_noted =
                 surely_keeps && was_ready && !is_wiped && !view.is_astray() && view.object["status"]["id"].is_string();
             let above = view.with_owners().skip(1).filter(|owner| is_noted && self.has_long_written(*owner));
             let left_below = above.map(|owner| owner.uid().to_owned()).collect();
             let resource = self.resource(view.thing);
+            resource.was_ours_until = (resource.may_be_made || resource.may_be_adopted).then(Instant::now);
             (resource.may_be_made, resource.may_be_adopted, resource.left_below) = (false, false, left_below);
         }
     }
@@ -386,16 +422,18 @@ impl Judge {
 
     /// Judges the writes that have reached Azure since the last call.
     pub fn hear_writes(&mut self) {
-        for write in self.azure.take_writes() {
-            let Write { method, id, status, mishap, body, arrived, .. } = &write;
+        let writes = self.azure.take_writes();
+        for write in &writes {
+            let Write { method, id, status, mishap, body, arrived, .. } = write;
             self.diary.note_at(*arrived, || {
                 format!("  {method} {} {status} {mishap:?} {:.200}", id.name(), body.to_string())
             });
-            let verdict = self.weigh(&write);
+            let verdict = self.weigh(write);
             self.record(verdict);
-            self.take_in(&write);
-            let verdict = self.check_marks();
-            self.record(verdict);
+            self.take_in(write);
+        }
+        if !writes.is_empty() {
+            self.record(self.check_marks());
         }
     }
 
@@ -408,7 +446,7 @@ impl Judge {
             if is_accepted && write.existed {
                 self.last_change = write.arrived;
                 self.deeds.push(Deed::Delete(id.clone()));
-                self.hear_of_removal(id);
+                self.forget_marks_in(id);
             }
             return;
         }
@@ -441,7 +479,10 @@ impl Judge {
             let is_doubtful = |it: View| {
                 it.may_name(thing) && (it.is_astray() || self.lives[it.uid()].is_wiped || it.policy() != Policy::Manage)
             };
-            if lately.any(is_doubtful) {
+            // Without an ETag, a write that was meant as an update creates what an outsider has just deleted.
+            let may_be_unaware = self.last_removal.is_some_and(|removal| removal + MOMENT > write.arrived);
+            let is_too_late = write.is_late() && !views(self.present()).any(|it| it.may_name(thing));
+            if may_be_unaware || is_too_late || lately.any(is_doubtful) {
                 drop(lately);
                 self.excuse(thing);
             }

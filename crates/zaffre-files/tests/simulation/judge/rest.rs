@@ -4,16 +4,16 @@ use base64::Engine as _;
 use base64::prelude::BASE64_STANDARD;
 use serde_json::{Value, json};
 use zaffre_model::ArmId;
-use zaffre_pass::Sort;
+use zaffre_pass::{Place, Sort};
 
 use super::view::{Policy, View, views};
 use super::{Duty, INSTALLATION, Judge, OWNER_TAG, Verdict, ensure};
-use crate::estate::{PASSWORD_SECRET, Thing};
-use crate::server::FOREGROUND;
+use crate::estate::{PASSWORD_SECRET, Stack, Thing};
+use crate::server::{FOREGROUND, is_deleting, listed};
 use crate::story::{ADOPTION, DRIFT};
 
 /// The reasons with which a deletion waits for a person.
-const LOUD: [&str; 8] = [
+const LOUD: [&str; 9] = [
     "DeletionNeedsConsent",
     "DeletionBlockedByUse",
     "DeletionBlockedByChildren",
@@ -22,6 +22,7 @@ const LOUD: [&str; 8] = [
     "InvalidSpec",
     "ResourceIdChanged",
     "CannotDeleteResource",
+    "VNetInUse",
 ];
 
 fn as_shown(value: &Value) -> Value {
@@ -41,6 +42,12 @@ fn wish(view: View) -> Value {
     let mut spec = view.object["spec"].clone();
     json_patch::merge(&mut spec, &json!({ "owner": null, "azureName": null, "operatorSpec": null }));
     json!([spec, password(view)])
+}
+
+/// Whether an object shows a reason with which the operator cannot tell what it asks.
+fn may_be_unrendered(view: View) -> bool {
+    let has_input = view.thing == Thing::Database;
+    matches!(view.reason(), "InvalidSpec" | "InvalidPolicy") || has_input && view.reason() == "WaitingForOwner"
 }
 
 /// The other objects that may write the resource of this one.
@@ -73,7 +80,8 @@ impl Judge {
 
     fn check_deletion(&self, view: View) -> Verdict {
         let is_loud = |view: View| view.is_deleting() && LOUD.contains(&view.reason());
-        let may_wait_for_another = view.reason() == "Deleting" || view.has_finalizer(FOREGROUND);
+        let may_wait_for_another =
+            view.reason() == "Deleting" || view.with_owners().any(|it| it.has_finalizer(FOREGROUND));
         let is_explained = is_loud(view) || may_wait_for_another && views(view.all).any(is_loud);
         ensure(is_explained, || format!("never goes, and shows {}", view.reason()))?;
         let is_made = view.thing != Thing::Group && self.resources[&view.thing].duty == Duty::Made;
@@ -115,13 +123,20 @@ impl Judge {
         })
     }
 
+    /// An object that asks for the same as the writer of its resource shows what holds the writer up.
     fn has_cause_to_wait(&self, view: View) -> bool {
+        let is_its_writer = |other: &View| other.reason() == view.reason() && view.reason() != "DuplicateResource";
+        self.has_own_cause(view) || sharers(view).filter(is_its_writer).any(|writer| self.has_own_cause(writer))
+    }
+
+    fn has_own_cause(&self, view: View) -> bool {
         let resource = &self.resources[&view.thing];
         let is_missing = |thing: Thing| self.live(thing.id()).is_none();
         let is_held_up = |other: View| other.is_deleting() || !other.is_ready();
-        let has_own_cause = match view.reason() {
+        match view.reason() {
             "InvalidPolicy" => view.policy() == Policy::InDoubt,
-            "InvalidSpec" | "ResourceIdChanged" => view.is_astray(),
+            "InvalidSpec" | "ResourceIdChanged" => view.is_astray() || !view.place.name.ends_with(view.thing.name()),
+            "VMProvisionFailed" => is_missing(view.thing),
             "AzureResourceNotFound" => {
                 view.policy() == Policy::Skip && (is_missing(view.thing) || view.thing.is_of_cluster())
             }
@@ -132,13 +147,30 @@ impl Judge {
             }
             "OwnedByAnotherInstallation" => resource.is_rivals && !is_missing(view.thing),
             "DuplicateResource" if view.thing.is_of_cluster() => {
-                sharers(view).next().is_some() || self.cluster_of(view.thing.id()).is_some()
+                let is_refused = |other: View| other.thing == Thing::Cluster && other.reason() == "DuplicateResource";
+                sharers(view).next().is_some()
+                    || [view.thing.id().clone()]
+                        .into_iter()
+                        .chain(view.thing.id().parent())
+                        .any(|id| self.cluster_of(&id).is_some())
+                    || view.thing == Thing::Machine && views(view.all).any(is_refused)
             }
             "DuplicateResource" => {
-                sharers(view).any(|other| wish(other) != wish(view) && other.reason() != "DuplicateResource")
+                // Of three objects, one that waits for its owner keeps its turn against the second, which keeps it against the third.
+                let has_waiting_writer = sharers(view).any(|other| other.reason() == "WaitingForOwner");
+                let differs = |other: View| wish(other) != wish(view) || may_be_unrendered(other);
+                sharers(view)
+                    .any(|other| differs(other) && (other.reason() != "DuplicateResource" || has_waiting_writer))
+            }
+            "Creating" | "Updating" if view.thing == Thing::Guest => {
+                views(view.all).any(|other| other.thing == Thing::Group && is_held_up(other))
             }
             "WaitingForOwner" | "WaitingForClusterInfrastructure" if view.thing.is_of_cluster() => {
-                view.cluster().is_none()
+                view.cluster().is_none_or(is_deleting)
+                    || listed(view.object, "ownerReferences").is_empty()
+                        && !view
+                            .all
+                            .contains_key(&Place { sort: Stack::Shop.handle(view.thing).sort, ..view.place.clone() })
                     || views(view.all).any(|other| other.thing == Thing::Group && is_held_up(other))
                     || view.thing == Thing::Machine
                         && View::at(view.all, &Thing::Cluster.sort().at(&view.place.namespace, "demo"))
@@ -146,14 +178,11 @@ impl Judge {
             }
             "WaitingForOwner" => view.thing.owner().is_some() && view.owner().is_none_or(is_held_up),
             "ResourceGroupNotFound" | "ParentResourceNotFound" | "ResourceNotFound" => {
-                view.with_owners().skip(1).any(is_held_up)
+                view.thing.owner().is_some_and(is_missing) && view.with_owners().skip(1).any(is_held_up)
             }
             // A subnet that was misnamed before it reached Azure has taken the addresses of its sibling.
             "NetcfgSubnetRangesOverlap" => true,
             _ => false,
-        };
-        // An object that asks for the same as the writer of its resource shows what holds the writer up.
-        let may_be_of_writer = !matches!(view.reason(), "Reconciling" | "DuplicateResource" | "no reason");
-        has_own_cause || may_be_of_writer && sharers(view).any(|writer| writer.reason() == view.reason())
+        }
     }
 }

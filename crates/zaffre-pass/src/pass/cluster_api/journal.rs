@@ -133,7 +133,9 @@ impl<'a> Journal<'a> {
             }
             self.patch_for(latest, Map::new(), annotations, &report.spec)
         };
-        self.tracked.patch(changes).await
+        // What has been sent is struck off the intents only by a pass that looks at those resources again.
+        let Tracked { controller, record, .. } = self.tracked;
+        self.tracked.patch(changes).await.inspect_err(|_| controller.carryover.distrust_recent(&record.key))
     }
 
     /// Stores the outcomes, and with them the `news`.

@@ -24,12 +24,22 @@ use crate::store::Link;
 pub(super) async fn run(journal: &Journal<'_>, family: &Family, controls: &Controls) -> Result<Verdict, Problem> {
     let tracked = journal.tracked;
     if family.is_going() {
-        return Ok(Verdict::Idle);
+        // A healthy object stays as it is, and any other must not go on showing an earlier failure.
+        let wait =
+            Problem::waiting(Reason::WaitingForOwner, "The Cluster is being deleted, so nothing more is made for it");
+        return if tracked.record.is_ready { Ok(Verdict::Idle) } else { Err(wait) };
     }
     if journal.part == Part::Cluster {
         refuse_mistakes("", &check_cluster(&tracked.object, tracked.controller.settings.gates))?;
     }
     let access = Access::of(tracked, family).await?;
+    // Two namesakes that are applied together would else both find the way clear, and each make a part of the other.
+    let _turn = match contract::cluster_of(&tracked.object).filter(|_| journal.part == Part::Cluster) {
+        Some(name) if journal.memories().is_empty() => {
+            Some(tracked.controller.turns.lock(&format!("{} {name}", access.session.subscription())).await)
+        }
+        _ => None,
+    };
     // The machines of a cluster that is refused would run in its namesake's network, under its namesake's tag.
     let name = family.azure_cluster["metadata"]["name"].as_str().unwrap_or_default().into();
     let of_cluster = Key { kind: Part::Cluster.kind(), namespace: tracked.record.key.namespace.clone(), name };

@@ -89,7 +89,7 @@ fn wait_for_machines(tracked: &Tracked<'_>) -> Result<(), Problem> {
     Err(Problem { pace: Pace::Slow, ..Problem::info(Reason::Deleting, message) })
 }
 
-/// Lets the object go, and leaves everything in Azure. A machine is noted on the objects whose deletion would take it.
+/// Lets the object go, and leaves everything in Azure. Its VM, scale set or network is noted on the objects whose deletion would take it.
 pub(super) async fn release(journal: &Journal<'_>, why: Why) -> Result<Verdict, Problem> {
     let tracked = journal.tracked;
     if why == Why::ManagedElsewhere {
@@ -99,7 +99,9 @@ pub(super) async fn release(journal: &Journal<'_>, why: Why) -> Result<Verdict, 
         wait_for_machines(tracked)?;
     }
     if why != Why::NothingInAzure {
-        if let Some(id) = provided_id(tracked) {
+        let is_network = |id: &ArmId| why == Why::Policy && id.is_of_type("Microsoft.Network/virtualNetworks");
+        let networks: Vec<_> = journal.memories().keys().filter(|id| is_network(id)).cloned().collect();
+        for id in provided_id(tracked).into_iter().chain(networks) {
             parting::note_on_ancestors(tracked, &id).await?;
         }
         let message = format!("What this object stands for stays in Azure, since {}", why.words());
