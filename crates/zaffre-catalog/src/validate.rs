@@ -21,6 +21,11 @@ const MOST_CHOICES: usize = 20;
 
 /// Everything that is wrong with `spec` at this version. As in Kubernetes, a null field is an absent one.
 pub fn validate(version: &Version, spec: &Value) -> Vec<Mistake> {
+    /// Past this, the object would leave etcd no room for a status.
+    const LARGEST_SPEC: usize = 1024 * 1024;
+    if spec.to_string().len() > LARGEST_SPEC {
+        return vec![Mistake::new("spec", "it is larger than the limit of 1 MiB")];
+    }
     let mut checker = Checker { version: version.name, path: "spec".to_owned(), mistakes: Vec::new() };
     match spec {
         Value::Null => checker.object(version.spec, &Map::new()),

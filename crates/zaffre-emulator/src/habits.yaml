@@ -4,6 +4,8 @@
 # <at POINTER> (a string of the body), and <guid LABEL>, <hash LABEL> and <key LABEL>, which are the same for as long
 # as the resource exists. A string that starts with `base64:` is encoded.
 #
+# The `adds` of storage accounts, PostgreSQL servers, and Service Bus are the defaults that Azure Service Operator recorded.
+#
 # Unless an entry says otherwise, `settings` and their values are from provider/pkg/openapi/defaults in
 # pulumi/pulumi-azure-native, and the spelling of their names is from Azure Service Operator's recordings.
 
@@ -220,7 +222,17 @@ microsoft.dbformysql/flexibleservers/databases:
   rewrites: {/properties/charset: {utf8: utf8mb3}}
 microsoft.dbforpostgresql/flexibleservers:
   style: {put: accepted, delete: accepted, location: display}
-  adds: {properties: {fullyQualifiedDomainName: <root>.postgres.database.azure.com, state: Ready}}
+  adds:
+    properties:
+      fullyQualifiedDomainName: <root>.postgres.database.azure.com
+      state: Ready
+      privateEndpointConnections: []
+      network: {publicNetworkAccess: Enabled}
+      dataEncryption: {type: SystemManaged}
+      authConfig: {activeDirectoryAuth: Disabled, passwordAuth: Enabled}
+      backup: {backupRetentionDays: 7, geoRedundantBackup: Disabled}
+      highAvailability: {mode: Disabled, state: NotEnabled}
+      maintenanceWindow: {customWindow: Disabled, dayOfWeek: 0, startHour: 0, startMinute: 0}
   # Azure has hundreds of configurations. The default of `pgaudit.log` is recorded, and the rest is model-labelled.
   settings:
     advancedThreatProtectionSettings/Default: &disabled {properties: {state: Disabled}}
@@ -275,7 +287,14 @@ microsoft.eventgrid/topics:
 
 microsoft.eventhub/namespaces: &namespace
   style: {put: provisioningState, delete: accepted, location: display}
-  adds: {properties: {serviceBusEndpoint: "https://<root>.servicebus.windows.net:443/", status: Active}}
+  adds:
+    properties:
+      serviceBusEndpoint: https://<root>.servicebus.windows.net:443/
+      status: Active
+      metricId: "<guid metrics>:<root>"
+      minimumTlsVersion: "1.2"
+      publicNetworkAccess: Enabled
+      disableLocalAuth: false
   comesWith:
     authorizationRules/RootManageSharedAccessKey: &all-rights {properties: {rights: [Listen, Manage, Send]}}
 microsoft.eventhub/namespaces/authorizationrules: &access-rule
@@ -495,7 +514,32 @@ microsoft.search/searchservices:
 
 microsoft.servicebus/namespaces: *namespace
 microsoft.servicebus/namespaces/authorizationrules: *access-rule
-microsoft.servicebus/namespaces/queues: {style: {}}
+microsoft.servicebus/namespaces/queues:
+  style: {}
+  adds:
+    properties:
+      status: Active
+      lockDuration: PT1M
+      maxDeliveryCount: 10
+      maxMessageSizeInKilobytes: 256
+      maxSizeInMegabytes: 1024
+      defaultMessageTimeToLive: P14D
+      autoDeleteOnIdle: P10675199DT2H48M5.4775807S
+      duplicateDetectionHistoryTimeWindow: PT10M
+      requiresDuplicateDetection: false
+      requiresSession: false
+      deadLetteringOnMessageExpiration: false
+      enableBatchedOperations: true
+      enablePartitioning: false
+      enableExpress: false
+      sizeInBytes: 0
+      messageCount: 0
+      countDetails:
+        activeMessageCount: 0
+        deadLetterMessageCount: 0
+        scheduledMessageCount: 0
+        transferMessageCount: 0
+        transferDeadLetterMessageCount: 0
 microsoft.servicebus/namespaces/queues/authorizationrules: *access-rule
 microsoft.servicebus/namespaces/topics: {style: {}}
 microsoft.servicebus/namespaces/topics/authorizationrules: *access-rule
@@ -544,7 +588,16 @@ microsoft.storage/storageaccounts:
   adds:
     properties:
       primaryLocation: <location>
+      statusOfPrimary: available
       supportsHttpsTrafficOnly: true
+      allowCrossTenantReplication: false
+      minimumTlsVersion: TLS1_2
+      accessTier: Hot
+      privateEndpointConnections: []
+      networkAcls: {bypass: AzureServices, defaultAction: Allow, ipRules: [], virtualNetworkRules: []}
+      encryption:
+        keySource: Microsoft.Storage
+        services: {blob: {keyType: Account, enabled: true}, file: {keyType: Account, enabled: true}}
       primaryEndpoints:
         blob: https://<root>.blob.core.windows.net/
         dfs: https://<root>.dfs.core.windows.net/

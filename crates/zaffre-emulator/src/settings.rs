@@ -42,6 +42,8 @@ pub struct Settings {
     pub accept_unknown_types: bool,
     /// The items of the list `Microsoft.Compute/skus`, in place of the built-in selection.
     pub skus: Option<Vec<Value>>,
+    /// The built-in list of one region is filled up with made-up sizes until it has so many.
+    pub vm_sizes: usize,
     /// The kubeconfig that every AKS cluster hands out, in place of one for its made-up address.
     pub aks_kubeconfig: Option<String>,
     /// The namespaces that refuse writes in a subscription until they are registered there.
@@ -94,6 +96,7 @@ impl Default for Settings {
             accept_any_token: false,
             accept_unknown_types: false,
             skus: None,
+            vm_sizes: 0,
             aks_kubeconfig: None,
             unregistered_providers: Vec::new(),
             refuses_preconditions: Vec::new(),
@@ -103,6 +106,11 @@ impl Default for Settings {
 }
 
 impl Settings {
+    /// For users, who get answers as large as Azure's. Tests in an unoptimised build would spend seconds on each such list.
+    pub fn full_size() -> Self {
+        Self { vm_sizes: 1000, ..Self::default() }
+    }
+
     /// Nothing to wait for: operations have ended by their first poll, and nothing is throttled.
     pub fn instant() -> Self {
         Self { operation_duration: Duration::ZERO, retry_after: 0, throttle: false, ..Self::default() }

@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::str::FromStr;
+use std::sync::Arc;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::{Deserialize, Serialize};
@@ -46,9 +47,10 @@ pub enum ArmIdError {
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct ArmId {
-    text: Box<str>,
-    /// `text` in lower case, set once by the parser.
-    folded: Box<str>,
+    /// The id as it was spelt, and then in lower case. Ids are copied often, so the copies share this text.
+    both: Arc<str>,
+    /// Where the second half begins.
+    middle: usize,
 }
 
 /// One `type/name` pair of an id.
@@ -63,6 +65,10 @@ pub struct Level<'a> {
 }
 
 impl ArmId {
+    fn of_checked(text: &str) -> Self {
+        Self { both: [text, &text.to_lowercase()].concat().into(), middle: text.len() }
+    }
+
     /// The id of a subscription.
     pub fn of_subscription(subscription: &str) -> Result<Self, ArmIdError> {
         format!("/subscriptions/{}", checked(subscription)?).parse()
@@ -102,17 +108,17 @@ impl ArmId {
 
     /// The id as it was spelt.
     pub fn as_str(&self) -> &str {
-        &self.text
+        &self.both[..self.middle]
     }
 
     /// The id in lower case.
     pub fn folded(&self) -> &str {
-        &self.folded
+        &self.both[self.middle..]
     }
 
     /// The id as the path of a URL.
     pub fn url_path(&self) -> String {
-        utf8_percent_encode(&self.text, ESCAPED).to_string()
+        utf8_percent_encode(self.as_str(), ESCAPED).to_string()
     }
 
     /// The id whose URL has this path, if the path is that of a resource.
@@ -127,7 +133,7 @@ impl ArmId {
 
     /// The `type/name` pairs, outermost first.
     pub fn levels(&self) -> impl Iterator<Item = Level<'_>> {
-        let mut segments = self.text.split('/').skip(1);
+        let mut segments = self.as_str().split('/').skip(1);
         std::iter::from_fn(move || {
             let (mut collection, mut name) = (segments.next()?, segments.next()?);
             let mut provider = None;
@@ -141,7 +147,7 @@ impl ArmId {
 
     /// The last name.
     pub fn name(&self) -> &str {
-        self.text.rsplit('/').next().unwrap_or_default()
+        self.as_str().rsplit('/').next().unwrap_or_default()
     }
 
     /// The subscription that holds the resource; none at tenant scope.
@@ -181,7 +187,8 @@ impl ArmId {
     /// The parent resource, or the scope of a top-level or extension resource; none directly under the tenant.
     pub fn parent(&self) -> Option<Self> {
         let dropped = if self.levels().last()?.provider.is_some() { 4 } else { 2 };
-        self.text.rsplitn(dropped + 1, '/').nth(dropped)?.parse().ok()
+        let text = self.as_str().rsplitn(dropped + 1, '/').nth(dropped)?;
+        (!text.is_empty()).then(|| Self::of_checked(text))
     }
 
     /// The parent, its parent, and so on.
@@ -191,7 +198,7 @@ impl ArmId {
 
     /// Whether deleting `ancestor` in Azure would take this resource with it.
     pub fn lies_under(&self, ancestor: &Self) -> bool {
-        self.folded.strip_prefix(ancestor.folded()).is_some_and(|rest| rest.starts_with('/'))
+        self.folded().strip_prefix(ancestor.folded()).is_some_and(|rest| rest.starts_with('/'))
     }
 }
 
@@ -212,11 +219,11 @@ impl FromStr for ArmId {
         }
         let malformed = || ArmIdError::Malformed(given.to_owned());
         let text = given.strip_suffix('/').unwrap_or(given);
-        let segments: Vec<_> = text.strip_prefix('/').ok_or_else(malformed)?.split('/').collect();
-        let id = Self { text: text.into(), folded: text.to_lowercase().into() };
+        let mut segments = text.strip_prefix('/').ok_or_else(malformed)?.split('/');
+        let id = Self::of_checked(text);
         let accounted_for: usize = id.levels().map(|level| if level.provider.is_some() { 4 } else { 2 }).sum();
-        let has_root = id.folded.starts_with("/subscriptions/") || id.folded.starts_with("/providers/");
-        if has_root && accounted_for == segments.len() && segments.iter().all(|segment| checked(segment).is_ok()) {
+        let has_root = id.folded().starts_with("/subscriptions/") || id.folded().starts_with("/providers/");
+        if has_root && accounted_for == segments.clone().count() && segments.all(|segment| checked(segment).is_ok()) {
             Ok(id)
         } else {
             Err(malformed())
@@ -234,25 +241,25 @@ impl TryFrom<String> for ArmId {
 
 impl From<ArmId> for String {
     fn from(id: ArmId) -> Self {
-        id.text.into()
+        id.as_str().into()
     }
 }
 
 impl fmt::Display for ArmId {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(&self.text)
+        formatter.write_str(self.as_str())
     }
 }
 
 impl fmt::Debug for ArmId {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.text.fmt(formatter)
+        self.as_str().fmt(formatter)
     }
 }
 
 impl PartialEq for ArmId {
     fn eq(&self, other: &Self) -> bool {
-        self.folded == other.folded
+        self.folded() == other.folded()
     }
 }
 
@@ -260,13 +267,13 @@ impl Eq for ArmId {}
 
 impl Hash for ArmId {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        self.folded.hash(state);
+        self.folded().hash(state);
     }
 }
 
 impl Ord for ArmId {
     fn cmp(&self, other: &Self) -> Ordering {
-        self.folded.cmp(&other.folded)
+        self.folded().cmp(other.folded())
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use json_patch::merge;
 use serde_json::json;
 use zaffre_capi::zone::ZONE_TYPE;
-use zaffre_model::{ArmId, Digest, Lead, Pace, Policy, Problem, Reason};
+use zaffre_model::{ArmId, Digest, Lead, Memory, Pace, Policy, Problem, Reason};
 use zaffre_plan::LINK_TYPE;
 use zaffre_plan::import::survey;
 
@@ -32,7 +32,7 @@ pub fn writer<'a>(own: &Record, others: &'a [Claim]) -> Option<&'a Arc<Record>> 
     let holds = |other: &&Arc<Record>| {
         // One that waits for something cannot be rendered, so only its spec can tell that nothing is taken from it.
         let stands_aside = other.shown_reason().is_some_and(Reason::awaits_an_object)
-            && !may_have_other_inputs(own)
+            && (own.key.namespace == other.key.namespace || !has_inputs(own))
             && has_equal_spec(own, other);
         other.has_intent
             && other.has_finalizer
@@ -65,12 +65,10 @@ pub fn lead_of_holder(holder: &Record) -> Lead {
     }
 }
 
-/// An equal spec does not make an equal body if its Secrets or ConfigMaps hold other values.
-fn may_have_other_inputs(own: &Record) -> bool {
+/// Whether the body depends on Secrets or ConfigMaps, which can change while the spec does not, and differ between namespaces.
+fn has_inputs(record: &Record) -> bool {
     let is_input = |dependency: &Dependency| matches!(dependency, Dependency::Secret(_) | Dependency::ConfigMap(_));
-    own.shown_reason() == Some(&Reason::DuplicateResource)
-        && !own.has_intent
-        && dependencies(&own.subject(&own.object())).iter().any(is_input)
+    dependencies(&record.subject(&record.object())).iter().any(is_input)
 }
 
 fn has_equal_spec(one: &Record, other: &Record) -> bool {
@@ -93,9 +91,12 @@ pub fn lead(own: &Record, (wanted, stored): (&Digest, &Digest), writer: &Record,
         return unmet(waiting(format!("Waiting for {other}, which names the same resource, to be deleted")));
     }
     let theirs = memory::of(&writer.object());
+    let has_stored =
+        |memory: &Memory| memory.intent.as_ref().is_some_and(|intent| intent.fingerprint.digest == *stored);
+    let is_as_when_ready = || own.is_ready && (!has_inputs(own) || has_stored(&memory::of(&own.object())));
     let is_equal = match wish {
         Some(wish) => wish.digest == *wanted,
-        None => own.is_ready || theirs.intent.is_some_and(|intent| intent.fingerprint.digest == *stored),
+        None => is_as_when_ready() || has_stored(&theirs),
     };
     // Secrets of two namespaces give two stored digests even if they hold the same.
     let may_turn_out_equal =

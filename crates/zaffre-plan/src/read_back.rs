@@ -12,8 +12,24 @@ pub fn read_back(subject: &Subject, id: &ArmId, live: &Value, secrets: &Secrets)
     let mut status = unmasked_status(subject, id, live);
     let own_id = status.remove("id");
     conceal(&mut status, subject.version.status, id, secrets);
+    fit(&mut status, &subject.object["spec"]);
     status.extend(own_id.map(|own| ("id".to_owned(), own)));
     status
+}
+
+/// Leaves out the largest fields until the object can be stored. Otherwise it could show no condition at all.
+fn fit(status: &mut Map<String, Value>, spec: &Value) {
+    /// etcd takes 1.5 MiB, of which the annotations may need 256 KiB and the operator's own part of the status some more.
+    const SPEC_AND_STATUS: usize = 1152 * 1024;
+    let mut sizes: Vec<_> = status.iter().map(|(name, value)| (value.to_string().len(), name.clone())).collect();
+    let mut total = spec.to_string().len() + sizes.iter().map(|(size, _)| size).sum::<usize>();
+    sizes.sort();
+    while total > SPEC_AND_STATUS
+        && let Some((size, name)) = sizes.pop()
+    {
+        status.remove(&name);
+        total -= size;
+    }
 }
 
 /// The same fields with their real values. Only exports may see them.
@@ -147,5 +163,25 @@ fn fitted(shape: Shape, live: &Value) -> Option<Value> {
         }
         (Shape::Object(fields), Value::Object(_)) => Some(object(fields, live).into()),
         _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_status_gives_up_its_largest_fields_until_it_fits_beside_the_spec() {
+        let kib = |count: usize| json!("x".repeat(count * 1024));
+        for (spec, kept) in [(1, vec!["large", "name", "small"]), (500, vec!["name", "small"]), (1024, vec!["name"])] {
+            let mut status = Map::from_iter(
+                [("large", kib(600)), ("small", kib(200)), ("name", json!("a"))]
+                    .map(|(name, value)| (name.to_owned(), value)),
+            );
+            fit(&mut status, &kib(spec));
+            assert_eq!(status.keys().collect::<Vec<_>>(), kept);
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! Private clusters, each with both outbound load balancers, a bastion and a control-plane machine.
+//! Private clusters, each with an identity of its own, both outbound load balancers, a bastion and a control-plane machine.
 
 use std::path::PathBuf;
 
@@ -11,9 +11,10 @@ use super::contender::Contender;
 use super::report::{Report, Run};
 use super::rig::{Azure, Rig};
 use super::trial::{Later, Trial};
-use super::{Bench, targets};
+use super::{Bench, targets, unit};
 
 const CRDS: &str = "--crd-pattern=infrastructure.cluster.x-k8s.io/*;resources.azure.com/*;network.azure.com/*";
+const CLIENT_SECRET: &str = "made-up";
 const CORE: &str = "cluster.x-k8s.io/v1beta2";
 const GROUP: &str = "infrastructure.cluster.x-k8s.io";
 
@@ -39,7 +40,12 @@ pub async fn run(bench: &Bench, options: &Options) -> Result<Report> {
         Some(peer) => Some(measure(bench, &peer, options).await?),
         None => None,
     };
-    Ok(Report { targets: targets::clusters(&ours, peer.as_ref()), runs: vec![ours], peer, ..Report::default() })
+    Ok(Report {
+        targets: targets::clusters(&ours, peer.as_ref(), options.clusters),
+        runs: vec![ours],
+        peer,
+        ..Report::default()
+    })
 }
 
 async fn measure(bench: &Bench, contender: &Contender, options: &Options) -> Result<Run> {
@@ -55,7 +61,19 @@ async fn measure(bench: &Bench, contender: &Contender, options: &Options) -> Res
     };
     let tracked = of_kinds(&["AzureCluster", "AzureMachine"]);
     let mut trial = Trial::start(bench, rig, contender, title, &tracked).await?;
-    trial.rig.apply_all(&shared(&trial.rig.azure)).await?;
+    trial
+        .rig
+        .apply_all([&unit::secret(
+            "default",
+            "bootstrap",
+            &json!({"format": "cloud-config", "value": "#cloud-config\n"}),
+        )])
+        .await?;
+    for number in 0..options.clusters {
+        let client = format!("44444444-0000-0000-0000-{number:012}");
+        trial.rig.azure.add_principal(&client, CLIENT_SECRET).await?;
+        trial.rig.apply_all(&identity(&format!("cluster{number}"), &client, &trial.rig.azure)).await?;
+    }
     trial.create(&manifests, tracked.len()).await?;
     eprintln!("  Azure has {} resources", trial.rig.azure.ids().await?.len());
     trial.finish(&options.later, &of_kinds(&["Cluster"])).await
@@ -65,24 +83,21 @@ fn infrastructure(kind: &str, name: &str, spec: &Value) -> Value {
     json!({"apiVersion": format!("{GROUP}/v1beta1"), "kind": kind, "metadata": {"name": name}, "spec": spec})
 }
 
-fn shared(azure: &Azure) -> [Value; 3] {
-    let variable = |name: &str| azure.environment.get(name);
-    let secret = |name: &str, values: Value| json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": name}, "stringData": values});
-    let identity = json!({
+pub fn identity(name: &str, client: &str, azure: &Azure) -> [Value; 2] {
+    let spec = json!({
         "type": "ServicePrincipal",
-        "tenantID": variable("AZURE_TENANT_ID"),
-        "clientID": variable("AZURE_CLIENT_ID"),
-        "clientSecret": {"name": "login", "namespace": "default"},
+        "tenantID": azure.environment["AZURE_TENANT_ID"],
+        "clientID": client,
+        "clientSecret": {"name": name, "namespace": "default"},
         "allowedNamespaces": {},
     });
     [
-        secret("login", json!({"clientSecret": variable("AZURE_CLIENT_SECRET")})),
-        secret("bootstrap", json!({"format": "cloud-config", "value": "#cloud-config\n"})),
-        infrastructure("AzureClusterIdentity", "login", &identity),
+        unit::secret("default", name, &json!({"clientSecret": CLIENT_SECRET})),
+        infrastructure("AzureClusterIdentity", name, &spec),
     ]
 }
 
-fn cluster(name: &str, azure: &Azure) -> [Value; 4] {
+pub fn cluster(name: &str, azure: &Azure) -> [Value; 4] {
     let owner = |kind: &str, mut spec: Value| {
         spec["infrastructureRef"] = json!({"apiGroup": GROUP, "kind": format!("Azure{kind}"), "name": name});
         json!({"apiVersion": CORE, "kind": kind, "metadata": {"name": name}, "spec": spec})
@@ -95,7 +110,7 @@ fn cluster(name: &str, azure: &Azure) -> [Value; 4] {
     let azure_cluster = json!({
         "location": "westeurope",
         "subscriptionID": azure.subscription,
-        "identityRef": {"apiVersion": format!("{GROUP}/v1beta1"), "kind": "AzureClusterIdentity", "name": "login"},
+        "identityRef": {"apiVersion": format!("{GROUP}/v1beta1"), "kind": "AzureClusterIdentity", "name": name},
         "bastionSpec": {"azureBastion": {}},
         "networkSpec": {
             "apiServerLB": {"type": "Internal"},

@@ -1,15 +1,18 @@
 //! Drives an operator as a black box, through a real API server and the emulator. See docs/performance.md.
 //!
 //! ```text
-//! workload (fleet, clusters, churn) ─> rig: API server, emulator, the contender's programs
+//! workload (fleet, clusters, …)     ─> rig: API server, emulator, the contender's programs
 //!     └─> meter: ARM's log, the audit log, /proc ─> report ─> targets
 //! ```
 
 mod churn;
 mod clusters;
+mod commands;
 mod contender;
+mod estate;
 mod fleet;
 mod meter;
+mod neighbours;
 mod report;
 mod rig;
 mod targets;
@@ -48,6 +51,12 @@ pub struct Options {
     /// Seconds after which a phase is given up.
     #[arg(long, global = true, default_value_t = 900)]
     timeout: u64,
+    /// How long each of Azure's operations runs. Real ones take from seconds to minutes.
+    #[arg(long, global = true, default_value_t = 1, value_name = "SECONDS")]
+    operation: u32,
+    /// The Retry-After of a running operation. Azure's is mostly between 10 and 30.
+    #[arg(long, global = true, default_value_t = 1, value_name = "SECONDS")]
+    retry_after: u32,
     /// Decides the order of the objects, and a churn's steps and faults.
     #[arg(long, global = true, default_value_t = 1)]
     seed: u64,
@@ -55,7 +64,7 @@ pub struct Options {
 
 #[derive(Subcommand)]
 enum Workload {
-    /// Groups, networks and private zones: create, restart, resync, teardown.
+    /// Many objects of ASO's kinds: create, restart, resync, teardown.
     Fleet(fleet::Options),
     /// A large fleet beside one a tenth of its size, and that again among unrelated Secrets.
     Scale(fleet::ScaleOptions),
@@ -63,6 +72,12 @@ enum Workload {
     Clusters(clusters::Options),
     /// Creates, edits and deletes while ARM, the API server and the leader fail.
     Churn(churn::Options),
+    /// A healthy namespace alone, beside objects whose sign-in hangs, and beside objects with costly expressions.
+    Neighbours(neighbours::Options),
+    /// `plan` of new objects and `render` of machines, each at two sizes.
+    Commands(commands::Options),
+    /// The operator's passes over up to 100,000 objects in memory, on a virtual clock.
+    InMemory,
 }
 
 /// What all workloads are given.
@@ -72,6 +87,8 @@ struct Bench {
     env: Vec<(String, String)>,
     logs: Option<PathBuf>,
     timeout: Duration,
+    operation: u32,
+    retry_after: u32,
     seed: u64,
 }
 
@@ -83,16 +100,23 @@ impl Bench {
 
 #[tokio::main]
 pub async fn run(options: Options) -> Result<()> {
-    let Options { workload, zaffre, emulator, env, json, logs, timeout, seed } = options;
+    let Options { workload, zaffre, emulator, env, json, logs, timeout, operation, retry_after, seed } = options;
+    if matches!(workload, Workload::InMemory) {
+        return cargo(&["bench", "--package=zaffre-files", "--bench=in_memory"]);
+    }
     let zaffre = zaffre.map_or_else(build_release, |file| Ok(path::absolute(file)?))?;
     let emulator = emulator.map_or_else(|| Ok(zaffre.clone()), path::absolute)?;
-    let bench = Bench { zaffre, emulator, env, logs, timeout: Duration::from_secs(timeout), seed };
+    let bench =
+        Bench { zaffre, emulator, env, logs, timeout: Duration::from_secs(timeout), operation, retry_after, seed };
 
     let report: Report = match workload {
         Workload::Fleet(options) => fleet::run(&bench, &options).await?,
         Workload::Scale(options) => fleet::run_scale(&bench, &options).await?,
         Workload::Clusters(options) => clusters::run(&bench, &options).await?,
         Workload::Churn(options) => churn::run(&bench, &options).await?,
+        Workload::Neighbours(options) => neighbours::run(&bench, &options).await?,
+        Workload::Commands(options) => commands::run(&bench, &options).await?,
+        Workload::InMemory => unreachable!("it needs no binary, and has been run above"),
     };
     print!("{report}");
     if let Some(file) = json {
@@ -105,14 +129,15 @@ pub async fn run(options: Options) -> Result<()> {
 }
 
 fn build_release() -> Result<PathBuf> {
-    let target = crate::repository().join("target");
+    cargo(&["build", "--profile=dist", "--package=zaffre"])?;
+    Ok(crate::repository().join("target/dist/zaffre"))
+}
+
+fn cargo(arguments: &[&str]) -> Result<()> {
     let mut cargo = Command::new(env!("CARGO"));
-    cargo
-        .current_dir(crate::repository())
-        .args(["build", "--profile=dist", "--package=zaffre", "--target-dir"])
-        .arg(&target);
-    ensure!(cargo.status().context("cannot run cargo")?.success(), "cannot build zaffre");
-    Ok(target.join("dist/zaffre"))
+    cargo.current_dir(crate::repository()).args(arguments).arg("--target-dir=target");
+    ensure!(cargo.status().context("cannot run cargo")?.success(), "cargo {} has failed", arguments[0]);
+    Ok(())
 }
 
 fn assignment(text: &str) -> Result<(String, String)> {

@@ -53,7 +53,7 @@ pub fn throttled_fleet(run: &Run, objects: u32) -> Vec<Target> {
     let floor = (f64::from(objects) - WRITE_BURST) / WRITES_PER_SECOND;
     let pace = format!("Create: time over the {floor} s that the write bucket sets");
     let throttled = 100.0 * per(counts.arm_throttled, counts.arm_reads + counts.arm_writes);
-    let mut targets = Vec::from_iter((floor > 0.0).then(|| Target::at_most(pace, 1.2, seconds / floor)));
+    let mut targets = Vec::from_iter((floor > 0.0).then(|| Target::at_most(pace, 1.05, seconds / floor)));
     targets.extend([
         Target::at_most("Create: ARM writes per object", 1.02, per(counts.arm_writes, objects)),
         Target::at_most("Create: ARM reads per object", 2.3, per(counts.arm_reads, objects)),
@@ -64,17 +64,18 @@ pub fn throttled_fleet(run: &Run, objects: u32) -> Vec<Target> {
 
 pub fn free_fleet(run: &Run, peer: Option<&Run>, objects: u32) -> Vec<Target> {
     let ours = created(run);
-    let mut targets = vec![Target::at_most("Create: API writes per object", 4.0, per(ours.counts.api_writes, objects))];
+    let mut targets = vec![Target::at_most("Create: API writes per object", 3.2, per(ours.counts.api_writes, objects))];
     if let Some(peer) = peer {
         let cpu = created(peer).usage.cpu_seconds / ours.usage.cpu_seconds;
-        targets.extend(beside(run, peer, 3.0, 4.0));
-        targets.push(Target::at_least("Create: the peer's CPU over zaffre's", 5.0, cpu));
+        targets.extend(beside(run, peer, 3.0, 4.5));
+        targets.push(Target::at_least("Create: the peer's CPU over zaffre's", 20.0, cpu));
     }
     targets
 }
 
 pub fn settled_fleet(run: &Run, objects: u32) -> Vec<Target> {
     let mut targets = no_writes_when_settled(run);
+    targets.extend((objects <= 30_000).then(|| Target::under("Peak MiB", 150.0, run.peak_mib())));
     for Measurement { phase, counts, slowest_put_seconds, .. } in settled(run) {
         targets.push(Target::at_most(format!("{phase:?}: ARM reads per object"), 0.3, per(counts.arm_reads, objects)));
         let what = format!("{phase:?}: seconds from applying a new object to its PUT");
@@ -83,18 +84,24 @@ pub fn settled_fleet(run: &Run, objects: u32) -> Vec<Target> {
     targets
 }
 
-/// `large` has ten times the objects of the other two.
-pub fn scale(small: &Run, with_secrets: &Run, large: &Run) -> Vec<Target> {
+/// `large` has so many `objects`, which is ten times those of the other two.
+pub fn scale(small: &Run, with_secrets: &Run, large: &Run, objects: u32) -> Vec<Target> {
+    let further = (large.peak_mib() - small.peak_mib()) * 1024.0 / f64::from(objects - objects / 10);
     let growth = created(large).usage.cpu_seconds / created(small).usage.cpu_seconds / 10.0;
     vec![
-        Target::under("Peak MiB of the large fleet", 100.0, large.peak_mib()),
+        Target::at_most("KiB for each further object", 3.0, further),
         Target::at_most("Create: CPU per object, the large fleet's over the small one's", 1.3, growth),
         Target::under("MiB that the unrelated Secrets add", 10.0, with_secrets.peak_mib() - small.peak_mib()),
     ]
 }
 
-pub fn clusters(run: &Run, peer: Option<&Run>) -> Vec<Target> {
-    peer.into_iter().flat_map(|peer| beside(run, peer, 8.0, 5.0)).chain(no_writes_when_settled(run)).collect()
+pub fn clusters(run: &Run, peer: Option<&Run>, count: u32) -> Vec<Target> {
+    let memory = (count <= 100).then(|| Target::under("Peak MiB", 150.0, run.peak_mib()));
+    peer.into_iter()
+        .flat_map(|peer| beside(run, peer, 8.0, 5.0))
+        .chain(memory)
+        .chain(no_writes_when_settled(run))
+        .collect()
 }
 
 fn beside(run: &Run, peer: &Run, speed: f64, memory: f64) -> [Target; 2] {
@@ -108,7 +115,7 @@ fn settled(run: &Run) -> impl Iterator<Item = &Measurement> {
     [Phase::Restart, Phase::Resync].into_iter().filter_map(|phase| run.phase(phase))
 }
 
-fn no_writes_when_settled(run: &Run) -> Vec<Target> {
+pub fn no_writes_when_settled(run: &Run) -> Vec<Target> {
     let target = |Measurement { phase, counts, .. }: &Measurement| {
         let writes = counts.arm_writes + counts.api_writes + counts.events;
         Target::at_most(format!("{phase:?}: writes to Azure and Kubernetes, with events"), 0.0, writes)
@@ -145,8 +152,8 @@ mod tests {
     fn a_throttled_fleet_is_held_to_the_write_bucket() {
         let counts =
             |arm_writes, arm_reads, arm_throttled| Counts { arm_reads, arm_writes, arm_throttled, ..Counts::default() };
-        assert_eq!(verdicts(&throttled_fleet(&run(Phase::Create, 96.0, counts(1020, 2300, 33)), 1000)), [true; 4]);
-        assert_eq!(verdicts(&throttled_fleet(&run(Phase::Create, 96.1, counts(1021, 2301, 34)), 1000)), [false; 4]);
+        assert_eq!(verdicts(&throttled_fleet(&run(Phase::Create, 84.0, counts(1020, 2300, 33)), 1000)), [true; 4]);
+        assert_eq!(verdicts(&throttled_fleet(&run(Phase::Create, 84.1, counts(1021, 2301, 34)), 1000)), [false; 4]);
     }
 
     #[test]
@@ -159,6 +166,6 @@ mod tests {
     #[test]
     fn an_event_counts_as_a_write_once_settled() {
         let restart = run(Phase::Restart, 1.0, Counts { events: 1, arm_reads: 3, ..Counts::default() });
-        assert_eq!(verdicts(&settled_fleet(&restart, 10)), [false, true]);
+        assert_eq!(verdicts(&settled_fleet(&restart, 10)), [false, true, true]);
     }
 }

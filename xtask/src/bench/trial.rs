@@ -94,6 +94,15 @@ impl Trial {
         self.record(Phase::Create, ready).await
     }
 
+    /// The same for further objects, where others keep the contender from ever being quiet.
+    pub async fn create_amid_noise(&mut self, manifests: &[Value]) -> Result<()> {
+        self.begin().await?;
+        self.objects += manifests.len();
+        self.rig.apply_all(manifests).await?;
+        self.wait_until_ready().await?;
+        self.record(Phase::Create, Timestamp::now()).await
+    }
+
     /// Measures those of restart, resync and teardown that were asked for. `deleted` is what a teardown deletes.
     pub async fn finish(mut self, later: &Later, deleted: &[Value]) -> Result<Run> {
         let wanted = |phase| later.then.contains(&phase);

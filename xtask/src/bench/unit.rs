@@ -23,6 +23,10 @@ pub fn group(name: &str) -> Value {
     })
 }
 
+pub fn secret(namespace: &str, name: &str, values: &Value) -> Value {
+    json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": name, "namespace": namespace}, "stringData": values})
+}
+
 /// The group comes first, and the network second.
 pub fn members(name: &str) -> Vec<Member> {
     let child = |api_version: &str, kind: &str, own_name: &str, mut spec: Value, path: String| {
@@ -57,4 +61,8 @@ pub fn members(name: &str) -> Vec<Member> {
         members.push(child(PRIVATE_DNS, "PrivateDnsZonesARecord", &own, record, format!("{zone}/a/{own}")));
     }
     members
+}
+
+pub fn manifests(number: u32) -> Vec<Value> {
+    members(&format!("unit{number}")).into_iter().map(|member| member.manifest).collect()
 }

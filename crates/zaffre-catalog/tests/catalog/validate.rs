@@ -82,3 +82,11 @@ fn rivals_cannot_both_be_set() {
         ["spec.properties: takes only one of aks, amlCompute"]
     );
 }
+
+#[test]
+fn a_spec_past_the_limit_on_size_is_refused_for_that_alone() {
+    let tags = |length: usize| json!({"tags": {"a": "x".repeat(length)}});
+    assert_eq!(mistakes("network", "VirtualNetwork", "v1api20201101", &tags(1_000_000)), [""; 0]);
+    let found = mistakes("network", "VirtualNetwork", "v1api20201101", &tags(1 << 20));
+    assert_eq!(found, ["spec: it is larger than the limit of 1 MiB"]);
+}

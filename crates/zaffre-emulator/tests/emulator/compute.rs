@@ -68,6 +68,9 @@ fn sizes_are_listed_by_region_and_can_be_replaced() {
         let size = skus.as_array().unwrap().iter().find(|sku| sku["name"] == "Standard_D2s_v3").unwrap();
         assert_eq!(size["locationInfo"][0]["zones"], zones, "{region}");
     }
+    azure.cloud.settings.vm_sizes = zaffre_emulator::Settings::full_size().vm_sizes;
+    let skus = list(&mut azure, "westus2");
+    assert!(skus.as_array().unwrap().len() > 1000 && skus.to_string().len() > 1_000_000);
     let own = json!({ "name": "Own", "locations": ["westus2"] });
     azure.cloud.settings.skus = Some(vec![own.clone()]);
     assert_eq!((list(&mut azure, "westus2"), list(&mut azure, "eastus")), (json!([own]), json!([])));

@@ -595,3 +595,17 @@ fn an_object_does_not_wait_for_a_writer_that_only_follows() {
         ],
     );
 }
+
+#[test]
+fn a_follower_whose_password_changes_after_a_restart_does_not_stay_ready() {
+    let twins = [
+        Apply(Shop, Group, 0),
+        Apply(Shop, Database, 0),
+        Settle,
+        Apply(Blue, Group, 0),
+        Apply(Blue, Database, 0),
+        Settle,
+    ];
+    let rest = [Annotate(Shop, Database, Mistyped), Crash, Settle, Rotate(Blue), Settle];
+    holds(0, Weather::default(), &[&twins[..], &rest].concat());
+}

@@ -1,8 +1,9 @@
-//! One object as zaffre keeps it: compact text, and the few facts that other objects ask for.
+//! One object as zaffre keeps it: compressed text, and the few facts that other objects ask for.
 
 mod face;
 mod parts;
 mod placement;
+mod text;
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
@@ -20,6 +21,7 @@ pub use self::face::Face;
 pub(crate) use self::parts::Parts;
 pub(crate) use self::placement::Placement;
 pub use self::placement::Tie;
+use self::text::Text;
 use crate::membership::Membership;
 use crate::version::{self, LAST_APPLIED};
 use crate::{Annotations, Condition, Controls, Defaults, Key, Meta, Summary, memory};
@@ -91,7 +93,7 @@ pub struct Record {
     pub(crate) parts: Option<Box<Parts>>,
     /// Set while Kubernetes is deleting it.
     pub deletion: Option<Box<Deletion>>,
-    json: Box<str>,
+    text: Text,
 }
 
 /// How far the deletion of an object has got.
@@ -217,7 +219,7 @@ impl Record {
             parts: membership.as_ref().map(|membership| Parts::of(membership.part, &object).into()),
             membership,
             deletion: deletion.map(Box::new),
-            json: serde_json::to_string(&object).expect("a value is JSON").into(),
+            text: Text::of(&object),
             key,
         };
         record.trigger = record.hash_trigger(&object);
@@ -269,7 +271,7 @@ impl Record {
 
     /// The whole object, without `managedFields`.
     pub fn object(&self) -> Value {
-        serde_json::from_str(&self.json).expect("the text was written from a value")
+        self.text.parse()
     }
 
     /// The whole `object` of this record, at the version that it was written for.

@@ -90,8 +90,7 @@ impl World {
             (true, true) => Outlook::IsBeingRemoved,
         };
         // A cluster sets only tags on its group, and would fight over those with an object that writes the group.
-        let comes_first =
-            record.is_creator || survey::is_group(&claim.id) && record.has_intent || !cluster.holds(&claim.id);
+        let comes_first = record.is_creator || survey::is_group(&claim.id) || !cluster.holds(&claim.id);
         let stake = match record.part() {
             Some(_) if record.holds(&claim.id) => Stake::Shares,
             _ if claim.is_use() => Stake::Uses,

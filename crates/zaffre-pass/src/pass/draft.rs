@@ -8,7 +8,7 @@ use parking_lot::{Mutex, MutexGuard};
 use serde_json::{Map, Value};
 use tokio::sync::OwnedMutexGuard;
 use zaffre_arm::Session;
-use zaffre_engine::{Pass, Peers};
+use zaffre_engine::{Pass, Peers, Sight};
 use zaffre_model::names::record;
 use zaffre_model::{ArmId, Memory, Origin, Problem, Purpose, Reason, Recipe, Secrets, Severity};
 use zaffre_object::condition::{Ready, next_status, says_the_same};
@@ -26,12 +26,15 @@ use zaffre_object::{ApiError, if_found};
 
 /// What a pass has learnt, and not yet stored.
 #[derive(Default)]
+#[expect(clippy::struct_excessive_bools, reason = "the facts are independent")]
 pub(super) struct Findings {
     pub memory: Memory,
     /// The resource that the memory is of, once the pass has made sure of that.
     pub id: Option<ArmId>,
     /// The pass has set out to write to Azure.
     pub has_set_out: bool,
+    /// The resource waits for its lane, and nothing has been read or sent.
+    pub is_queued: bool,
     /// Annotations to set or, with no value, to remove.
     pub annotations: BTreeMap<&'static str, Option<String>>,
     /// Azure's part of the status, if the resource was read.
@@ -209,7 +212,9 @@ impl Draft<'_> {
     ) -> Pass<R::Report> {
         let pass = Ledger { codec: self, controls, session, delegate: None, secrets }.run(recipe, None).await;
         if let Some(standing) = pass.resources.first() {
-            self.findings().memory = standing.memory.clone();
+            let mut findings = self.findings();
+            findings.memory = standing.memory.clone();
+            findings.is_queued = standing.is_queued && standing.sight == Sight::Unread;
         }
         pass
     }

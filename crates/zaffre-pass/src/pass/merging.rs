@@ -18,7 +18,9 @@ use crate::store::History;
 /// How long Azure may take over a request before the object shows that it is being asked.
 const WITHIN_A_PASS: Duration = Duration::from_millis(500);
 /// How long a wait for another object may go unshown. Objects that are applied together mostly settle it sooner.
-const BETWEEN_PASSES: Duration = Duration::from_secs(1);
+const FIRST_WAIT: Duration = Duration::from_secs(2);
+/// How long an object that shows one wait may go on showing it once another has taken its place.
+const NEXT_WAIT: Duration = Duration::from_secs(5);
 
 /// The condition that a pass has not stored yet.
 #[derive(Default)]
@@ -72,11 +74,13 @@ async fn store_when_due(draft: &Draft<'_>) -> Infallible {
 
 /// If the condition that a pass ends with can be left to another pass, when that one is due.
 ///
-/// A pass that has asked Azure is not repeated for the sake of a write to Kubernetes.
+/// A pass that has asked Azure is not repeated for the sake of a write to Kubernetes. One that waits for a lane has not.
 pub(super) fn leave_to_next_pass(draft: &Draft<'_>, ready: Option<&Ready>, history: &mut History) -> Option<Again> {
     let since = history.unshown_since.take().unwrap_or_else(Instant::now);
-    let after = BETWEEN_PASSES.checked_sub(since.elapsed()).filter(|left| !left.is_zero())?;
-    if draft.has_reached_azure() || !draft.may_hold_back(ready?) {
+    let longest = if draft.shown().is_none() { FIRST_WAIT } else { NEXT_WAIT };
+    let after = longest.checked_sub(since.elapsed()).filter(|left| !left.is_zero())?;
+    let has_asked = draft.has_reached_azure() && !draft.findings().is_queued;
+    if has_asked || !draft.may_hold_back(ready?) {
         return None;
     }
     history.unshown_since = Some(since);

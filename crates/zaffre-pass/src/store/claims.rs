@@ -73,6 +73,13 @@ impl Store {
         }
     }
 
+    /// Has the objects of ASO's kinds checked that name this resource.
+    pub(crate) fn recheck_objects_of(&self, id: &ArmId) {
+        for record in self.state().world.at(id).filter(|record| record.part().is_none()) {
+            self.queue.add(&record.key, Priority::Recheck);
+        }
+    }
+
     /// Has every object checked that still shows a resource in `id`, which `by` has found missing.
     pub(crate) fn recheck_contents(&self, by: &Key, id: &ArmId) {
         let world = &self.state().world;

@@ -33,8 +33,13 @@ pub(super) struct Links {
 
 impl Links {
     pub fn add(&mut self, key: &Key, link: Link) {
-        if self.to.entry(link.clone()).or_default().insert(key.clone()) {
-            self.from.entry(key.clone()).or_default().push(link);
+        // The objects that depend on one thing share one copy of its name.
+        let dependants = self.to.entry(link);
+        let link = dependants.key().clone();
+        if dependants.or_default().insert(key.clone()) {
+            let links = self.from.entry(key.clone()).or_default();
+            links.reserve_exact(1);
+            links.push(link);
         }
     }
 

@@ -25,7 +25,7 @@ pub(crate) use self::surroundings::Stamp;
 use crate::{CoreKind, Queue, Sort};
 
 /// What is known of an object's recent passes. It may be lost: a restart only tries again sooner.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct History {
     /// Passes in a row that met a problem.
     pub setbacks: u32,
@@ -41,7 +41,8 @@ pub(crate) struct History {
 
 struct Entry {
     record: Arc<Record>,
-    history: History,
+    /// None for a settled object, as nearly all are.
+    history: Option<Box<History>>,
     /// The id that its resource will have, while it has none.
     planned_id: Option<ArmId>,
     /// The object as it was before someone replaced its metadata, until that is mended.
@@ -136,14 +137,20 @@ impl Store {
 
     /// Hands out the history, and starts a new one.
     pub(crate) fn take_history(&self, key: &Key) -> History {
-        self.state().objects.get_mut(key).map(|entry| std::mem::take(&mut entry.history)).unwrap_or_default()
+        self.state()
+            .objects
+            .get_mut(key)
+            .and_then(|entry| entry.history.take())
+            .map(|history| *history)
+            .unwrap_or_default()
     }
 
     /// Keeps the history of a pass, unless an edit has made it void meanwhile.
     pub(crate) fn keep_history(&self, key: &Key, history: History) {
         let mut state = self.state();
-        if let Some(entry) = state.objects.get_mut(key).filter(|entry| !entry.history.is_edited) {
-            entry.history = History { is_edited: false, ..history };
+        if let Some(entry) = state.objects.get_mut(key).filter(|entry| entry.history.is_none()) {
+            let history = History { is_edited: false, ..history };
+            entry.history = (history != History::default()).then(|| history.into());
         }
     }
 
@@ -175,7 +182,7 @@ impl Store {
         }
         let entry = state.objects.entry(key.clone()).or_insert_with(|| Entry {
             record: record.clone(),
-            history: History::default(),
+            history: None,
             planned_id: None,
             before_wipe: None,
             wish: None,
@@ -185,9 +192,10 @@ impl Store {
             entry.before_wipe = Some(old.clone());
         }
         entry.record = record.clone();
+        entry.planned_id.take_if(|_| record.face.exists);
         let is_edited = old.as_ref().is_some_and(|old| record.calls_for_a_pass_after(old));
         if is_edited {
-            entry.history = History { is_edited, ..History::default() };
+            entry.history = Some(History { is_edited, ..History::default() }.into());
             self.queue.add(&key, Priority::Change);
             self.edited.notify_waiters();
         } else if old.is_none() {
@@ -250,9 +258,9 @@ impl Store {
     pub(crate) fn link(&self, key: &Key, links: Vec<Link>) {
         let mut state = self.state();
         state.links.clear(key);
-        if state.objects.contains_key(key) {
+        if let Some(key) = state.objects.get_key_value(key).map(|(own, _)| own.clone()) {
             for link in links {
-                state.links.add(key, link);
+                state.links.add(&key, link);
             }
         }
     }

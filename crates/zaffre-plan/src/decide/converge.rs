@@ -75,7 +75,7 @@ pub fn converge(situation: Situation<'_>, mut memory: Memory) -> Decision {
 fn observe(situation: Situation<'_>) -> Step {
     let id = &situation.desired.id;
     let state = match situation.live {
-        Some(live) if live["properties"]["provisioningState"] == "Deleting" => "is being deleted",
+        Some(_) if states::of(situation).phase == Phase::Deleting => "is being deleted",
         Some(_) => return Step::Settled,
         None => "does not exist",
     };

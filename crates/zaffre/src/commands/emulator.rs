@@ -39,7 +39,7 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
         retry_after: args.retry_after,
         throttle: !args.no_throttle,
         accept_unknown_types: args.accept_unknown_types,
-        ..Settings::default()
+        ..Settings::full_size()
     };
     runtime::block_on(async {
         let interrupted = runtime::interrupted()?;

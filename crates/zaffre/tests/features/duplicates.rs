@@ -25,21 +25,22 @@ async fn the_later_one_is_reported_and_neither_writes_nor_deletes() {
 }
 
 #[tokio::test]
-async fn the_resource_passes_to_the_one_that_remains_and_goes_with_the_last() {
-    let world = World::start().await;
-    let [first, second, third] = ["first", "second", "third"].map(|name| claimant(name, "shared"));
-    world.apply_ready([&first]).await;
-    world.apply(&second).await;
-    world.wait_reason(&second, "DuplicateResource").await;
-    world.remove(&first).await;
-    world.wait_ready(&second).await;
-    assert_eq!(world.in_azure(&second).await["tags"]["by"], "second");
-    assert_eq!(world.deletes(), NOTHING);
+async fn another_password_is_not_sent_while_the_first_object_waits_for_its_secret() {
+    let world = World::setup().namespaces(2).more_crds("sql.azure.com/Server").start().await;
+    let stack = |password| [secret("login", &[("password", password)]), group("rg"), sql_server("database", "rg")];
+    let first = stack("the first password");
+    world.apply_all(&first).await;
+    world.wait_ready(&first[2]).await;
+    world.remove(&first[0]).await;
+    world.wait_reason(&first[2], "SecretNotFound").await;
 
-    world.apply(&third).await;
-    world.wait_reason(&third, "DuplicateResource").await;
-    world.delete(&second).await;
-    world.remove(&third).await;
-    world.wait_gone(&second).await;
-    assert_eq!(world.deletes(), [group_id("shared")]);
+    let (mark, second) =
+        (world.mark(), stack("another password").map(|object| object.in_namespace(&world.namespaces[1])));
+    world.apply_all(&second).await;
+    world.wait_reason(&second[2], "DuplicateResource").await;
+    assert_eq!(world.writes_since(mark), NOTHING);
+
+    world.remove(&first[2]).await;
+    let put = world.wait_request(mark, "PUT", "/servers/database").await;
+    assert_eq!(put.body["properties"]["administratorLoginPassword"], "another password");
 }

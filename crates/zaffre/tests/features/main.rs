@@ -25,7 +25,6 @@ mod duplicates;
 mod estate;
 mod exports;
 mod fixed_fields;
-mod foreign_tags;
 mod freeze;
 mod gitops;
 mod golden_cases;

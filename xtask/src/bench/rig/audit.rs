@@ -21,6 +21,8 @@ pub struct Audit {
 #[serde(rename_all = "camelCase")]
 pub struct ApiRequest {
     pub verb: String,
+    #[serde(default, rename = "requestURI")]
+    pub uri: String,
     pub user: User,
     pub object_ref: Target,
     #[serde(default)]
@@ -91,7 +93,7 @@ impl Audit {
 
 impl ApiRequest {
     pub fn is_write(&self) -> bool {
-        !matches!(self.verb.as_str(), "get" | "list")
+        !matches!(self.verb.as_str(), "get" | "list") && !self.uri.contains("dryRun=")
     }
 }
 

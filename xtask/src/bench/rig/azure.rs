@@ -1,7 +1,6 @@
 //! The emulator as a process of its own, so that an unoptimised driver does not set ARM's pace.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Context, Result};
@@ -9,8 +8,10 @@ use jiff::Timestamp;
 use reqwest::{Certificate, Client, Method, RequestBuilder, StatusCode};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use serde_json::Value;
+use serde_json::{Value, json};
 use zaffre_sandbox::{Process, Supervisor};
+
+use crate::bench::{Bench, unit};
 
 pub struct Azure {
     /// What a client needs to reach it and sign in.
@@ -38,10 +39,11 @@ impl ArmRequest {
 }
 
 impl Azure {
-    pub async fn start(supervisor: &Supervisor, zaffre: &Path, throttle: bool) -> Result<Self> {
-        let mut command = Command::new(zaffre);
+    pub async fn start(supervisor: &Supervisor, bench: &Bench, throttle: bool) -> Result<Self> {
+        let mut command = Command::new(&bench.emulator);
         command.env_clear().env("TMPDIR", supervisor.folder());
-        command.args(["emulator", "--operation-ms=1000", "--retry-after=1"]);
+        command.args(["emulator", &format!("--operation-ms={}", u64::from(bench.operation) * 1000)]);
+        command.arg(format!("--retry-after={}", bench.retry_after));
         let process = supervisor.spawn("emulator", command.args((!throttle).then_some("--no-throttle")))?;
         process.ready(|| async { process.log().contains("Serving ARM") }).await?;
 
@@ -84,6 +86,23 @@ impl Azure {
     /// Writes a resource as someone else, and says whether ARM's rules allowed it.
     pub async fn put_as_outsider(&self, path: &str, body: &Value) -> Result<bool> {
         Ok(self.at(Method::PUT, path).json(body).send().await?.status().is_success())
+    }
+
+    pub async fn add_principal(&self, client: &str, secret: &str) -> Result<()> {
+        let principal = json!({"clientId": client, "secrets": [secret]});
+        self.control(Method::POST, "/principals").json(&principal).send().await?.error_for_status()?;
+        Ok(())
+    }
+
+    /// The Secret with which the objects of a namespace sign in to a subscription of a tenant.
+    pub fn credential(&self, namespace: &str, tenant: &str, subscription: &str) -> Value {
+        let values = json!({
+            "AZURE_TENANT_ID": tenant,
+            "AZURE_SUBSCRIPTION_ID": subscription,
+            "AZURE_CLIENT_ID": self.environment["AZURE_CLIENT_ID"],
+            "AZURE_CLIENT_SECRET": self.environment["AZURE_CLIENT_SECRET"],
+        });
+        unit::secret(namespace, "aso-credential", &values)
     }
 
     pub async fn inject(&self, fault: &Value) -> Result<()> {

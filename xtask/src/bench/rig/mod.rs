@@ -43,7 +43,7 @@ impl Rig {
         let cluster = Cluster::start_with_flags(programs, audit.flags()).await?;
         let objects = cluster.objects().await?;
         objects.ensure_namespace(OPERATOR_NAMESPACE).await?;
-        let azure = Azure::start(cluster.supervisor(), &bench.emulator, throttle).await?;
+        let azure = Azure::start(cluster.supervisor(), bench, throttle).await?;
         let words: Vec<_> = title.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
         let logs = bench.logs.as_ref().map(|folder| folder.join(words.join("-")));
         Ok(Self { azure, objects, cluster, audit, logs })

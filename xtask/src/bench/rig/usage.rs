@@ -8,6 +8,15 @@ use serde::Serialize;
 
 /// `USER_HZ`, which is the same on all architectures that zaffre is built for.
 const TICKS_PER_SECOND: f64 = 100.0;
+/// Where the two times of a process, and those of its children, stand among the fields that follow its name in `stat`.
+const OWN_TIMES: usize = 11;
+const CHILDREN_TIMES: usize = 13;
+
+fn cpu_seconds(stat: &str, position: usize) -> Option<f64> {
+    // The program's name comes first, in brackets, and may hold anything.
+    let mut ticks = stat.rsplit_once(')')?.1.split_whitespace().skip(position).map(|field| field.parse::<f64>().ok());
+    Some((ticks.next()?? + ticks.next()??) / TICKS_PER_SECOND)
+}
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -26,14 +35,17 @@ impl Usage {
         usage().with_context(|| format!("cannot read the usage of process {process} in /proc"))
     }
 
+    /// The CPU seconds of all programs that this process has run to their end.
+    pub fn of_ended_children() -> Result<f64> {
+        cpu_seconds(&fs::read_to_string("/proc/self/stat")?, CHILDREN_TIMES).context("cannot read /proc/self/stat")
+    }
+
     fn parse(stat: &str, status: &str) -> Option<Self> {
-        // The program's name comes first, in brackets, and may hold anything.
-        let mut ticks = stat.rsplit_once(')')?.1.split_whitespace().skip(11).map(|field| field.parse::<f64>().ok());
         let mib = |name: &str| {
             let line = status.lines().find_map(|line| line.strip_prefix(name))?;
             Some(line.split_whitespace().next()?.parse::<f64>().ok()? / 1024.0)
         };
-        let cpu_seconds = (ticks.next()?? + ticks.next()??) / TICKS_PER_SECOND;
+        let cpu_seconds = cpu_seconds(stat, OWN_TIMES)?;
         Some(Self { cpu_seconds, peak_mib: mib("VmHWM:")?, anonymous_mib: mib("RssAnon:")? })
     }
 }

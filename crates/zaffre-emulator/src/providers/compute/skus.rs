@@ -24,6 +24,30 @@ const X64: (&str, &str) = ("CpuArchitectureType", "x64");
 const USUAL: &[(&str, &str)] = &[X64, FAST_NETWORK, EPHEMERAL, HOST_ENCRYPTION];
 const USUAL_CORES: &[u32] = &[2, 4, 8, 16, 32];
 
+/// Azure lists some twenty further capabilities of each size, which make up most of the answer.
+const UNREAD: &[(&str, &str)] = &[
+    ("MaxResourceVolumeMB", "16384"),
+    ("OSVhdSizeMB", "1047552"),
+    ("MemoryPreservingMaintenanceSupported", "True"),
+    ("HyperVGenerations", "V1,V2"),
+    ("SupportedEphemeralOSDiskPlacements", "ResourceDisk,CacheDisk"),
+    ("MaxDataDiskCount", "4"),
+    ("LowPriorityCapable", "True"),
+    ("PremiumIO", "True"),
+    ("VMDeploymentTypes", "IaaS"),
+    ("ACUs", "160"),
+    ("vCPUsPerCore", "2"),
+    ("CombinedTempDiskAndCachedIOPS", "4000"),
+    ("CombinedTempDiskAndCachedReadBytesPerSecond", "32768000"),
+    ("CombinedTempDiskAndCachedWriteBytesPerSecond", "32768000"),
+    ("CachedDiskBytes", "53687091200"),
+    ("UncachedDiskIOPS", "3200"),
+    ("UncachedDiskBytesPerSecond", "48000000"),
+    ("CapacityReservationSupported", "True"),
+    ("RdmaEnabled", "False"),
+    ("MaxNetworkInterfaces", "2"),
+];
+
 /// The name with `#` for the cores, the cores of each size, the gigabytes a core, and the other capabilities.
 type Family = (&'static str, &'static [u32], u32, &'static [(&'static str, &'static str)]);
 
@@ -53,17 +77,20 @@ pub(in crate::providers) fn serve(cloud: &Cloud, call: &Call, target: &Target) -
 fn list(cloud: &Cloud, location: Option<&str>) -> Answer {
     let wanted = location.map(regions::name);
     let is_wanted = |location: &str| wanted.as_ref().is_none_or(|wanted| *wanted == regions::name(location));
+    let least = if wanted.is_some() { cloud.settings.vm_sizes } else { 0 };
     let skus: Vec<_> = match &cloud.settings.skus {
         Some(own) => {
             let is_offered = |sku: &&Value| items(&sku["locations"]).iter().map(text).any(is_wanted);
             own.iter().filter(is_offered).cloned().collect()
         }
-        None => regions::names().filter(|region| is_wanted(region)).flat_map(|region| offered_in(&region)).collect(),
+        None => {
+            regions::names().filter(|region| is_wanted(region)).flat_map(|region| offered_in(&region, least)).collect()
+        }
     };
     Answer::json(200, &json!({ "value": skus }))
 }
 
-fn offered_in(region: &str) -> Vec<Value> {
+fn offered_in(region: &str, least_sizes: usize) -> Vec<Value> {
     let zones = if ZONAL.split(' ').any(|zonal| zonal == region) { vec!["1", "2", "3"] } else { Vec::new() };
     let listed = |pairs: &[(&str, &str)]| -> Vec<Value> {
         pairs.iter().map(|(name, value)| json!({ "name": name, "value": value })).collect()
@@ -81,10 +108,13 @@ fn offered_in(region: &str) -> Vec<Value> {
         })
     };
     let mut skus = vec![sku("availabilitySets", "Aligned", &[], &[("MaximumPlatformFaultDomainCount", "3")])];
-    for (pattern, sizes, memory_a_core, others) in FAMILIES {
+    let known: usize = FAMILIES.iter().map(|family| family.1.len()).sum();
+    let fillers: Vec<_> = (known..least_sizes).map(|number| format!("X#s_v{number}")).collect();
+    let fillers = fillers.iter().map(|pattern| (pattern.as_str(), &[2][..], 4, USUAL));
+    for (pattern, sizes, memory_a_core, others) in FAMILIES.into_iter().chain(fillers) {
         for cores in sizes {
             let (count, memory) = (cores.to_string(), (cores * memory_a_core).to_string());
-            let capabilities = [&[("vCPUs", count.as_str()), ("MemoryGB", memory.as_str())], others].concat();
+            let capabilities = [&[("vCPUs", count.as_str()), ("MemoryGB", memory.as_str())], others, UNREAD].concat();
             let name = format!("Standard_{}", pattern.replace('#', &count));
             skus.push(sku("virtualMachines", &name, &zones, &capabilities));
         }

@@ -83,7 +83,7 @@ impl<'a> Case<'a> {
         let goes_with_owner = owners.into_iter().any(|owner| self.judge.resources[&owner].was_deleted);
         // The message of an object under a protected one says that this annotation has its resource deleted all the same.
         let is_exposed = self.may_be(sender, |then| then.object["metadata"]["annotations"][PROTECTION] == "false")
-            && sender.with_owners().skip(1).any(|owner| self.may_be(owner, |then| then.is_protected()));
+            && sender.with_owners().skip(1).any(|owner| self.has_setting(owner, PROTECTION, &["true"]));
         ensure(self.judge.lives[sender.uid()].is_asked || goes_with_owner || is_exposed, || {
             "nobody has asked for that".to_owned()
         })?;

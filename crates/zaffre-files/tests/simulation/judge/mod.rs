@@ -485,6 +485,7 @@ impl Judge {
             if may_be_unaware || is_too_late || lately.any(is_doubtful) {
                 drop(lately);
                 self.excuse(thing);
+                self.resource(thing).was_released = is_too_late;
             }
         }
     }

@@ -47,7 +47,8 @@ fn wish(view: View) -> Value {
 /// Whether an object shows a reason with which the operator cannot tell what it asks.
 fn may_be_unrendered(view: View) -> bool {
     let has_input = view.thing == Thing::Database;
-    matches!(view.reason(), "InvalidSpec" | "InvalidPolicy") || has_input && view.reason() == "WaitingForOwner"
+    matches!(view.reason(), "InvalidSpec" | "InvalidPolicy")
+        || has_input && matches!(view.reason(), "WaitingForOwner" | "SecretNotFound")
 }
 
 /// The other objects that may write the resource of this one.
@@ -91,8 +92,12 @@ impl Judge {
     }
 
     fn check_ready(&self, view: View) -> Verdict {
-        let live = self.live(view.thing.id()).ok_or("is Ready, and its resource does not exist")?;
         let resource = &self.resources[&view.thing];
+        // To a new reader, a DELETE whose object was told to let go is as an outsider's, which only the next check shows.
+        if view.policy() == Policy::Skip && resource.was_deleted && resource.was_released {
+            return Ok(());
+        }
+        let live = self.live(view.thing.id()).ok_or("is Ready, and its resource does not exist")?;
         if let Some(name) = view.object["spec"]["operatorSpec"]["secrets"]["key1"]["name"].as_str() {
             ensure(view.all.contains_key(&Sort::Secret.at(&view.place.namespace, name)), || {
                 "is Ready without its export".to_owned()

@@ -11,6 +11,7 @@ use zaffre_model::names::record;
 use zaffre_model::{ArmId, Memory, Problem, Recipe, Secrets};
 use zaffre_object::condition::{Ready, says_the_same};
 use zaffre_object::{Condition, Controls, Meta, Record, memory};
+use zaffre_plan::import::survey;
 
 use super::identity::{Access, ZoneAccess};
 use super::status::{self, News};
@@ -64,6 +65,12 @@ impl<'a> Journal<'a> {
             // The memory was stored before the DELETE, and has changed with its end.
             if is_gone && memories.get(&standing.id).is_some_and(|before| *before != standing.memory) {
                 tracked.controller.store.recheck_claims(&tracked.record.key, &standing.id);
+            }
+            // An object of the group may have come and set the same tags while this pass was writing them.
+            if survey::is_group(&standing.id)
+                && memories.get(&standing.id).is_some_and(|before| *before != standing.memory)
+            {
+                tracked.controller.store.recheck_objects_of(&standing.id);
             }
             if may_forget && is_gone {
                 memories.remove(&standing.id);

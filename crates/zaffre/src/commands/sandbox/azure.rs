@@ -7,7 +7,7 @@ use anyhow::Context;
 use base64::Engine;
 use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE_NO_PAD};
 use serde_json::{Value, json};
-use zaffre_emulator::{CLIENT_ID, CLIENT_SECRET, Emulator, Options, Principal, TENANT_ID};
+use zaffre_emulator::{CLIENT_ID, CLIENT_SECRET, Emulator, Options, Principal, Settings, TENANT_ID};
 use zaffre_operator::credentials::{DEFAULT_SERVICE_ACCOUNT, SERVICE_ACCOUNT};
 use zaffre_sandbox::Supervisor;
 
@@ -21,7 +21,7 @@ pub struct Azure {
 
 impl Azure {
     pub async fn start(supervisor: &Supervisor) -> anyhow::Result<Self> {
-        let emulator = Emulator::start(Options::default()).await?;
+        let emulator = Emulator::start(Options { settings: Settings::full_size(), ..Options::default() }).await?;
         // Only the supervisor's folder is removed after a SIGKILL too.
         let ca_file = supervisor.folder().join("emulator-ca.pem");
         fs::rename(emulator.ca_file(), &ca_file).context("cannot move the emulator's CA certificate")?;
