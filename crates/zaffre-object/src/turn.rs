@@ -8,7 +8,6 @@ use zaffre_capi::zone::ZONE_TYPE;
 use zaffre_model::{ArmId, Digest, Lead, Memory, Pace, Policy, Problem, Reason};
 use zaffre_plan::LINK_TYPE;
 use zaffre_plan::import::survey;
-
 use zaffre_plan::{Dependency, dependencies};
 
 use crate::{Claim, Record, memory};

@@ -38,7 +38,10 @@ fn names(schema: &Value) -> Vec<&String> {
     schema["properties"].as_object().into_iter().flat_map(|properties| properties.keys()).collect()
 }
 
-/// Ours has each of their fields with its type. In a spec it has no others, and keeps their checks and defaults.
+/// The ends of the paths of the optional fields that zaffre adds to a spec.
+const ADDED: [&str; 3] = [".apiServerLB.privateLinks", ".peerings[].subscriptionID", ".natGateway.disabled"];
+
+/// Ours has each of their fields with its type. In a spec it has no others but those above, and keeps their checks and defaults.
 fn assert_covers(ours: &Value, theirs: &Value, path: &str) {
     if theirs["x-kubernetes-int-or-string"] == true {
         let is_quantity = theirs["pattern"].is_string();
@@ -56,7 +59,8 @@ fn assert_covers(ours: &Value, theirs: &Value, path: &str) {
     // The API server then stores nothing in a status that CAPZ's Go types cannot decode.
     assert!(path.contains(".spec") || ours["format"] == theirs["format"], "{path}");
     if path.contains(".spec") {
-        assert_eq!(names(ours), names(theirs), "{path}");
+        let is_added = |name: &&String| ADDED.iter().any(|added| format!("{path}.{name}").ends_with(added));
+        assert_eq!(names(ours).into_iter().filter(|name| !is_added(name)).collect::<Vec<_>>(), names(theirs), "{path}");
         let is_own = |keyword: &str| {
             ["description", "properties", "items", "additionalProperties", "required", "x-kubernetes-list-map-keys"]
                 .contains(&keyword)

@@ -7,12 +7,10 @@ use zaffre_catalog::quirks::{self, ByProduct};
 use zaffre_model::names::CLUSTER_TAG;
 use zaffre_model::names::setting::DELETE_FOREIGN;
 use zaffre_model::{ArmId, ClusterTags, Facts, Origin, Policy, Problem, Query, Reason, Removal};
+use zaffre_plan::decide::other_installation;
 use zaffre_plan::import::survey;
 
-use zaffre_plan::decide::other_installation;
-
 use super::title::{self, is_replaceable};
-
 use super::{Case, Ruling, Step, Toll, absent, answer, hold_up, listed, read};
 use crate::{Claim, Consent, memory};
 

@@ -1,4 +1,4 @@
-//! A whole object in a third of the memory that its JSON takes.
+//! A whole object in a fraction of the memory that its JSON takes.
 
 use lz4_flex::block::{compress_with_dict, decompress_with_dict};
 use serde_json::Value;

@@ -5,6 +5,7 @@ use zaffre_model::names::{record, setting};
 use zaffre_model::{Hold, Pace, Policy, Problem, Reason};
 use zaffre_object::gate::{Circumstances, Gate, Oversight, gate};
 use zaffre_object::{Annotations, Controls, Defaults, Record};
+use zaffre_object::{Meta, if_found};
 use zaffre_plan::Context;
 
 use super::draft::Draft;
@@ -13,7 +14,6 @@ use crate::sign_in::Choice;
 use crate::store::Stamp;
 use crate::store::{Link, Source};
 use crate::{Controller, Level, Sort};
-use zaffre_object::{Meta, if_found};
 
 /// Whether a watch is recent enough, or the API server must be asked.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -5,6 +5,7 @@ use zaffre_engine::{End, Setback};
 use zaffre_model::{ArmId, Policy, Problem, Purpose, Reason};
 use zaffre_object::gate::{Gate, Why};
 use zaffre_object::guard::{Kept, deleting_nothing, heir_of_kept};
+use zaffre_object::if_found;
 use zaffre_object::{Controls, Record};
 use zaffre_plan::RemovalRecipe;
 use zaffre_plan::decide::is_create_unanswered;
@@ -16,7 +17,6 @@ use super::neighbours::Neighbours;
 use super::single::Verdict;
 use super::{metadata, owned, parting};
 use crate::{Level, Sort};
-use zaffre_object::if_found;
 
 /// Azure's refusal to delete a resource before what is nested in it.
 const HAS_NESTED_RESOURCES: &str = "CannotDeleteResource";

@@ -13,6 +13,7 @@ use zaffre_model::names::record;
 use zaffre_model::{ArmId, Memory, Origin, Problem, Purpose, Reason, Recipe, Secrets, Severity};
 use zaffre_object::condition::{Ready, next_status, says_the_same};
 use zaffre_object::guard::Kept;
+use zaffre_object::{ApiError, if_found};
 use zaffre_object::{Condition, Controls, Record, memory};
 use zaffre_plan::Subject;
 use zaffre_plan::compare::WRITE_ONLY_FIELDS;
@@ -22,7 +23,6 @@ use super::merging::HeldBack;
 use super::tracked::Tracked;
 use super::{metadata, parting};
 use crate::retention;
-use zaffre_object::{ApiError, if_found};
 
 /// What a pass has learnt, and not yet stored.
 #[derive(Default)]

@@ -12,6 +12,7 @@ use zaffre_capi::contract::Part;
 use zaffre_engine::{Nature, Setback};
 use zaffre_model::{Facts, Memory, Problem, Reason, Removal, Secrets};
 use zaffre_object::guard::{Case, Kept, Ruling, Sight, guard};
+use zaffre_object::{ApiError, Meta, if_found};
 use zaffre_object::{Controls, Record, Vicinity};
 
 use super::access::{Read, namespace_annotations};
@@ -19,7 +20,6 @@ use super::tracked::Tracked;
 use crate::Place;
 use crate::deletion_limit;
 use crate::store::Source;
-use zaffre_object::{ApiError, Meta, if_found};
 
 pub(super) const REQUESTS_AT_ONCE: usize = 8;
 

@@ -6,10 +6,9 @@ use std::convert::Infallible;
 use std::time::Duration;
 
 use parking_lot::{Mutex, MutexGuard};
-use zaffre_object::condition::Ready;
-
 use tokio::time::Instant;
 use zaffre_arm::Priority;
+use zaffre_object::condition::Ready;
 
 use super::draft::Draft;
 use crate::Again;

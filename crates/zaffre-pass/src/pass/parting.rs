@@ -7,6 +7,7 @@ use zaffre_catalog::quirks;
 use zaffre_model::names::record;
 use zaffre_model::{ArmId, Memory, Origin, Policy, Problem};
 use zaffre_object::released::{Child, Released};
+use zaffre_object::{ApiError, if_found};
 use zaffre_object::{Key, Record, World, memory};
 
 use super::guarding::changed_meanwhile;
@@ -14,7 +15,6 @@ use super::metadata;
 use super::tracked::{TRIES_ON_CONFLICT, Tracked};
 use crate::store::Source;
 use crate::{Controller, Place};
-use zaffre_object::{ApiError, if_found};
 
 /// Patches another object's metadata with what `changes` makes of its present state. Gives it, unless it has gone.
 pub(super) async fn amend(

@@ -3,12 +3,16 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use jiff::Timestamp;
 use parking_lot::{Mutex, MutexGuard};
 use serde_json::{Map, Value};
+use tokio::time::Instant;
 use zaffre_arm::{Priority, Session};
+use zaffre_engine::Standing;
 use zaffre_engine::{Claimant, Notice, Receipt, Setback};
 use zaffre_model::{Answer, Memory, Problem, Purpose, Query, Reason, Secrets};
 use zaffre_object::condition::Ready;
+use zaffre_object::{ApiError, if_found};
 use zaffre_object::{Condition, Meta, Record};
 use zaffre_plan::decide::list_paths;
 
@@ -17,10 +21,6 @@ use super::{Account, End, PassResult, metadata, revision};
 use crate::store::History;
 use crate::store::Source;
 use crate::{Change, Controller, Level, Place};
-use jiff::Timestamp;
-use tokio::time::Instant;
-use zaffre_engine::Standing;
-use zaffre_object::{ApiError, if_found};
 
 /// Conflicts come from other people's edits, which rarely follow each other this closely.
 pub(super) const TRIES_ON_CONFLICT: usize = 5;

@@ -9,6 +9,7 @@ use zaffre_capi::{Memories, Report};
 use zaffre_engine::{Delegate, Pass, Sight};
 use zaffre_model::names::record;
 use zaffre_model::{ArmId, Memory, Problem, Recipe, Secrets};
+use zaffre_object::ApiError;
 use zaffre_object::condition::{Ready, says_the_same};
 use zaffre_object::{Condition, Controls, Meta, Record, memory};
 use zaffre_plan::import::survey;
@@ -18,7 +19,6 @@ use super::status::{self, News};
 use crate::pass::ledger::{Codec, Ledger};
 use crate::pass::metadata;
 use crate::pass::tracked::Tracked;
-use zaffre_object::ApiError;
 
 /// What a recipe is run with.
 pub(super) struct Errand<'a> {

@@ -1,7 +1,5 @@
 //! The pass over a cluster, a machine or a pool that is meant to exist.
 
-use zaffre_object::membership::named_by;
-
 use k8s_openapi::ByteString;
 use k8s_openapi::api::core::v1::Secret;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
@@ -11,6 +9,7 @@ use zaffre_capi::{
 };
 use zaffre_model::KNOWN_LATER;
 use zaffre_model::{ArmId, Pace, Problem, Reason, Secrets};
+use zaffre_object::membership::named_by;
 use zaffre_object::{Controls, Key};
 
 use super::family::{Family, read_secret};
