@@ -609,3 +609,24 @@ fn a_follower_whose_password_changes_after_a_restart_does_not_stay_ready() {
     let rest = [Annotate(Shop, Database, Mistyped), Crash, Settle, Rotate(Blue), Settle];
     holds(0, Weather::default(), &[&twins[..], &rest].concat());
 }
+
+#[test]
+fn an_object_follows_the_one_that_its_writer_follows() {
+    holds(
+        75242,
+        Weather::default(),
+        &[
+            Plan,
+            Apply(Shop, Group, 4),
+            Apply(Shop, Database, 4),
+            Apply(Blue, Group, 4),
+            Apply(Blue, Database, 4),
+            Settle,
+            Delete(Shop, Group, Background),
+            Wait(204),
+            Crash,
+            Apply(Renamed, Group, 4),
+            Apply(Renamed, Database, 4),
+        ],
+    );
+}

@@ -52,11 +52,14 @@ pub(super) async fn find_writer(
         }
         return Ok(None);
     };
+    // An object that waits may stand aside for this one and not for a third, which then follows it and writes nothing.
+    let followed = store.writer_of(&writer.key).filter(|_| writer.is_ready);
+    let writer =
+        others.iter().map(|claim| &claim.record).find(|other| Some(&other.key) == followed.as_ref()).unwrap_or(writer);
     store.add_link(&own.key, Link::Writer(writer.key.clone()));
     store.set_wish(&own.key, None);
     let digests = (recipe.wish(), &compare::fingerprint(desired).digest);
-    let wish = store.wish_of(&writer.key).or_else(|| store.wish_followed_by(&writer.key).filter(|_| writer.is_ready));
-    let lead = turn::lead(own, digests, writer, wish.as_ref());
+    let lead = turn::lead(own, digests, writer, store.wish_of(&writer.key).as_ref());
     let mut findings = draft.findings();
     findings.turn = None;
     if lead.leftovers.is_some() && writer.origin == Some(Origin::Made) {

@@ -42,10 +42,9 @@ impl Store {
         self.state().objects.get(key)?.wish.clone()
     }
 
-    /// The same of the object that this one follows, which can happen where three objects name one resource.
-    pub(crate) fn wish_followed_by(&self, key: &Key) -> Option<Wish> {
-        let state = self.state();
-        state.objects.get(state.links.writer_of(key)?)?.wish.clone()
+    /// The object that writes a resource in place of this one, as the last pass over this one has found.
+    pub(crate) fn writer_of(&self, key: &Key) -> Option<Key> {
+        self.state().links.writer_of(key).cloned()
     }
 
     /// Notes what an object asks of its resource or, with none, that it does not write it.
