@@ -6,15 +6,15 @@ use serde::Deserialize;
 use serde::de::value::{Error, StrDeserializer};
 
 use crate::arm_resource::{self, ARM_RESOURCE};
-use crate::text::{self, Line, Slots, WELL_FORMED, keep};
+use crate::text::{self, Line, Packed, Slots, WELL_FORMED, keep};
 use crate::{
     Column, DefaultName, Field, GroupKind, Kind, KindName, Markers, Object, Output, Outputs, Owner, Role, Scope, Shape,
     Verbs, Version, WhenUnset,
 };
 
-const FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/kinds.rs"));
+const FILES: &[(&str, Packed)] = include!(concat!(env!("OUT_DIR"), "/kinds.rs"));
 
-static GROUPS: LazyLock<Slots<Group>> = LazyLock::new(|| text::slots(FILES.iter().copied()));
+static GROUPS: LazyLock<Slots<Group, Packed>> = LazyLock::new(|| text::slots(FILES.iter().copied()));
 static COMMON: LazyLock<Group> = LazyLock::new(|| Group::new(include_str!("common.txt")));
 
 /// Every kind, ordered by group and name. Parses no group.
@@ -36,8 +36,8 @@ pub fn kind(group: &str, name: &str) -> Option<&'static Kind> {
         return Some(&ARM_RESOURCE);
     }
     let position = kind_names().binary_search_by(|row| (row.group, row.kind).cmp(&(group, name))).ok()?;
-    let (text, parsed) = GROUPS.get(group)?;
-    let group = parsed.get_or_init(|| Group::new(text));
+    let (file, parsed) = GROUPS.get(group)?;
+    let group = parsed.get_or_init(|| Group::new(text::unpack(file)));
     let (block, parsed) = group.kinds.get(name)?;
     Some(parsed.get_or_init(|| group.kind(&kind_names()[position], block)))
 }

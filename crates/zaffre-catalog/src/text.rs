@@ -33,9 +33,17 @@ pub fn keep<T>(value: T) -> &'static T {
 }
 
 /// Texts by name, each with a slot for what is parsed from it.
-pub type Slots<T> = HashMap<&'static str, (&'static str, OnceLock<T>)>;
+pub type Slots<T, Text = &'static str> = HashMap<&'static str, (Text, OnceLock<T>)>;
 
-pub fn slots<T>(texts: impl IntoIterator<Item = (&'static str, &'static str)>) -> Slots<T> {
+/// A generated file, as the build script has compressed it.
+pub type Packed = &'static [u8];
+
+/// The text of a generated file, which is kept for the rest of the process.
+pub fn unpack(file: Packed) -> &'static str {
+    String::from_utf8(lz4_flex::block::decompress_size_prepended(file).expect(WELL_FORMED)).expect(WELL_FORMED).leak()
+}
+
+pub fn slots<T, Text>(texts: impl IntoIterator<Item = (&'static str, Text)>) -> Slots<T, Text> {
     texts.into_iter().map(|(name, text)| (name, (text, OnceLock::new()))).collect()
 }
 

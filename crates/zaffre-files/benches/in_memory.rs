@@ -33,6 +33,10 @@ use zaffre_pass::{Controller, Edges, Place, SignIn, Sort, Witness};
 
 use self::usage::Usage;
 
+/// This is the allocator of the `zaffre` binary.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 const OBJECTS_PER_NAMESPACE: u32 = 1000;
 
 type Clock = Arc<dyn Fn() -> Timestamp + Send + Sync>;

@@ -45,9 +45,8 @@ impl Notification {
     /// Tells a store of the change.
     pub fn deliver(self, store: &Store) {
         let Some(object) = self.object else { return store.forget(&self.place) };
-        let known = self.place.key().and_then(|key| store.get(&key));
-        // A pass has stored the answer to its own write already, and reading the object again is the costly part.
-        if known.is_none_or(|known| known.resource_version < Meta::of(&object).resource_version()) {
+        let meta = Meta::of(&object);
+        if !self.place.key().is_some_and(|key| store.has_seen(&key, meta.uid(), meta.resource_version())) {
             store.see(self.place.sort, Arc::unwrap_or_clone(object));
         }
     }
@@ -58,20 +57,20 @@ impl State {
         self.objects.get(place).cloned().ok_or(ApiError::NotFound)
     }
 
-    fn store(&mut self, place: &Place, mut object: Value) -> Value {
+    fn store(&mut self, place: &Place, mut object: Value) -> Arc<Value> {
         self.last_version += 1;
         object["metadata"]["resourceVersion"] = self.last_version.to_string().into();
-        let stored = Arc::new(object.clone());
+        let stored = Arc::new(object);
         self.objects.insert(place.clone(), stored.clone());
-        self.unwatched.push(Notification { place: place.clone(), object: Some(stored) });
-        object
+        self.unwatched.push(Notification { place: place.clone(), object: Some(stored.clone()) });
+        stored
     }
 
     /// Stores a changed object, or removes it if it is being deleted and no finalizer holds it any longer.
     fn update(&mut self, place: &Place, object: Value) -> Value {
         let meta = Meta::of(&object);
         if !meta.is_deleting() || meta.finalizers().next().is_some() {
-            return self.store(place, object);
+            return Arc::unwrap_or_clone(self.store(place, object));
         }
         self.objects.remove(place);
         self.unwatched.push(Notification { place: place.clone(), object: None });
@@ -173,23 +172,35 @@ impl Host for MemoryHost {
     async fn change(&self, place: &Place, change: Change) -> Result<Value, ApiError> {
         let mut state = self.state.lock();
         let old = state.find(place)?;
-        let merged = |patch: Value| {
+        let is_current = |sent: &Value| {
+            sent["metadata"].get("resourceVersion").is_none_or(|it| *it == old["metadata"]["resourceVersion"])
+        };
+        let merged = |patch: &Value| {
             let mut new = Value::clone(&old);
-            merge(&mut new, &patch);
+            merge(&mut new, patch);
             new
         };
-        let (sent, is_of_status) = match change {
-            Change::Merge(patch) => (merged(patch), false),
-            Change::MergeStatus(patch) => (merged(patch), true),
-            Change::Replace(object) => (object, false),
-            Change::ReplaceStatus { uid, .. } if uid != Meta::of(&old).uid() => return Err(ApiError::Conflict),
-            Change::ReplaceStatus { status, .. } => (json!({ "metadata": old["metadata"], "status": status }), true),
+        let mut new = match change {
+            Change::Merge(mut patch) if is_current(&patch) => {
+                copy_field("status", &Value::Null, &mut patch);
+                merged(&patch)
+            }
+            Change::MergeStatus(patch) if is_current(&patch) => {
+                let mut of_status = json!({});
+                copy_field("status", &patch, &mut of_status);
+                merged(&of_status)
+            }
+            Change::Replace(mut object) if is_current(&object) => {
+                copy_field("status", &old, &mut object);
+                object
+            }
+            Change::ReplaceStatus { uid, status } if uid == Meta::of(&old).uid() => {
+                let mut new = Value::clone(&old);
+                new["status"] = status;
+                new
+            }
+            _ => return Err(ApiError::Conflict),
         };
-        if Meta::of(&sent).resource_version() != Meta::of(&old).resource_version() {
-            return Err(ApiError::Conflict);
-        }
-        let (mut new, with_status) = if is_of_status { (Value::clone(&old), &sent) } else { (sent.clone(), &*old) };
-        copy_field("status", with_status, &mut new);
         for name in OF_SERVER {
             copy_field(name, &old["metadata"], &mut new["metadata"]);
         }

@@ -31,7 +31,8 @@ pub struct Manifest {
     pub object: Value,
     /// Where the object starts.
     pub place: Place,
-    lines: Lines,
+    /// Shared, since a manifest is copied often.
+    lines: Arc<Lines>,
 }
 
 impl Manifest {
@@ -62,7 +63,7 @@ impl Manifest {
 
     /// Where a field is written, given as keys and list positions. For one that is absent, its nearest parent.
     pub fn place_of(&self, path: &[impl AsRef<str>]) -> Place {
-        let mut lines = &self.lines;
+        let mut lines = &*self.lines;
         for step in path {
             let Some(child) = lines.child(step.as_ref()) else { break };
             lines = child;
@@ -73,8 +74,8 @@ impl Manifest {
     /// An object that is written inside this one at `path`, and whose fields have their places there.
     #[must_use]
     pub fn embedded(&self, path: &[&str], object: Value) -> Self {
-        let lines = path.iter().try_fold(&self.lines, |lines, step| lines.child(step)).unwrap_or(&self.lines);
-        Self { object, place: self.place_of(path), lines: lines.clone() }
+        let lines = path.iter().try_fold(&*self.lines, |lines, step| lines.child(step)).unwrap_or(&self.lines);
+        Self { object, place: self.place_of(path), lines: lines.clone().into() }
     }
 
     /// The last line on which one of its keys or items starts.
@@ -150,7 +151,7 @@ fn try_collect(file: &Arc<str>, node: Node, reading: &mut Reading) -> Result<(),
             Ok(())
         }
         Value::Object(_) => {
-            let manifest = Manifest { object: node.value, place, lines: node.lines };
+            let manifest = Manifest { object: node.value, place, lines: node.lines.into() };
             manifest.check()?;
             // Some kinds of single objects end in "List" too.
             let has_items = manifest.object.get("items").is_some();
@@ -180,7 +181,7 @@ fn items_of(mut list: Manifest) -> Node {
             item.entry("kind").or_insert_with(|| kind.into());
         }
     }
-    let lines = list.lines.fields.into_iter().find(|(key, _)| &**key == "items");
+    let lines = Arc::unwrap_or_clone(list.lines).fields.into_iter().find(|(key, _)| &**key == "items");
     Node { value, lines: lines.map(|(_, lines)| lines).unwrap_or_default() }
 }
 

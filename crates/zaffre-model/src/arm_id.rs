@@ -66,7 +66,13 @@ pub struct Level<'a> {
 
 impl ArmId {
     fn of_checked(text: &str) -> Self {
-        Self { both: [text, &text.to_lowercase()].concat().into(), middle: text.len() }
+        let middle = text.len();
+        if !text.is_ascii() {
+            return Self { both: [text, &text.to_lowercase()].concat().into(), middle };
+        }
+        let mut both = text.repeat(2);
+        both[middle..].make_ascii_lowercase();
+        Self { both: both.into(), middle }
     }
 
     /// The id of a subscription.
@@ -128,12 +134,20 @@ impl ArmId {
 
     /// Whether every name in the id is known. A plan has [`KNOWN_LATER`] for a name that only Azure can tell.
     pub fn is_known(&self) -> bool {
-        self.levels().all(|level| level.name != KNOWN_LATER)
+        !self.as_str().contains(KNOWN_LATER) || self.levels().all(|level| level.name != KNOWN_LATER)
     }
 
     /// The `type/name` pairs, outermost first.
     pub fn levels(&self) -> impl Iterator<Item = Level<'_>> {
-        let mut segments = self.as_str().split('/').skip(1);
+        // Segments are short, so a plain search beats that of `split`, which is made for long texts.
+        let mut rest = self.as_str();
+        let mut segments = std::iter::from_fn(move || {
+            let from_here = rest.get(1..)?;
+            let segment;
+            (segment, rest) =
+                from_here.split_at(from_here.bytes().position(|byte| byte == b'/').unwrap_or(from_here.len()));
+            Some(segment)
+        });
         std::iter::from_fn(move || {
             let (mut collection, mut name) = (segments.next()?, segments.next()?);
             let mut provider = None;
@@ -167,21 +181,24 @@ impl ArmId {
 
     /// The type, such as `Microsoft.Network/virtualNetworks/subnets`, as the id spells it.
     pub fn arm_type(&self) -> String {
-        let mut segments = Vec::new();
-        let mut has_provider = false;
+        let (mut arm_type, mut has_provider) = (String::with_capacity(self.middle), false);
         for level in self.levels() {
             has_provider |= level.provider.is_some();
             if level.provider.is_some() || !has_provider {
-                segments = vec![level.provider.unwrap_or(RESOURCES_PROVIDER)];
+                level.provider.unwrap_or(RESOURCES_PROVIDER).clone_into(&mut arm_type);
             }
-            segments.push(level.collection);
+            arm_type.push('/');
+            arm_type.push_str(level.collection);
         }
-        segments.join("/")
+        arm_type
     }
 
     /// Whether the type is `arm_type`, in any case.
     pub fn is_of_type(&self, arm_type: &str) -> bool {
-        self.arm_type().eq_ignore_ascii_case(arm_type)
+        // Most ids differ in the last segment of the type already, which is cheap to find.
+        let collections = self.as_str().rsplit(['/']).nth(1).zip(arm_type.rsplit(['/']).next());
+        collections.is_some_and(|(own, other)| own.eq_ignore_ascii_case(other))
+            && self.arm_type().eq_ignore_ascii_case(arm_type)
     }
 
     /// The parent resource, or the scope of a top-level or extension resource; none directly under the tenant.
@@ -203,8 +220,10 @@ impl ArmId {
 }
 
 fn checked(name: &str) -> Result<&str, ArmIdError> {
-    let escapes_its_segment = matches!(name, "." | "..") || name.contains(['/', '\\']);
-    if name.trim().is_empty() || escapes_its_segment || name.contains(char::is_control) {
+    // Nearly every name is plain, and going by bytes is several times as fast as going by characters.
+    let is_plain = name.bytes().all(|byte| byte.is_ascii_graphic() && !matches!(byte, b'/' | b'\\'));
+    let is_odd = || name.trim().is_empty() || name.contains(['/', '\\']) || name.contains(char::is_control);
+    if matches!(name, "" | "." | "..") || !is_plain && is_odd() {
         return Err(ArmIdError::BadName(name.to_owned()));
     }
     Ok(name)
@@ -223,7 +242,7 @@ impl FromStr for ArmId {
         let id = Self::of_checked(text);
         let accounted_for: usize = id.levels().map(|level| if level.provider.is_some() { 4 } else { 2 }).sum();
         let has_root = id.folded().starts_with("/subscriptions/") || id.folded().starts_with("/providers/");
-        if has_root && accounted_for == segments.clone().count() && segments.all(|segment| checked(segment).is_ok()) {
+        if has_root && segments.try_fold(0, |count, segment| checked(segment).map(|_| count + 1)) == Ok(accounted_for) {
             Ok(id)
         } else {
             Err(malformed())

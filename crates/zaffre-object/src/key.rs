@@ -54,7 +54,8 @@ impl Key {
 
 impl PartialEq for Key {
     fn eq(&self, other: &Self) -> bool {
-        self.parts() == other.parts()
+        // Each kind is loaded once, so its address tells it.
+        std::ptr::eq(self.kind, other.kind) && self.name == other.name && self.namespace == other.namespace
     }
 }
 
@@ -62,7 +63,7 @@ impl Eq for Key {}
 
 impl Hash for Key {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        self.parts().hash(state);
+        (&self.namespace, &self.name, self.kind.name).hash(state);
     }
 }
 

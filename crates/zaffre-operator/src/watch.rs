@@ -94,8 +94,9 @@ impl Watch {
             match event {
                 Ok(watcher::Event::Init) => unlisted = self.known(),
                 Ok(watcher::Event::InitApply(object) | watcher::Event::Apply(object)) => {
-                    unlisted.remove(&name_of(object.meta()));
-                    object.put(store, self.sort);
+                    let named = name_of(object.meta());
+                    unlisted.remove(&named);
+                    object.put(store, &Place { sort: self.sort, namespace: named.0, name: named.1 });
                 }
                 Ok(watcher::Event::InitDone) => {
                     // These objects were deleted while the watch was down.

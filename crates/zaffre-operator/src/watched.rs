@@ -1,37 +1,47 @@
-//! An object as a watch decodes it: at once into a record, so that a page of a list never stands in memory as trees.
+//! An object as a watch decodes it. It stays text until it is stored, so that a page of a list never stands in memory as trees.
 
 use std::borrow::Cow;
-use std::sync::Arc;
 
 use kube::Resource;
 use kube::api::{ApiResource, ObjectMeta};
 use kube::core::DynamicResourceScope;
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
-use serde_json::Value;
 use serde_json::value::RawValue;
-use zaffre_object::Record;
-use zaffre_pass::{Sort, Store};
+use zaffre_pass::{Place, Store};
 
 /// An object of the catalog if `IS_WHOLE`, and otherwise one of which only the metadata is watched.
 #[derive(Clone, Debug)]
 pub(crate) struct Watched<const IS_WHOLE: bool> {
-    content: Content,
-    /// Only what the watcher goes by.
+    text: Box<RawValue>,
+    /// Only what the watcher and the store go by.
     metadata: ObjectMeta,
 }
 
-#[derive(Clone, Debug)]
-enum Content {
-    Record(Arc<Record>),
-    Metadata(Value),
+#[derive(Deserialize)]
+struct Frame {
+    metadata: Names,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Names {
+    namespace: Option<String>,
+    name: Option<String>,
+    uid: Option<String>,
+    resource_version: Option<String>,
 }
 
 impl<const IS_WHOLE: bool> Watched<IS_WHOLE> {
-    pub fn put(self, store: &Store, sort: Sort) {
-        match self.content {
-            Content::Record(record) => store.see_record(&record),
-            Content::Metadata(object) => store.see(sort, object),
+    pub fn put(self, store: &Store, place: &Place) {
+        let ObjectMeta { uid, resource_version, .. } = &self.metadata;
+        let version = uid.as_deref().zip(resource_version.as_ref().and_then(|text| text.parse().ok()));
+        if place.key().zip(version).is_some_and(|(key, (uid, version))| store.has_seen(&key, uid, version)) {
+            return;
+        }
+        match zaffre_kube::parse_cut(self.text.get()) {
+            Ok(object) => store.see(place.sort, object),
+            Err(error) => tracing::warn!(?place, %error, "an object cannot be read, and is passed over"),
         }
     }
 }
@@ -39,22 +49,9 @@ impl<const IS_WHOLE: bool> Watched<IS_WHOLE> {
 impl<'de, const IS_WHOLE: bool> Deserialize<'de> for Watched<IS_WHOLE> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let text = Box::<RawValue>::deserialize(deserializer)?;
-        let mut object = zaffre_kube::parse_cut(text.get()).map_err(D::Error::custom)?;
-        let text = |field: &str| object["metadata"][field].as_str().map(str::to_owned);
-        let metadata = ObjectMeta {
-            namespace: text("namespace"),
-            name: text("name"),
-            resource_version: text("resourceVersion"),
-            ..ObjectMeta::default()
-        };
-        if !IS_WHOLE {
-            object["metadata"]["managedFields"].take();
-            return Ok(Self { content: Content::Metadata(object), metadata });
-        }
-        let group = object["apiVersion"].as_str().and_then(|text| text.split('/').next()).unwrap_or_default();
-        let kind = zaffre_catalog::kind(group, object["kind"].as_str().unwrap_or_default())
-            .ok_or_else(|| D::Error::custom("an object of another kind"))?;
-        Ok(Self { content: Content::Record(Record::new(kind, object).into()), metadata })
+        let Frame { metadata } = serde_json::from_str(text.get()).map_err(D::Error::custom)?;
+        let Names { namespace, name, uid, resource_version } = metadata;
+        Ok(Self { text, metadata: ObjectMeta { namespace, name, uid, resource_version, ..ObjectMeta::default() } })
     }
 }
 

@@ -13,6 +13,10 @@ use std::process::ExitCode;
 use clap::Parser;
 use zaffre_command::terminal;
 
+/// JSON trees are many small allocations, on which the system's allocator spends a quarter of a large plan's time.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Makes Azure match Kubernetes manifests
 #[derive(Parser)]
 #[command(version)]

@@ -50,9 +50,12 @@ pub async fn run(bench: &Bench, &Options { objects }: &Options) -> Result<Report
     Ok(Report { targets, ..Report::default() })
 }
 
-/// One cluster with so many machines.
+/// One cluster with so many worker machines. Of machines of the control plane, only twenty would get an SSH port.
 fn machines(count: u32, azure: &Azure) -> Vec<Value> {
-    let [azure_cluster, cluster, azure_machine, machine] = clusters::cluster("large", azure);
+    let [azure_cluster, cluster, mut azure_machine, mut machine] = clusters::cluster("large", azure);
+    for manifest in [&mut azure_machine, &mut machine] {
+        manifest["metadata"]["labels"] = json!({"cluster.x-k8s.io/cluster-name": "large"});
+    }
     let mut all = vec![azure_cluster, cluster];
     all.extend(clusters::identity("large", "any", azure));
     for name in (0..count).map(|number| json!(format!("large-{number}"))) {

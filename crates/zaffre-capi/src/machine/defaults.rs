@@ -44,7 +44,9 @@ pub(super) fn apply_own(spec: &mut Spec) {
 /// Fills in what follows from the machine's place in its cluster.
 pub(super) fn apply_placed(subject: &mut Subject) {
     let Subject { spec, layout, id, is_control_plane, .. } = subject;
-    fill(&mut spec.profile.ssh_public_key, generated::ssh_public_key(id));
+    if spec.profile.ssh_public_key.is_empty() {
+        spec.profile.ssh_public_key = generated::ssh_public_key(id);
+    }
     if let Some(role) = &mut spec.system_assigned_identity_role {
         let subscription = &layout.subscription;
         let contributor = format!("{subscription}/providers/Microsoft.Authorization/roleDefinitions/{CONTRIBUTOR}");

@@ -27,7 +27,23 @@ fn is_on_edwards25519(mut point: [u8; 32]) -> bool {
     let prime = (BigUint::from(1_u8) << 255_u32) - 19_u32;
     let square = BigUint::from_bytes_le(&point).pow(2) % &prime;
     let product = (&square + &prime - 1_u32) * ((&prime - &square) * 121_665_u32 + 121_666_u32) * 121_666_u32;
-    product.modpow(&(&prime >> 1_u32), &prime) == BigUint::from(1_u8)
+    is_square(product % &prime, prime)
+}
+
+/// Whether a number other than zero has a root modulo an odd prime. The Jacobi symbol tells that far sooner than a power does.
+fn is_square(mut number: BigUint, mut modulus: BigUint) -> bool {
+    let modulo_8 = |number: &BigUint| number.iter_u32_digits().next().unwrap_or_default() % 8;
+    let mut is_positive = true;
+    while let Some(twos) = number.trailing_zeros() {
+        number >>= twos;
+        is_positive ^= twos % 2 == 1 && matches!(modulo_8(&modulus), 3 | 5);
+        if number < modulus {
+            is_positive ^= modulo_8(&number) % 4 == 3 && modulo_8(&modulus) % 4 == 3;
+            std::mem::swap(&mut number, &mut modulus);
+        }
+        number -= &modulus;
+    }
+    is_positive && modulus == BigUint::from(1_u8)
 }
 
 /// A password that takes the bootstrap Secret's content and UID to work out.
@@ -52,6 +68,16 @@ mod tests {
         let mut base_point = [0x66; 32];
         base_point[0] = 0x58;
         assert_eq!([base_point, with_y(2), with_y(3)].map(is_on_edwards25519), [true, false, true]);
+    }
+
+    #[test]
+    fn squares_are_those_that_eulers_criterion_finds() {
+        let prime = (BigUint::from(1_u8) << 255_u32) - 19_u32;
+        for seed in 0..40_u8 {
+            let number = BigUint::from_bytes_le(&Sha256::digest([seed])) * u32::from(seed) % &prime;
+            let expected = number.modpow(&(&prime >> 1_u32), &prime) == BigUint::from(1_u8);
+            assert_eq!(is_square(number, prime.clone()), expected, "{seed}");
+        }
     }
 
     #[test]

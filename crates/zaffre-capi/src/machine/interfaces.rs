@@ -51,7 +51,7 @@ pub(super) fn interface(subject: &Subject, index: usize, id: &ArmId, can_acceler
         let properties = json!({ "primary": false, "privateIPAddressVersion": "IPv6", "subnet": subnet });
         configurations.push(json!({ "name": "ipConfigv6", "properties": properties }));
     }
-    let body = json!({
+    let mut body = json!({
         "location": layout.spec.location,
         "extendedLocation": layout.spec.extended_location,
         "tags": subject.tags(id, None),
@@ -59,9 +59,9 @@ pub(super) fn interface(subject: &Subject, index: usize, id: &ArmId, can_acceler
             "enableAcceleratedNetworking": accelerated_networking.unwrap_or(can_accelerate),
             "enableIPForwarding": spec.enable_ip_forwarding,
             "dnsSettings": { "dnsServers": (index == 0 && !spec.dns_servers.is_empty()).then_some(&spec.dns_servers) },
-            "ipConfigurations": configurations,
         },
     });
+    body["properties"]["ipConfigurations"] = configurations.into();
     Ok(Desired { updates: Updates::Tags, ..subject.desired(id, NETWORK_VERSION, without_nulls(body)) })
 }
 

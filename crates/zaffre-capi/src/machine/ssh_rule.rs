@@ -61,10 +61,11 @@ fn is_named(rule: &Value, id: &ArmId) -> bool {
 }
 
 fn is_taken(balancer: &Value, port: u64, own: &ArmId) -> bool {
-    let others = items(&balancer["properties"]["inboundNatRules"]).iter().filter(|rule| !is_named(rule, own));
-    others.chain(items(&balancer["properties"]["loadBalancingRules"])).any(|rule| {
+    let has_port = |rule: &Value| {
         let number = |field: &str| rule["properties"][field].as_u64();
         let range = number("frontendPortRangeStart").zip(number("frontendPortRangeEnd"));
         number("frontendPort") == Some(port) || range.is_some_and(|(first, last)| (first..=last).contains(&port))
-    })
+    };
+    items(&balancer["properties"]["inboundNatRules"]).iter().any(|rule| has_port(rule) && !is_named(rule, own))
+        || items(&balancer["properties"]["loadBalancingRules"]).iter().any(has_port)
 }

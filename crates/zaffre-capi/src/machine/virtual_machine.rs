@@ -35,15 +35,16 @@ pub(super) fn whole(subject: &Subject, image: ImageChoice<'_>, bootstrap: Bootst
     properties["virtualMachineScaleSet"] = json!(given(arm_id_in(&spec.scale_set_id)).map(|id| json!({ "id": id })));
 
     let desired = tags_alone(subject);
-    let body = json!({
+    let mut body = json!({
         "location": layout.spec.location,
         "extendedLocation": layout.spec.extended_location,
         "zones": subject.zone.as_ref().map(|zone| [zone]),
         "plan": image.plan,
         "identity": profile::identity(spec.identity, &spec.user_assigned_identities),
         "tags": desired.body["tags"],
-        "properties": properties,
     });
+    // Large values are assigned, since `json!` would copy them.
+    body["properties"] = properties;
     Ok(Desired { body: without_nulls(body), secrets: boot.secrets(&["properties", "osProfile"], bootstrap), ..desired })
 }
 

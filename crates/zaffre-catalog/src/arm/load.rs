@@ -5,11 +5,11 @@ use std::sync::{LazyLock, OnceLock};
 
 use super::{Action, Object, ObjectRef, Property, ResourceType, Scopes, Shape, Variant};
 use crate::Limits;
-use crate::text::{self, Line, Slots, WELL_FORMED, keep};
+use crate::text::{self, Line, Packed, Slots, WELL_FORMED, keep};
 
-const FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/arm.rs"));
+const FILES: &[(&str, Packed)] = include!(concat!(env!("OUT_DIR"), "/arm.rs"));
 
-static PROVIDERS: LazyLock<Slots<Provider>> = LazyLock::new(|| text::slots(FILES.iter().copied()));
+static PROVIDERS: LazyLock<Slots<Provider, Packed>> = LazyLock::new(|| text::slots(FILES.iter().copied()));
 
 /// The spelling and the api-versions of each type, by its name in lower case.
 static INDEX: LazyLock<BTreeMap<String, (&str, Vec<&str>)>> = LazyLock::new(|| {
@@ -26,7 +26,7 @@ pub fn type_names() -> impl Iterator<Item = &'static str> {
 pub fn resource_type(name: &str, api_version: &str) -> Option<&'static ResourceType> {
     let key = format!("{name}@{api_version}").to_ascii_lowercase();
     let (provider_name, (file, parsed)) = PROVIDERS.get_key_value(key.split_once('/')?.0)?;
-    let provider = parsed.get_or_init(|| Provider::new(provider_name, file));
+    let provider = parsed.get_or_init(|| Provider::new(provider_name, text::unpack(file)));
     let (heading, block, parsed) = provider.resources.get(&key)?;
     Some(parsed.get_or_init(|| provider.resource_type(heading, block)))
 }

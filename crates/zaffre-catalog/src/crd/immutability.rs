@@ -52,9 +52,8 @@ struct Entry {
     message: Option<String>,
 }
 
-static TABLES: LazyLock<BTreeMap<String, Table>> = LazyLock::new(|| {
-    serde_saphyr::from_str(include_str!("../../quirks/immutable.yaml")).expect("a test reads the table")
-});
+static TABLES: LazyLock<BTreeMap<String, Table>> =
+    LazyLock::new(|| crate::quirks::parse(include_str!("../../quirks/immutable.yaml")));
 
 /// None if every field of the kind may change.
 pub(super) fn terms(kind: &Kind) -> Option<Terms> {

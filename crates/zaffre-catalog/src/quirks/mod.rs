@@ -32,6 +32,7 @@ pub use readiness::{Readiness, readiness};
 pub use removal::{ByProduct, by_product, is_made_with_parent, is_replaceable, leaves_disks, left_behind};
 pub use states::{Phase, State, has_failed, phase_of_word, state};
 pub use table::Pattern;
+pub(crate) use table::parse;
 pub use updates::{
     Elsewhere, Growth, UpdateRules, Way, is_secret_reference, item_keys, keys_excluded_by, update_rules,
 };

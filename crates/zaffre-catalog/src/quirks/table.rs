@@ -7,8 +7,10 @@ use serde::{Deserialize, Deserializer};
 use zaffre_model::{FieldPath, Step};
 
 /// Parses a file that is compiled in.
-pub(super) fn parse<T: DeserializeOwned>(yaml: &str) -> T {
-    serde_saphyr::from_str(yaml).expect("the tests of each topic parse its file")
+pub(crate) fn parse<T: DeserializeOwned>(yaml: &str) -> T {
+    const TESTED: &str = "the tests of each topic parse its file";
+    // Going through a value saves a megabyte of code, since the YAML reader is compiled anew for each type that it fills.
+    T::deserialize(&serde_saphyr::from_str::<serde_json::Value>(yaml).expect(TESTED)).expect(TESTED)
 }
 
 /// Entries by ARM type, in any case.

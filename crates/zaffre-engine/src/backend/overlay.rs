@@ -34,12 +34,17 @@ fn path_at(body: &Value, pointer: &str) -> Option<String> {
 
 impl Overlay {
     /// Takes a resource as created, and gives the body that it then has. `unknown` stands for each value that Azure chooses.
-    pub fn create(&mut self, id: &ArmId, mut body: Value, unknown: &str) -> Value {
+    pub fn create(&mut self, id: &ArmId, body: Value, unknown: &str) -> Value {
+        self.note(id, Written::Created(Self::as_created(id, body, unknown)))
+    }
+
+    /// The body that [`Self::create`] gives, with nothing noted.
+    pub fn as_created(id: &ArmId, mut body: Value, unknown: &str) -> Value {
         (body["id"], body["name"], body["type"]) = (id.as_str().into(), id.name().into(), id.arm_type().into());
         if body["identity"].is_object() {
             body["identity"]["principalId"] = unknown.into();
         }
-        self.note(id, Written::Created(finished(body, unknown)))
+        finished(body, unknown)
     }
 
     /// Takes a resource as updated from `live` by a PUT of `sent`, and gives the body that it then has.
@@ -54,12 +59,12 @@ impl Overlay {
     }
 
     fn note(&mut self, id: &ArmId, written: Written) -> Value {
-        let level = id.levels().last().filter(|level| level.provider.is_none());
-        if let Some((parent, level)) = id.parent().zip(level) {
-            self.children.entry(path_of(&parent)).or_default().insert(path_of(id), level.collection.to_owned());
+        let (path, level) = (path_of(id), id.levels().last().filter(|level| level.provider.is_none()));
+        if let Some((level, parent)) = level.and_then(|level| Some((level, id.parent()?))) {
+            self.children.entry(path_of(&parent)).or_default().insert(path.clone(), level.collection.to_owned());
         }
-        self.by_path.insert(path_of(id), written);
-        self.body_at(&path_of(id)).cloned().unwrap_or_default()
+        self.by_path.insert(path.clone(), written);
+        self.body_at(&path).cloned().unwrap_or_default()
     }
 
     fn body_at(&self, path: &str) -> Option<&Value> {

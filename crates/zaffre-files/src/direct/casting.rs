@@ -146,7 +146,7 @@ impl Stage<'_> {
     /// Does what Cluster API would do: it makes the Cluster or the Machine the owner of its infrastructure.
     fn tie_to_family(&self, provision: &Provision, object: &mut Value) {
         let (namespace, cluster_name) = (provision.resource.namespace(), provision.context().cluster_name());
-        let mut owner = provision.node.as_ref().map_or(&provision.cluster, |node| &node.machine).clone();
+        let mut owner = provision.node.as_ref().map_or(&*provision.cluster, |node| &node.machine).clone();
         object["metadata"]["labels"][CLUSTER_NAME] = cluster_name.into();
         let Some(place) = Place::of_object(&owner) else { return };
         let reference = json!({ "apiVersion": format!("{CORE_GROUP}/v1beta2"), "kind": owner["kind"], "name": place.name, "uid": "" });

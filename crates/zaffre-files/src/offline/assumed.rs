@@ -13,6 +13,13 @@ use super::Provision;
 /// Clusters share these. Of all else, what another cluster wants most likely exists already, which nobody here can tell.
 const SHARED_TYPE: &str = "microsoft.network/privatednszones";
 
+/// No later recipe reads these, so they are not kept. They would take most of the memory for a large cluster.
+const OF_ONE_MACHINE: [&str; 3] = [
+    "Microsoft.Compute/virtualMachines",
+    "Microsoft.Compute/virtualMachines/extensions",
+    "Microsoft.Network/networkInterfaces",
+];
+
 /// One answer to each thing that the files do not say.
 #[derive(Clone, Copy)]
 pub(super) struct Guess {
@@ -79,8 +86,12 @@ impl AssumedAzure {
                 facts.answers.insert(query, answer.into());
             }
             for desired in wants.present {
-                let body =
-                    self.overlay(provision, desired.id.as_str()).create(&desired.id, desired.body.clone(), unknown);
+                let (id, sent) = (&desired.id, desired.body.clone());
+                let body = if provision.node.is_some() && OF_ONE_MACHINE.iter().any(|own| id.is_of_type(own)) {
+                    Overlay::as_created(id, sent, unknown)
+                } else {
+                    self.overlay(provision, id.as_str()).create(id, sent, unknown)
+                };
                 facts.settled.insert(desired.id.clone(), body);
                 wanted.push(desired);
             }

@@ -71,6 +71,7 @@ fn title(desired: &Desired) -> String {
 fn keep_common(body: &mut Value, other: &Value, pointer: &str) -> Vec<String> {
     let mut unknown = Vec::new();
     match (body, other) {
+        (body, other) if body == other => {}
         (Value::Object(fields), Value::Object(others)) => {
             unknown
                 .extend(others.keys().filter(|key| !fields.contains_key(*key)).map(|key| format!("{pointer}/{key}")));
@@ -89,8 +90,7 @@ fn keep_common(body: &mut Value, other: &Value, pointer: &str) -> Vec<String> {
                 unknown.extend(keep_common(item, other, &format!("{pointer}/{index}")));
             }
         }
-        (body, other) if body != other => unknown.push(pointer.to_owned()),
-        _ => {}
+        _ => unknown.push(pointer.to_owned()),
     }
     unknown
 }

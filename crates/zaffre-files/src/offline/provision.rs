@@ -1,6 +1,7 @@
 //! An AzureCluster, AzureMachine or AzureMachinePool, with the other objects of the files that its recipe needs.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use serde_json::Value;
 use zaffre_capi::contract::{self, CLUSTER_NAME};
@@ -23,8 +24,8 @@ const POOL: &str = "AzureMachinePool";
 pub struct Provision {
     pub resource: Resource,
     /// The Cluster; null if the files lack it.
-    pub cluster: Value,
-    pub azure_cluster: Value,
+    pub cluster: Arc<Value>,
+    pub azure_cluster: Arc<Value>,
     pub subscription: String,
     pub gates: Gates,
     /// What an AzureMachine or an AzureMachinePool needs beyond its cluster.
@@ -145,10 +146,10 @@ impl<'a> Family<'a> {
     }
 
     fn cluster(&self, resource: &Resource, others: &Others, review: &mut Review) -> Provision {
-        let azure_cluster = resource.manifest.object.clone();
+        let azure_cluster = Arc::new(resource.manifest.object.clone());
         let own = azure_cluster["spec"]["subscriptionID"].as_str().filter(|id| !id.is_empty());
         let subscription = own.or(self.subscription).unwrap_or_else(|| placing::no_subscription(review)).to_owned();
-        let cluster = owner("Cluster", resource, others);
+        let cluster = owner("Cluster", resource, others).into();
         let provision = Provision {
             resource: resource.clone(),
             cluster,
@@ -200,7 +201,14 @@ impl<'a> Family<'a> {
             }
             Some(stored.input)
         });
-        Some(Provision { resource: resource.clone(), node: Some(Node { machine, bootstrap }), ..(*cluster).clone() })
+        Some(Provision {
+            resource: resource.clone(),
+            cluster: cluster.cluster.clone(),
+            azure_cluster: cluster.azure_cluster.clone(),
+            subscription: cluster.subscription.clone(),
+            gates: self.gates,
+            node: Some(Node { machine, bootstrap }),
+        })
     }
 }
 

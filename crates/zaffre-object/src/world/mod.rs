@@ -12,6 +12,7 @@ mod tests;
 mod vicinity;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::ops::Bound;
 use std::sync::Arc;
 
 use jiff::Timestamp;
@@ -87,7 +88,8 @@ impl Entry {
 
     /// The id under which what the object owns lies.
     fn child_scope(&self) -> Option<&ArmId> {
-        let stands_for_subscription = |id: &&ArmId| quirks::mechanisms(&id.arm_type()).subscription.is_some();
+        let stands_for_subscription =
+            |id: &&ArmId| id.subscription().is_none() && quirks::mechanisms(&id.arm_type()).subscription.is_some();
         self.record.face.child_scope.as_ref().or_else(|| self.id().filter(|id| !stands_for_subscription(id)))
     }
 
@@ -115,6 +117,16 @@ pub struct World {
 fn in_subscription(id: &ArmId, subscription: &str) -> Option<ArmId> {
     let rest = id.as_str().splitn(4, '/').nth(3).filter(|_| id.subscription().is_some())?;
     format!("/subscriptions/{subscription}/{rest}").parse().ok()
+}
+
+/// Whether two versions of an object of one resource give the same claim, as they do after most changes of a status.
+fn claims_the_same(one: &Record, other: &Record) -> bool {
+    fn grounds(record: &Record) -> Option<impl PartialEq> {
+        let (placement, face) = (record.placement.as_ref()?, &record.face);
+        let ids = [record.held_id(), face.id.as_ref(), face.child_scope.as_ref()];
+        Some((&placement.site, &placement.arm_type, ids, record.has_left()))
+    }
+    grounds(one).is_some_and(|own| Some(own) == grounds(other))
 }
 
 impl World {
@@ -152,6 +164,10 @@ impl World {
     /// Takes in an object, and returns the ids on which some claim has begun or ended.
     pub fn put(&mut self, record: Arc<Record>) -> Vec<ArmId> {
         let key = record.key.clone();
+        if let Some(entry) = self.entries.get_mut(&key).filter(|entry| claims_the_same(&entry.record, &record)) {
+            entry.record = record;
+            return Vec::new();
+        }
         self.change(&key, |old| {
             let site = |record: &Record| record.placement.as_ref().map(|placement| placement.site.clone());
             let old = old.filter(|old| old.told.is_some() && site(&old.record) == site(&record));
@@ -181,12 +197,17 @@ impl World {
 
     /// Notes that a command deletes the object, or foresees that.
     pub fn tell_deleted(&mut self, key: &Key, when: Timestamp) {
-        self.tell(key, |told| told.deleted = Some(when));
+        self.told(key).into_iter().for_each(|told| told.deleted = Some(when));
     }
 
     /// Notes what the objects over one say of it.
     pub fn tell_oversight(&mut self, key: &Key, oversight: Oversight) {
-        self.tell(key, |told| told.oversight = oversight);
+        self.told(key).into_iter().for_each(|told| told.oversight = oversight);
+    }
+
+    /// What is told of an object, for a change that bears on no claim.
+    fn told(&mut self, key: &Key) -> Option<&mut Told> {
+        Some(self.entries.get_mut(key)?.told.get_or_insert_default())
     }
 
     fn tell(&mut self, key: &Key, change: impl FnOnce(&mut Told)) -> Vec<ArmId> {
@@ -284,14 +305,11 @@ impl World {
         })
     }
 
-    /// The entries at exactly this id, or else under it, each with the id that it has there.
-    fn filed(&self, id: &ArmId, is_under: bool) -> impl Iterator<Item = (&Entry, &ArmId)> + use<'_> {
-        let start: Box<str> = format!("{}{}", id.folded(), if is_under { "/" } else { "" }).into();
-        let is_within = {
-            let start = start.clone();
-            move |own: &str| if is_under { own.starts_with(&*start) } else { own == &*start }
-        };
-        let found = self.by_id.range(start..).take_while(move |(own, _)| is_within(own));
+    /// The entries at exactly this folded id, or else under it, each with the id that it has there.
+    fn filed(&self, mut start: String, is_under: bool) -> impl Iterator<Item = (&Entry, &ArmId)> + use<'_> {
+        start.extend(is_under.then_some('/'));
+        let onward = self.by_id.range::<str, _>((Bound::Included(&*start), Bound::Unbounded));
+        let found = onward.take_while(move |(own, _)| if is_under { own.starts_with(&start) } else { ***own == start });
         found.flat_map(|(folded, keys)| {
             let entries = keys.iter().filter_map(|key| self.entries.get(key));
             entries.filter_map(|entry| Some((entry, entry.ids().find(|id| id.folded() == &**folded)?)))
@@ -300,8 +318,11 @@ impl World {
 
     /// The same, with those whose subscription may turn out to be this one.
     fn candidates(&self, id: &ArmId, is_under: bool) -> impl Iterator<Item = (&Entry, &ArmId)> + use<'_> {
-        let anywhere = in_subscription(id, ANY_SUBSCRIPTION).filter(|anywhere| anywhere != id);
-        self.filed(id, is_under).chain(anywhere.into_iter().flat_map(move |id| self.filed(&id, is_under)))
+        let is_placed = id.subscription().is_some_and(|own| own != ANY_SUBSCRIPTION);
+        let rest = id.folded().splitn(4, '/').nth(3).filter(|_| is_placed);
+        let anywhere = rest.map(|rest| ["/subscriptions", ANY_SUBSCRIPTION, rest].join("/"));
+        let anywhere = anywhere.into_iter().flat_map(move |folded| self.filed(folded, is_under));
+        self.filed(id.folded().to_owned(), is_under).chain(anywhere)
     }
 
     /// The objects that may claim or use this resource.

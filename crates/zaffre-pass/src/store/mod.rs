@@ -108,6 +108,13 @@ impl Store {
         self.state().objects.get(key).map(|entry| entry.record.clone())
     }
 
+    /// Whether the store has this version of an object or a later one, as it has once a write of ours is answered.
+    ///
+    /// A watch then need not read the object at all, which is the costly part.
+    pub fn has_seen(&self, key: &Key, uid: &str, resource_version: u64) -> bool {
+        self.get(key).is_some_and(|known| *known.uid == *uid && known.resource_version >= resource_version)
+    }
+
     /// Shows every object, under the store's lock.
     pub fn for_each(&self, mut visit: impl FnMut(&Record)) {
         self.state().objects.values().for_each(|entry| visit(&entry.record));

@@ -1,7 +1,6 @@
 //! Namespaces, Secrets, ConfigMaps, and Cluster API's Clusters and Machines. Their content is never kept.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::sync::Arc;
 
 use serde_json::Value;
 use zaffre_arm::Priority;
@@ -46,13 +45,10 @@ impl Store {
             Sort::Namespace => self.set_namespace(&object, Source::Watch),
             Sort::Secret | Sort::ConfigMap => self.set_stamp(sort, name, Some(Stamp::of(meta))),
             Sort::Core(kind) => self.set_core(kind, name, Some(digest_of(meta))),
-            Sort::Own(..) => self.see_record(&Record::new(sort.kind().expect("the sort is of a kind"), object).into()),
+            Sort::Own(..) => {
+                self.put(&Record::new(sort.kind().expect("the sort is of a kind"), object).into(), Source::Watch);
+            }
         }
-    }
-
-    /// Takes in an object of the catalog that a watch has shown.
-    pub fn see_record(&self, record: &Arc<Record>) {
-        self.put(record, Source::Watch);
     }
 
     /// Drops an object whose end a watch has shown.

@@ -1,5 +1,6 @@
 //! `zaffre plan`: what the manifests would do to Azure.
 
+use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -93,6 +94,8 @@ fn of_files(azure: &Azure, mut source: Source, base: Vec<PathBuf>) -> anyhow::Re
     findings.errors.extend(of_base.errors);
     let plan = match work.filter(|_| findings.errors.is_empty()) {
         Some(work) => runtime::block_on(async {
+            // The process ends after the plan, and freeing a large input piece by piece takes time.
+            let work = ManuallyDrop::new(work);
             Ok(match &base {
                 Some(base) => Plan::after_base(azure, &work, base).await,
                 None => Plan::of(azure, &work, false).await,

@@ -1,5 +1,6 @@
 //! `zaffre render`: the requests that manifests stand for.
 
+use std::borrow::Cow;
 use std::process::ExitCode;
 
 use anyhow::Context;
@@ -7,7 +8,7 @@ use serde::Serialize;
 use serde_json::Value;
 use zaffre_command::terminal;
 use zaffre_files::{Findings, Rendered, Resource, expand};
-use zaffre_model::{Desired, KNOWN_LATER};
+use zaffre_model::{Desired, KNOWN_LATER, Secrets};
 
 use crate::flags::Files;
 
@@ -52,7 +53,7 @@ struct Entry<'a> {
 struct Request<'a> {
     path: &'a str,
     api_version: &'a str,
-    body: Value,
+    body: Cow<'a, Value>,
 }
 
 pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
@@ -62,9 +63,9 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     let rendered = contents.iter().flat_map(|contents| &contents.rendered);
     let mut entries: Vec<_> = rendered.map(|one| entry(one, args.show_secrets, &mut findings)).collect();
     for (resource, desired) in &expanded {
-        let body =
-            if args.show_secrets { desired.body.clone() } else { zaffre_plan::masked(&desired.body, &desired.secrets) };
-        entries.push(Entry::new(resource, desired, body));
+        let is_plain = args.show_secrets || desired.secrets == Secrets::default();
+        let masked = (!is_plain).then(|| zaffre_plan::masked(&desired.body, &desired.secrets));
+        entries.push(Entry::new(resource, desired, masked.map_or(Cow::Borrowed(&desired.body), Cow::Owned)));
     }
     entries.sort_by_key(|entry| entry.position);
     for (severity, lines) in [("warning", &findings.warnings), ("error", &findings.errors)] {
@@ -79,6 +80,10 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
         Format::Json => terminal::json(&entries)?,
         Format::Yaml => yaml(&entries)?,
     })?;
+    // The process ends here, and freeing a large input piece by piece would take a tenth of its time.
+    std::mem::forget(entries);
+    std::mem::forget(expanded);
+    std::mem::forget(contents);
     Ok(ExitCode::SUCCESS)
 }
 
@@ -96,11 +101,11 @@ fn entry<'a>(Rendered { resource, recipe }: &'a Rendered, shows_secrets: bool, f
     if let Some(fields) = body.as_object_mut().filter(|_| desired.id.name() == KNOWN_LATER) {
         fields.remove("name");
     }
-    Entry::new(resource, desired, body)
+    Entry::new(resource, desired, Cow::Owned(body))
 }
 
 impl<'a> Entry<'a> {
-    fn new(resource: &'a Resource, desired: &'a Desired, body: Value) -> Self {
+    fn new(resource: &'a Resource, desired: &'a Desired, body: Cow<'a, Value>) -> Self {
         Self {
             position: resource.position,
             api_version: resource.manifest.api_version(),
