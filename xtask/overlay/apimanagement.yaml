@@ -52,7 +52,7 @@ kinds:
       properties.tenantId: [fromConfig]
   Backend:
     type: Microsoft.ApiManagement/service/backends
-    versions: [v1api20220801, v20220801, v1api20230501preview, v20230501preview, v1api20240501, v20240501]
+    versions: [v1api20220801, v20220801, v1api20230501preview, v20230501preview, v1api20240501, v20240501, v20250301preview]
     storage: v20240501
     verbs: [get, head, put, delete]
   Certificate:

@@ -24,18 +24,25 @@ kinds:
     type: Microsoft.ContainerService/fleets/updateStrategies
     versions: [v1api20250301]
     storage: v1api20250301
+  IdentityBinding:
+    type: Microsoft.ContainerService/managedClusters/identityBindings
+    versions: [v20260501]
+    storage: v20260501
+    fields:
+      properties: [nested]
   MaintenanceConfiguration:
     type: Microsoft.ContainerService/managedClusters/maintenanceConfigurations
-    versions: [v1api20240901, v1api20250801, v20251002preview]
+    versions: [v1api20240901, v1api20250801, v20251002preview, v20260501]
     storage: v1api20250801
   ManagedCluster:
     type: Microsoft.ContainerService/managedClusters
-    versions: [v1api20240901, v1api20250801, v20251002preview]
+    versions: [v1api20231001, v1api20231102preview, v1api20240402preview, v1api20240901, v1api20250801, v20251002preview, v20260501]
     storage: v1api20250801
     secrets: [adminCredentials, userCredentials]
     configMaps:
       oidcIssuerProfile: oidcIssuerProfile.issuerURL
       principalId@..2025-08-01: identity.principalId
+      principalId@2026-05-01..: identity.principalId
     fields:
       properties.aadProfile.serverAppSecret@..2025-08-01: [secret]
       properties.agentPoolProfiles.capacityReservationGroupID@..2025-08-01: [reference]
@@ -45,6 +52,7 @@ kinds:
       properties.agentPoolProfiles.proximityPlacementGroupID: [reference]
       properties.agentPoolProfiles.spotMaxPrice: [float]
       properties.agentPoolProfiles.tags: [emptyWhenUnset]
+      properties.apiServerAccessProfile.subnetId@..2024-04-02-preview: [plain]
       properties.identityProfile.clientId: [fromConfig]
       properties.identityProfile.objectId: [fromConfig]
       properties.podIdentityProfile.userAssignedIdentities.identity.clientId: [fromConfig]
@@ -56,7 +64,7 @@ kinds:
       tags: [emptyWhenUnset]
   ManagedClustersAgentPool:
     type: Microsoft.ContainerService/managedClusters/agentPools
-    versions: [v1api20240901, v1api20250801, v20251002preview]
+    versions: [v1api20231001, v1api20231102preview, v1api20240402preview, v1api20240901, v1api20250801, v20251002preview, v20260501]
     storage: v1api20250801
     fields:
       properties.capacityReservationGroupID@..2025-08-01: [reference]
@@ -68,5 +76,5 @@ kinds:
       properties.tags: [emptyWhenUnset]
   TrustedAccessRoleBinding:
     type: Microsoft.ContainerService/managedClusters/trustedAccessRoleBindings
-    versions: [v1api20240901, v1api20250801, v20251002preview]
+    versions: [v1api20231001, v1api20240402preview, v1api20240901, v1api20250801, v20251002preview, v20260501]
     storage: v1api20250801

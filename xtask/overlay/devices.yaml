@@ -1,7 +1,7 @@
 kinds:
   IotHub:
     type: Microsoft.Devices/IotHubs
-    versions: [v1api20210702]
+    versions: [v1api20210702, v20210702]
     storage: v1api20210702
     secrets:
       - devicePrimaryKey

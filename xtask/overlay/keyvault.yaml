@@ -11,3 +11,12 @@ kinds:
       properties.createMode: [{alsoAllow: [createOrRecover, purgeThenCreate]}]
       properties.privateEndpointConnections: [wholeInStatus]
       properties.tenantId: [fromConfig]
+  VaultKey:
+    type: Microsoft.KeyVault/vaults/keys
+    versions: [v20230701]
+    storage: v20230701
+    verbs: [get, put]
+    options: {createMode: [default], deleteMode: [detach]}
+    fields:
+      properties: [nestedInSpec]
+      properties.release_policy.data: [{pattern: '^[-A-Za-z0-9_]*={0,2}$'}]

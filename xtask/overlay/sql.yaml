@@ -1,4 +1,37 @@
 kinds:
+  InstanceFailoverGroup:
+    type: Microsoft.Sql/locations/instanceFailoverGroups
+    versions: [v20250101]
+    storage: v20250101
+    # A location has no kind, so a spec gives its id in `owner.armId`.
+    owner: Microsoft.Resources/resourceGroups
+    fields:
+      properties.managedInstancePairs.partnerManagedInstanceId: [reference]
+      properties.managedInstancePairs.primaryManagedInstanceId: [reference]
+  ManagedInstance:
+    type: Microsoft.Sql/managedInstances
+    versions: [v20250101]
+    storage: v20250101
+    configMaps:
+      fullyQualifiedDomainName: fullyQualifiedDomainName
+    fields:
+      properties.administrators.login: [fromConfig]
+      properties.administrators.sid: [fromConfig]
+      properties.administrators.tenantId: [fromConfig]
+      properties.instancePoolId: [reference]
+      properties.privateEndpointConnections: [wholeInStatus]
+      properties.privateEndpointConnections.properties: [nested]
+  ManagedInstancesDatabase:
+    type: Microsoft.Sql/managedInstances/databases
+    versions: [v20250101]
+    storage: v20250101
+    fields:
+      properties.storageContainerSasToken: [plain, fromSecret]
+  ManagedInstancesDatabasesTransparentDataEncryption:
+    type: Microsoft.Sql/managedInstances/databases/transparentDataEncryption
+    versions: [v20250101]
+    storage: v20250101
+    verbs: [get, put]
   Server:
     type: Microsoft.Sql/servers
     versions: [v1api20211101, v20211101, v20250101]

@@ -3,8 +3,9 @@ nullWhenUnset: true
 kinds:
   StorageAccount:
     type: Microsoft.Storage/storageAccounts
-    versions: [v1api20210401, v20210401, v1api20220901, v20220901, v1api20230101, v20230101, v20250601]
+    versions: [v1api20210401, v20210401, v1api20220901, v20220901, v1api20230101, v20230101, v20250601, v20260601]
     storage: v20250601
+    borrow: {'2026-06-01': '2026-04-01'}
     secrets: [blobEndpoint, dfsEndpoint, fileEndpoint, key1, key2, queueEndpoint, tableEndpoint, webEndpoint]
     configMaps:
       blobEndpoint: primaryEndpoints.blob
@@ -14,6 +15,7 @@ kinds:
       tableEndpoint: primaryEndpoints.table
       webEndpoint: primaryEndpoints.web
     fields:
+      properties.allowCrossTenantDelegationSas@2026-06-01..: [{add: boolean}]
       properties.encryption.identity.federatedIdentityClientId@2025-06-01..: [fromConfig]
       properties.encryption.keyvaultproperties.keyname@2025-06-01..: [fromConfig]
       properties.encryption.keyvaultproperties.keyvaulturi@2025-06-01..: [fromConfig]
@@ -22,29 +24,36 @@ kinds:
       properties.networkAcls.ipRules.value: [fromConfig]
       properties.networkAcls.ipv6Rules.value: [fromConfig]
       properties.networkAcls.virtualNetworkRules.state@2025-06-01..: [writable]
+      properties.sasPolicy.requireUserBoundUserDelegationSas@2026-06-01..: [{add: boolean}]
+      properties.sasPolicy.requireUserBoundUserDelegationSasAction@2026-06-01..: [{add: string}, {alsoAllow: [Block, Log, None]}]
       sku.tier@..2023-01-01: [writable]
   StorageAccountsBlobService:
     type: Microsoft.Storage/storageAccounts/blobServices
-    versions: [v1api20210401, v20210401, v1api20220901, v20220901, v1api20230101, v20230101, v20250601]
+    versions: [v1api20210401, v20210401, v1api20220901, v20220901, v1api20230101, v20230101, v20250601, v20260601]
     storage: v20250601
+    borrow: {'2026-06-01': '2026-04-01'}
     verbs: [get, put]
   StorageAccountsBlobServicesContainer:
     type: Microsoft.Storage/storageAccounts/blobServices/containers
-    versions: [v1api20210401, v20210401, v1api20220901, v20220901, v1api20230101, v20230101, v20250601]
+    versions: [v1api20210401, v20210401, v1api20220901, v20220901, v1api20230101, v20230101, v20250601, v20260601]
     storage: v20250601
+    borrow: {'2026-06-01': '2026-04-01'}
   StorageAccountsFileService:
     type: Microsoft.Storage/storageAccounts/fileServices
-    versions: [v1api20220901, v20220901, v1api20230101, v20230101, v20250601]
+    versions: [v1api20220901, v20220901, v1api20230101, v20230101, v20250601, v20260601]
     storage: v20250601
+    borrow: {'2026-06-01': '2026-04-01'}
     verbs: [get, put]
   StorageAccountsFileServicesShare:
     type: Microsoft.Storage/storageAccounts/fileServices/shares
-    versions: [v1api20220901, v20220901, v1api20230101, v20230101, v20250601]
+    versions: [v1api20220901, v20220901, v1api20230101, v20230101, v20250601, v20260601]
     storage: v20250601
+    borrow: {'2026-06-01': '2026-04-01'}
   StorageAccountsManagementPolicy:
     type: Microsoft.Storage/storageAccounts/managementPolicies
-    versions: [v1api20210401, v20210401, v1api20220901, v20220901, v1api20230101, v20230101, v20250601]
+    versions: [v1api20210401, v20210401, v1api20220901, v20220901, v1api20230101, v20230101, v20250601, v20260601]
     storage: v20250601
+    borrow: {'2026-06-01': '2026-04-01'}
     fields:
       '*.daysAfterCreationGreaterThan': [floatInStatus]
       '*.daysAfterCreationGreaterThan@..2023-01-01': [{multipleOf: 1}]
@@ -56,19 +65,23 @@ kinds:
       '*.daysAfterModificationGreaterThan@..2023-01-01': [{multipleOf: 1}]
   StorageAccountsQueueService:
     type: Microsoft.Storage/storageAccounts/queueServices
-    versions: [v1api20210401, v20210401, v1api20220901, v20220901, v1api20230101, v20230101, v20250601]
+    versions: [v1api20210401, v20210401, v1api20220901, v20220901, v1api20230101, v20230101, v20250601, v20260601]
     storage: v20250601
+    borrow: {'2026-06-01': '2026-04-01'}
     verbs: [get, put]
   StorageAccountsQueueServicesQueue:
     type: Microsoft.Storage/storageAccounts/queueServices/queues
-    versions: [v1api20210401, v20210401, v1api20220901, v20220901, v1api20230101, v20230101, v20250601]
+    versions: [v1api20210401, v20210401, v1api20220901, v20220901, v1api20230101, v20230101, v20250601, v20260601]
     storage: v20250601
+    borrow: {'2026-06-01': '2026-04-01'}
   StorageAccountsTableService:
     type: Microsoft.Storage/storageAccounts/tableServices
-    versions: [v1api20220901, v20220901, v1api20230101, v20230101, v20250601]
+    versions: [v1api20220901, v20220901, v1api20230101, v20230101, v20250601, v20260601]
     storage: v20250601
+    borrow: {'2026-06-01': '2026-04-01'}
     verbs: [get, put]
   StorageAccountsTableServicesTable:
     type: Microsoft.Storage/storageAccounts/tableServices/tables
-    versions: [v1api20220901, v20220901, v1api20230101, v20230101, v20250601]
+    versions: [v1api20220901, v20220901, v1api20230101, v20230101, v20250601, v20260601]
     storage: v20250601
+    borrow: {'2026-06-01': '2026-04-01'}

@@ -205,6 +205,10 @@ types:
     fields:
       sku.name: overridden
   Microsoft.Sql/servers/elasticPools: *objective
+  # Azure Service Operator takes the token from a Secret and keeps it out of status.
+  Microsoft.Sql/managedInstances/databases:
+    fields:
+      properties.storageContainerSasToken: writeOnly
   Microsoft.Subscription/aliases:
     fields:
       properties.billingScope: writeOnly

@@ -36,6 +36,7 @@ settings:
   Microsoft.Security/defenderForStorageSettings: pulumi
   Microsoft.Security/pricings: azurerm securitycenter/security_center_subscription_pricing_resource.go
   Microsoft.ServiceBus/namespaces/networkRuleSets: pulumi
+  Microsoft.Sql/managedInstances/databases/transparentDataEncryption: model-labelled
   Microsoft.Sql/servers/advancedThreatProtectionSettings: model-labelled
   Microsoft.Sql/servers/advisors: pulumi
   Microsoft.Sql/servers/auditingSettings: pulumi

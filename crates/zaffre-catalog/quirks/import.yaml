@@ -1,8 +1,10 @@
 # What `zaffre import` looks for, and what it passes over. `typeEnd` matches the end of an ARM type, in any case.
 
 # Child types that a manifest should not hold: instances come and go, and a secret is nothing but its value.
+# Azure Service Operator marks keys as not importable, since no manifest can make the same key again.
 notSought:
   - Microsoft.Compute/virtualMachineScaleSets/virtualMachines
+  - Microsoft.KeyVault/vaults/keys
   - Microsoft.KeyVault/vaults/secrets
 
 # Extension types, and what each is looked for on:

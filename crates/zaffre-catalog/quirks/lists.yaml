@@ -37,6 +37,7 @@ alike:
 
 # Exceptions to those, where no list is known to show everything.
 unlike:
+  - Microsoft.KeyVault/vaults/keys
   - Microsoft.KeyVault/vaults/secrets
   - Microsoft.Network/trafficManagerProfiles
   - Microsoft.Network/virtualNetworkGateways

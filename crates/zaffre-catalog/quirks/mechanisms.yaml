@@ -34,6 +34,10 @@ Microsoft.DocumentDB/databaseAccounts/tables: *throughput
 Microsoft.KeyVault/vaults:
   softDelete: {mode: /properties/createMode, collection: deletedVaults, originalId: /properties/vaultId}
 
+# ARM cannot delete a key, and Azure Service Operator's default `deleteMode` leaves it in its vault.
+Microsoft.KeyVault/vaults/keys:
+  deletion: {detaches: true}
+
 Microsoft.Network/virtualNetworks/subnets:
   statusLimit: {list: ipConfigurations, items: 2000}
 

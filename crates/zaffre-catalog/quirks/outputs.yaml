@@ -76,6 +76,9 @@ Microsoft.DocumentDB/databaseAccounts:
       secondaryReadonlyMasterKey: secondaryReadonlyMasterKey
   - from: body
     values: { documentEndpoint: properties.documentEndpoint }
+# The actions of these two, and of a queue's rules, are in ARM's type definitions.
+Microsoft.EventGrid/namespaces: *numberedKeys
+Microsoft.EventGrid/namespaces/topics: *numberedKeys
 Microsoft.EventGrid/topics: *numberedKeys
 Microsoft.EventHub/namespaces:
   - &rootRule { from: { post: authorizationRules/RootManageSharedAccessKey/listKeys }, values: *connection }
@@ -121,6 +124,7 @@ Microsoft.ServiceBus/namespaces:
   - from: body
     values: { endpoint: properties.serviceBusEndpoint }
 Microsoft.ServiceBus/namespaces/authorizationRules: *ownConnection
+Microsoft.ServiceBus/namespaces/queues/authorizationRules: *ownConnection
 Microsoft.ServiceBus/namespaces/topics/authorizationRules: *ownConnection
 Microsoft.SignalRService/signalR: *ownConnection
 Microsoft.Storage/storageAccounts:

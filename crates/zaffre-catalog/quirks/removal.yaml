@@ -41,6 +41,8 @@ replaceable:
     - virtualMachineScaleSets/extensions
     - virtualMachineScaleSets/virtualMachines
     - virtualMachines/extensions
+  Microsoft.ContainerRegistry:
+    - registries/cacheRules
   Microsoft.ContainerService:
     - fleets/autoUpgradeProfiles
     - fleets/updateStrategies

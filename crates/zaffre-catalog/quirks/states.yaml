@@ -116,6 +116,10 @@ types:
     done: [Running]
     failed: [Unavailable]
     stopped: [Migrated, Stopped]
+  # The secret that it awaits is made in the cluster, by someone else.
+  Microsoft.RedHatOpenShift/hcpOpenShiftClusters/externalAuths:
+    source: Azure Service Operator's listing of the type; the sorting is model-labelled
+    busy: [AwaitingSecret]
   # A degraded service still answers, and changing its size is one way to mend it.
   Microsoft.Search/searchServices:
     source: ARM's type definition; running is recorded at rest

@@ -175,6 +175,10 @@ pub fn unsupported(group: &str, kind: &str) -> Option<Mistake> {
             "Entra groups are created through Microsoft Graph",
             "create the group with `az ad group create` and refer to it by its object id",
         ),
+        ("entra.azure.com", "Application" | "ServicePrincipal") => (
+            "Entra applications and service principals are created through Microsoft Graph",
+            "create them with `az ad app create` and `az ad sp create` and refer to them by their ids",
+        ),
         _ => return None,
     };
     Some(Mistake::advised(

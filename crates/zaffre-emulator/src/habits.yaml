@@ -281,6 +281,11 @@ microsoft.eventgrid:
 microsoft.eventgrid/domains:
   adds: &event-endpoint {properties: {endpoint: "https://<root>.<location>-1.eventgrid.azure.net/api/events"}}
   actions: {listkeys: *numbered-keys}
+# The actions of namespaces and their topics are from ARM's type definitions.
+microsoft.eventgrid/namespaces:
+  actions: {listkeys: *numbered-keys}
+microsoft.eventgrid/namespaces/topics:
+  actions: {listkeys: *numbered-keys}
 microsoft.eventgrid/topics:
   adds: *event-endpoint
   actions: {listkeys: *numbered-keys}
@@ -554,6 +559,9 @@ microsoft.signalrservice/signalr:
       primaryConnectionString: Endpoint=https://<root>.service.signalr.net;AccessKey=<key 1>;Version=1.0;
       secondaryConnectionString: Endpoint=https://<root>.service.signalr.net;AccessKey=<key 2>;Version=1.0;
 
+# The property is in ARM's type definition. The form of its value is model-labelled.
+microsoft.sql/managedinstances:
+  adds: {properties: {fullyQualifiedDomainName: <root>.<hash zone>.database.windows.net}}
 microsoft.sql/servers:
   style: {put: accepted, delete: accepted}
   adds: {properties: {fullyQualifiedDomainName: <root>.database.windows.net, state: Ready}}

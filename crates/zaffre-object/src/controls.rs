@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 use zaffre_capi::contract::Part;
+use zaffre_catalog::{Kind, quirks};
 use zaffre_model::names::setting;
 use zaffre_model::{Mistake, Policy, Problem, Reason, Rules};
 use zaffre_plan::{Subject, compare};
@@ -132,6 +133,18 @@ impl Controls {
     /// Those of an object in a file. `namespace` is its Namespace, or null.
     pub fn of_manifest(subject: &Subject, namespace: &Value, defaults: &Defaults) -> Result<Self, Problem> {
         Self::of(Part::of(subject.kind), &Annotations::of(subject.object), &Annotations::of(namespace), defaults)
+            .map(|controls| controls.for_kind(subject.kind))
+    }
+
+    /// Turns `manage` into `detach-on-delete` for a kind whose resources are always left in place.
+    pub(crate) fn for_kind(mut self, kind: &Kind) -> Self {
+        if self.rules.policy == Policy::Manage
+            && !kind.storage.verbs.delete
+            && quirks::mechanisms(kind.arm_type).deletion.detaches
+        {
+            self.rules.policy = Policy::DetachOnDelete;
+        }
+        self
     }
 
     /// Those of an object that is this `part` of a cluster, if any.
@@ -200,6 +213,20 @@ mod tests {
         assert_eq!(resolve(&manage, &skip).unwrap().rules.policy, Policy::Manage);
         assert_eq!(resolve(&[], &skip).unwrap().rules.policy, Policy::Skip);
         assert_eq!(resolve(&[("other.io/x", "y")], &[]).unwrap().rules.policy, Policy::DetachOnDelete);
+    }
+
+    #[test]
+    fn a_vault_key_is_detached_where_another_kind_is_deleted() {
+        let cases = [
+            ("Vault", "manage", Policy::Manage),
+            ("VaultKey", "manage", Policy::DetachOnDelete),
+            ("VaultKey", "skip", Policy::Skip),
+        ];
+        for (name, policy, expected) in cases {
+            let kind = zaffre_catalog::kind("keyvault.azure.com", name).unwrap();
+            let controls = resolve(&[(setting::RECONCILE_POLICY, policy)], &[]).unwrap();
+            assert_eq!(controls.for_kind(kind).rules.policy, expected, "{name} {policy}");
+        }
     }
 
     #[test]

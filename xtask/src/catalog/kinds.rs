@@ -60,7 +60,11 @@ pub fn generate(stem: &str, group: &Group, overlay: &Overlay, library: &Library)
     let mut summaries = Vec::new();
     for (name, kind) in &group.kinds {
         let unused = entries[name.as_str()].unused();
-        ensure!(unused.is_empty(), "{stem}/{name} has entries that match no field: {}", unused.join(", "));
+        ensure!(
+            unused.is_empty() || kind.is_partial,
+            "{stem}/{name} has entries that match no field: {}",
+            unused.join(", ")
+        );
         let (versions, lines): (Vec<_>, Vec<_>) = served.iter().zip(&lines).filter(|(one, _)| one.name == name).unzip();
         let storage = versions.iter().find(|one| one.version == kind.storage);
         let storage = storage.with_context(|| format!("{stem}/{name} does not serve its storage version"))?;
@@ -87,7 +91,7 @@ impl<'a> Served<'a> {
             [] => bail!("{} cannot be written", kind.arm_type),
             [scope @ ("tenant" | "subscription")] => (scope, None),
             [scope @ "resourceGroup"] => {
-                let parent = naming::parent_type(&kind.arm_type).unwrap_or(RESOURCE_GROUP);
+                let parent = kind.owner.as_deref().or(naming::parent_type(&kind.arm_type)).unwrap_or(RESOURCE_GROUP);
                 (scope, Some(overlay.kind_of(parent).with_context(|| format!("its owner, {parent}, has no kind"))?))
             }
             _ => ("extension", Some("any".to_owned())),
@@ -160,6 +164,9 @@ impl<'a> Served<'a> {
         if self.kind.naming_convention {
             let values = vec!["random".to_owned(), "stable".to_owned()];
             fields.push(Field::local("namingConvention", "string").limited(Limits { values, ..Limits::default() }));
+        }
+        for (name, values) in &self.kind.options {
+            fields.push(Field::local(name, "string").limited(Limits { values: values.clone(), ..Limits::default() }));
         }
         let secrets = self.kind.secrets.iter().map(|key| (key, &None)).collect::<Vec<_>>();
         let config_maps = self.kind.config_maps.iter().collect();

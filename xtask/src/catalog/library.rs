@@ -12,6 +12,7 @@ use walkdir::WalkDir;
 
 use super::definitions::{Resource, TypeFile};
 use super::naming;
+use super::supplement::Supplement;
 
 /// The type files under a folder. Each is read when first needed, as upstream has thousands.
 #[derive(Default)]
@@ -35,6 +36,15 @@ impl Library {
             }
         }
         Ok(library)
+    }
+
+    /// Adds our own definitions, which count only where no type file has the type.
+    pub fn add(&mut self, supplement: &Supplement) -> Result<()> {
+        let Supplement { provider, api_version, .. } = supplement;
+        let file = supplement.type_file().with_context(|| format!("the supplement for {provider}@{api_version}"))?;
+        let key = (provider.to_lowercase(), api_version.to_lowercase());
+        self.files.entry(key).or_default().push((PathBuf::new(), file.into()));
+        Ok(())
     }
 
     pub fn find(&self, arm_type: &str, api_version: &str) -> Result<Option<Resource<'_>>> {

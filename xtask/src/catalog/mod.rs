@@ -9,6 +9,7 @@ mod library;
 mod naming;
 mod overlay;
 mod rules;
+mod supplement;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -25,6 +26,7 @@ use anyhow::{Context, Result};
 use arm_facts::Wanted;
 use library::Library;
 use overlay::Overlay;
+use supplement::Supplement;
 
 /// The folder that holds nothing but generated files.
 const GENERATED: &str = "crates/zaffre-catalog/generated";
@@ -52,14 +54,24 @@ pub fn regenerate(repository: &Path, type_files: &Path, crd_files: &Path) -> Res
 
 fn generate(repository: &Path, type_files: &Path, crd_files: &Path) -> Result<Files> {
     let overlay = Overlay::read(&repository.join("xtask/overlay"))?;
-    let more_types: Vec<String> = overlay::read_yaml(&repository.join("xtask/arm-types.yaml"))?;
-    let library = Library::scan(type_files)?;
+    derive(repository, &overlay, &library(repository, type_files)?, crd_files)
+}
 
+fn library(repository: &Path, type_files: &Path) -> Result<Library> {
+    let mut library = Library::scan(type_files)?;
+    for supplement in overlay::read_yaml::<Vec<Supplement>>(&repository.join("xtask/supplements.yaml"))? {
+        library.add(&supplement)?;
+    }
+    Ok(library)
+}
+
+fn derive(repository: &Path, overlay: &Overlay, library: &Library, crd_files: &Path) -> Result<Files> {
+    let more_types: Vec<String> = overlay::read_yaml(&repository.join("xtask/arm-types.yaml"))?;
     let mut wanted = more_types.iter().map(|name| name.parse()).collect::<Result<Vec<Wanted>>>()?;
     let mut files = Files::new();
     let mut all_kinds = Vec::new();
     for (name, group) in &overlay.groups {
-        let generated = kinds::generate(name, group, &overlay, &library)?;
+        let generated = kinds::generate(name, group, overlay, library)?;
         files.insert(format!("{GENERATED}/kinds/{}.txt", naming::group(name)), generated.text);
         all_kinds.extend(generated.summaries);
         wanted.extend(generated.types);
@@ -72,7 +84,7 @@ fn generate(repository: &Path, type_files: &Path, crd_files: &Path) -> Result<Fi
     files.insert(format!("{GENERATED}/kinds.txt"), table::index(&all_kinds));
     files.insert("docs/kinds.md".to_owned(), table::page(&all_kinds));
 
-    let facts = arm_facts::generate(&wanted, &library)?;
+    let facts = arm_facts::generate(&wanted, library)?;
     files.insert(format!("{GENERATED}/arm.txt"), facts.index);
     files.extend(facts.providers.into_iter().map(|(name, text)| (format!("{GENERATED}/arm/{name}.txt"), text)));
     Ok(files)

@@ -31,6 +31,8 @@ pub struct Kind {
     #[serde(rename = "type")]
     pub arm_type: String,
     pub plural: Option<String>,
+    /// The type whose kind is the owner, where the parent type has no kind.
+    pub owner: Option<String>,
     pub versions: Vec<String>,
     pub storage: String,
     /// For an api-version that has no type file, the one whose definitions stand in.
@@ -44,6 +46,9 @@ pub struct Kind {
     /// The spec has `operatorSpec.namingConvention`.
     #[serde(default)]
     pub naming_convention: bool,
+    /// Further keys of `operatorSpec`, each with the values that zaffre honours.
+    #[serde(default)]
+    pub options: BTreeMap<String, Vec<String>>,
     #[serde(default)]
     pub secrets: Vec<Key>,
     /// Each key with the path in status that it copies, unless a quirk supplies it.
@@ -51,6 +56,9 @@ pub struct Kind {
     pub config_maps: BTreeMap<Key, Option<String>>,
     #[serde(default)]
     pub fields: BTreeMap<Key, Vec<Tweak>>,
+    /// Some versions were taken out after reading, so an entry may match no field.
+    #[serde(skip)]
+    pub is_partial: bool,
 }
 
 #[derive(Clone, Copy, Deserialize, PartialEq)]

@@ -34,8 +34,9 @@ pub fn page(kinds: &[Summary]) -> String {
         format!("and {} kinds of [Cluster API](#cluster-api).", cluster_kinds.len()),
         "The date in a version is the ARM api-version that it calls.".to_owned(),
         "To add a kind or a version, see [the catalog](catalog.md).\n".to_owned(),
-        "Four kinds of Azure Service Operator do not go through ARM and are not served:".to_owned(),
-        "`User` in `dbformysql`, `dbforpostgresql` and `sql`, and `SecurityGroup` in `entra`.".to_owned(),
+        "Six kinds of Azure Service Operator do not go through ARM and are not served:".to_owned(),
+        "`User` in `dbformysql`, `dbforpostgresql` and `sql`,".to_owned(),
+        "and `Application`, `SecurityGroup` and `ServicePrincipal` in `entra`.".to_owned(),
     ];
     for group in groups {
         lines.push(format!("\n## {}\n\n| Kind | ARM type | Owner | Versions |\n|---|---|---|---|", group[0].group));

@@ -59,6 +59,7 @@ pub enum Tweak {
     IdInStatus,
     WholeInStatus,
     Nested,
+    NestedInSpec,
     Flatten,
     Add(Added),
     // Its name.
@@ -85,7 +86,8 @@ pub enum Tweak {
 #[serde(untagged)]
 pub enum Added {
     Shape(String),
-    Object(BTreeMap<String, String>),
+    List([Box<Added>; 1]),
+    Object(BTreeMap<String, Added>),
 }
 
 /// The field entries of one kind. Notes which were looked up, so that a mistyped path can be reported.

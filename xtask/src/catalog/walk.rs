@@ -6,7 +6,7 @@ use super::definitions::{Identity, Object, Property, Type};
 use super::fields::{Content, Field};
 use super::naming;
 use super::rules::{Place, checks, is_shown, is_writable, role, role_field, with_twin};
-use super::text::Objects;
+use super::text::{Limits, Objects};
 use super::tweaks::{Added, Entries, Tweak, Tweaks};
 
 /// A CRD cannot recurse, so an object that contains itself is cut off after this many levels.
@@ -79,8 +79,11 @@ impl Walk<'_> {
             }
         }
         for (name, added) in self.entries.added(path, self.api_version) {
-            if !self.is_excluded(&self.entries.at(&join(path, name), self.api_version)) {
-                content.fields.push(Field::at(name, &self.added(name, added)?));
+            let tweaks = self.entries.at(&join(path, name), self.api_version);
+            if !self.is_excluded(&tweaks) {
+                let limits =
+                    if self.side == Side::Spec { checks(&Limits::default(), &tweaks) } else { Limits::default() };
+                content.fields.push(Field::at(name, &self.added(name, added)?).limited(limits));
             }
         }
         for (container, inner) in flattened {
@@ -97,7 +100,8 @@ impl Walk<'_> {
             self.side == Side::Status && tweaks.has(&Tweak::Flatten)
         } else {
             let by_rule = property.name == "properties" && place != Place::Flattened;
-            tweaks.has(&Tweak::Flatten) || (by_rule && !tweaks.has(&Tweak::Nested))
+            let is_nested = tweaks.has(&Tweak::Nested) || (self.side == Side::Spec && tweaks.has(&Tweak::NestedInSpec));
+            tweaks.has(&Tweak::Flatten) || (by_rule && !is_nested)
         };
         flatten.then_some(object)
     }
@@ -198,8 +202,12 @@ impl Walk<'_> {
     fn added(&mut self, name: &str, added: &Added) -> Result<String> {
         match added {
             Added::Shape(shape) => Ok(shape.clone()),
+            Added::List([item]) => Ok(format!("[{}]", self.added(name, item)?)),
             Added::Object(members) => {
-                let fields: Vec<_> = members.iter().map(|(name, shape)| Field::at(name, shape)).collect();
+                let mut fields = Vec::new();
+                for (name, member) in members {
+                    fields.push(Field::at(name, &self.added(name, member)?));
+                }
                 self.add(name, fields.into())
             }
         }

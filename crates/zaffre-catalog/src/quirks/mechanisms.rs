@@ -94,4 +94,6 @@ pub struct DeletionOptions {
     pub query: BTreeMap<String, String>,
     /// The `If-Match` header.
     pub if_match: Option<String>,
+    /// There is no DELETE, and an object goes as under `detach-on-delete` instead of waiting for its parent.
+    pub detaches: bool,
 }

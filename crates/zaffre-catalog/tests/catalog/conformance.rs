@@ -33,13 +33,31 @@ fn list(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
 }
 
-/// Runs a check on each of the 770 versions, and fails with all that it found.
+/// The tables are of v2.20. Adds the twins that v2.21 gave to fields of an Event Grid version that they hold.
+fn add_later_twins(defs: &mut Value) {
+    for def in defs.as_object_mut().expect("an object").values_mut() {
+        for name in ["azureActiveDirectoryApplicationIdOrUri", "queueName"] {
+            // Only in a spec is the discriminator required.
+            if def["fields"]["endpointType"]["required"] == true && def["fields"].get(name).is_some() {
+                let (fields, twin) = (&mut def["fields"], format!("{name}FromConfig"));
+                let arm = fields[name]["arm"].clone();
+                fields[&twin] = json!({"type": "object", "def": "$ConfigMapKey", "role": "configMapInput", "arm": arm, "exclusiveWith": name});
+                fields[name]["exclusiveWith"] = twin.into();
+            }
+        }
+    }
+}
+
+/// Runs a check on each of the 770 versions in the tables, and fails with all that it found.
 fn for_each_version(check: impl Fn(&mut Comparison, &Value, &Kind, &Version)) {
     let index = read_json("aso-interface/index.json");
     let (mut faults, mut versions) = (Vec::new(), 0);
     for file in list(&index).iter().map(|row| text(&row["file"])).collect::<BTreeSet<_>>() {
         let zipped = File::open(reference().join("aso-interface").join(file)).expect(file);
-        let group: Value = serde_json::from_str(&read_to_string(GzDecoder::new(zipped)).expect(file)).expect(file);
+        let mut group: Value = serde_json::from_str(&read_to_string(GzDecoder::new(zipped)).expect(file)).expect(file);
+        if file == "eventgrid.json.gz" {
+            add_later_twins(&mut group["defs"]);
+        }
         for row in list(&group["kinds"]) {
             let name = format!("{}/{} {}", text(&row["group"]), text(&row["kind"]), text(&row["version"]));
             let kind = kind(text(&row["group"]), text(&row["kind"])).expect(&name);

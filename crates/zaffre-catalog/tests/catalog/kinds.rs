@@ -40,6 +40,17 @@ fn names_are_looked_up_exactly() {
 }
 
 #[test]
+fn a_group_with_short_names_has_one_for_each_long_name() {
+    let groups = ["containerregistry", "dbforpostgresql", "devices", "eventhub", "servicebus", "sql", "storage"];
+    for name in kind_names().iter().filter(|name| groups.contains(&name.group.trim_end_matches(".azure.com"))) {
+        for long in name.load().versions {
+            let short = name.load().version(&long.name.replace("v1api", "v"));
+            assert!(short.is_some_and(|short| std::ptr::eq(short.spec, long.spec)), "{name:?} {}", long.name);
+        }
+    }
+}
+
+#[test]
 fn every_owner_is_a_kind() {
     for name in kind_names() {
         if let Owner::Kind(owner) = name.load().owner {
@@ -82,7 +93,9 @@ fn twins_feed_the_same_arm_path() {
 #[test]
 fn kinds_that_bypass_arm_are_explained() {
     assert!(unsupported("sql.azure.com", "User").unwrap().message.contains("SQL connection"));
-    assert!(unsupported("entra.azure.com", "SecurityGroup").unwrap().message.contains("Microsoft Graph"));
+    for name in ["Application", "SecurityGroup", "ServicePrincipal"] {
+        assert!(unsupported("entra.azure.com", name).unwrap().message.contains("Microsoft Graph"));
+    }
     assert_eq!(unsupported("apimanagement.azure.com", "User"), None);
 }
 

@@ -267,6 +267,7 @@ impl Record {
     /// What governs the object, given its Namespace's annotations.
     pub fn controls(&self, namespace: &Annotations, defaults: &Defaults) -> Result<Controls, Problem> {
         Controls::of(self.part(), &self.annotations, namespace, defaults)
+            .map(|controls| controls.for_kind(self.key.kind))
     }
 
     /// The whole object, without `managedFields`.

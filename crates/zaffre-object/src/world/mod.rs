@@ -374,6 +374,7 @@ impl World {
     fn controls_by(&self, record: &Record, own: &Annotations) -> Result<Controls, Problem> {
         let (namespace, none) = (self.namespace(&record.key.namespace), Annotations::default());
         Controls::of(record.part(), own, namespace.map_or(&none, |known| &known.annotations), &self.defaults)
+            .map(|controls| controls.for_kind(record.key.kind))
     }
 
     /// When an object's deletion was asked for, or is foreseen to be.

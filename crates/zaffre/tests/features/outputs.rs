@@ -130,6 +130,6 @@ fn every_output_gets_a_value_of_its_own() {
         }
     }
     assert!(failures.is_empty(), "{}", failures.join("\n"));
-    // Azure Service Operator fills those of 29 kinds, and declares those of Fleet.
-    assert_eq!(kinds_with_secrets.len(), 30);
+    // Azure Service Operator fills those of 32 kinds, and declares those of Fleet.
+    assert_eq!(kinds_with_secrets.len(), 33);
 }

@@ -78,6 +78,7 @@ impl Types {
             write(&root.join(format!("types/microsoft.toys/{api_version}/types.json")), &json!(self.0).to_string());
         }
         write(&root.join("xtask/arm-types.yaml"), "[]");
+        write(&root.join("xtask/supplements.yaml"), SUPPLEMENTS);
         write(&root.join("xtask/overlay/resources.yaml"), RESOURCES);
         write(&root.join("xtask/overlay/toys.yaml"), overlay);
         write(&root.join("xtask/cluster-api.yaml"), "kinds: []");
@@ -89,6 +90,16 @@ pub const KITE: &str = "type: Microsoft.Toys/kites, versions: [v20240101], stora
 
 const RESOURCES: &str =
     "kinds: {ResourceGroup: {type: Microsoft.Resources/resourceGroups, versions: [v20240101], storage: v20240101}}";
+
+/// Defines `Microsoft.Toys/yoyos`, which no type file has.
+const SUPPLEMENTS: &str = "
+- provider: Microsoft.Toys
+  apiVersion: '2024-01-01'
+  resources: {yoyos: Yoyo}
+  objects:
+    Yoyo: {cords: '[Cord] required maxItems=2', spin: integer readOnly, tags: '{string}'}
+    Cord: {colour: string openEnum=Red|Blue, metres: integer minimum=1}
+";
 
 fn property_of(position: usize) -> Value {
     json!({"type": {"$ref": format!("#/{position}")}, "flags": 0})

@@ -112,3 +112,22 @@ fn mistakes_are_reported_with_their_place() {
         assert!(error.contains(expected), "{error}");
     }
 }
+
+#[test]
+fn an_added_field_may_hold_lists_and_objects_or_have_an_enum() {
+    let entries = "tail: [{add: {bows: [{colours: [string]}]}}], wood: [{add: string}, {alsoAllow: [Ash]}]";
+    let output = Types::default().kite(&json!({}), entries).unwrap();
+    assert_eq!(output.spec(), ["tail tail@2024-01-01", "wood string enum=Ash"]);
+    assert_eq!(output.status(), ["tail tail.status@2024-01-01", "wood string"]);
+    assert_eq!(output.object("tail"), ["bows [bows@2024-01-01]"]);
+    assert_eq!(output.object("bows"), ["colours [string]"]);
+}
+
+#[test]
+fn a_supplement_defines_a_type_that_has_no_type_file() {
+    let overlay = "kinds: {Yoyo: {type: Microsoft.Toys/yoyos, versions: [v20240101], storage: v20240101}}";
+    let output = Types::default().generate(overlay).unwrap();
+    assert_eq!(output.object("Yoyo.spec"), ["cords [Cord@2024-01-01] required maxItems=2", "tags {string}"]);
+    assert_eq!(output.object("Cord"), ["colour string enum=Red|Blue", "metres integer minimum=1"]);
+    assert!(block(output.arm_file(), "object Yoyo@2024-01-01").contains(&"spin number readOnly"));
+}

@@ -28,6 +28,10 @@ fn make_owner(cloud: &mut Cloud, kind: &Kind) -> Option<ArmId> {
     let owner = match kind.owner {
         Owner::None => return None,
         Owner::Kind(owner) if owner.kind != "ResourceGroup" => zaffre_catalog::kind(owner.group, owner.kind).unwrap(),
+        // A location is no resource, so there is nothing to make.
+        Owner::Kind(_) if kind.arm_type.contains("/locations/") => {
+            return ArmId::build(Some(&group("ours")), kind.arm_type.rsplit_once('/')?.0, "westus2").ok();
+        }
         Owner::Kind(_) | Owner::Any => return Some(group("ours")),
     };
     let name =

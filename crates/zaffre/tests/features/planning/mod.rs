@@ -7,6 +7,7 @@ mod base;
 mod conformance;
 mod deleting;
 mod exports;
+mod later_kinds;
 mod plans;
 mod snapshots;
 mod with_cluster;
