@@ -4,6 +4,12 @@ crdPattern:
   - resources.azure.com/ResourceGroup
   - containerservice.azure.com/ManagedCluster*
   - containerservice.azure.com/MaintenanceConfiguration
+  # An AzureManagedControlPlane needs these too.
+  - containerservice.azure.com/FleetsMember
+  - kubernetesconfiguration.azure.com/Extension
+  - network.azure.com/PrivateEndpoint
+  - network.azure.com/VirtualNetwork
+  - network.azure.com/VirtualNetworksSubnet
   - ${ADDITIONAL_ASO_CRDS:=resources.azure.com/ResourceGroup}
 azureResourceManagerEndpoint: ${AZURE_RESOURCE_MANAGER_ENDPOINT:=""}
 azureResourceManagerAudience: ${AZURE_RESOURCE_MANAGER_AUDIENCE:=""}

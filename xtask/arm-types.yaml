@@ -1,4 +1,4 @@
-# ARM types whose facts are kept besides those of the kinds. Parent types are added by themselves.
+# The api-versions whose facts are kept besides those of the kinds and the typed kinds. Parent types are added by themselves.
 
 # What a Cluster API cluster is made of.
 - Microsoft.Compute/virtualMachines@2024-03-01
@@ -25,7 +25,7 @@
 - Microsoft.Resources/tags@2021-04-01
 - Microsoft.ManagedIdentity/userAssignedIdentities@2024-11-30
 
-# Well-known types that have no kind.
+# Well-known types that have no kind, at the api-versions that manifests most often name.
 - Microsoft.Logic/workflows@2019-05-01
 - Microsoft.Web/staticSites@2025-03-01
 - Microsoft.Databricks/workspaces@2024-05-01

@@ -13,11 +13,22 @@ kinds:
   - AzureMachinePool
   - AzureMachinePoolMachine
   - AzureMachineTemplate
+  - AzureManagedCluster
+  - AzureManagedClusterTemplate
+  - AzureManagedControlPlane
+  - AzureManagedControlPlaneTemplate
+  - AzureManagedMachinePool
+  - AzureManagedMachinePoolTemplate
 
 fields:
   # CAPZ requires these only after its webhook has filled them in.
   AzureClusterTemplate.spec.template.spec.location: {optional: true}
   AzureMachineTemplate.spec.template.spec.vmSize: {optional: true}
+  AzureManagedControlPlaneTemplate.spec.template.spec.location: {optional: true}
+  AzureManagedControlPlaneTemplate.spec.template.spec.version: {optional: true}
+  '*.resourceGroupName': {optional: true}
+  '*.virtualNetwork.name': {optional: true}
+  '*.virtualNetwork.subnet.name': {optional: true}
   '*.vnet.name': {optional: true}
   '*.securityGroup.name': {optional: true}
   '*.routeTable.name': {optional: true}

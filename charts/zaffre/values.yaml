@@ -58,6 +58,8 @@ multitenant:
   enable: false
 
 azureSyncPeriod: ""
+# manage, skip or detach-on-delete.
+defaultReconcilePolicy: ""
 # 0 leaves the default.
 maxConcurrentReconciles: 0
 rateLimit:
@@ -95,6 +97,8 @@ rbac:
   # Adds zaffre's kinds to Kubernetes' roles view, edit and admin.
   aggregateToDefaultRoles: false
 
+# VersionTLS12 or VersionTLS13, for secure metrics.
+tlsMinVersion: ""
 metrics:
   enable: true
   # HTTPS, for callers who may get /metrics.
@@ -136,6 +140,20 @@ revisionHistoryLimit: 10
 podDisruptionBudget:
   enabled: true
   minAvailable: 50%
+  # Or IfHealthyBudget.
+  unhealthyPodEvictionPolicy: AlwaysAllow
+# The pace of the election, as durations such as 15s.
+leaderElection:
+  leaseDuration: ""
+  renewDeadline: ""
+  retryPeriod: ""
+# The timing of each probe, in Kubernetes' own fields. One with no field is left out.
+probes:
+  startup: {}
+  liveness:
+    timeoutSeconds: 5
+  readiness:
+    timeoutSeconds: 5
 
 resources:
   requests:

@@ -66,3 +66,6 @@ data:
     infrastructure.cluster.x-k8s.io/AzureASOManagedCluster: *zaffre
     infrastructure.cluster.x-k8s.io/AzureASOManagedControlPlane: *zaffre
     infrastructure.cluster.x-k8s.io/AzureASOManagedMachinePool: *zaffre
+    infrastructure.cluster.x-k8s.io/AzureManagedCluster: *zaffre
+    infrastructure.cluster.x-k8s.io/AzureManagedControlPlane: *zaffre
+    infrastructure.cluster.x-k8s.io/AzureManagedMachinePool: *zaffre

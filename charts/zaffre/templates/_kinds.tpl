@@ -1,6 +1,7 @@
 {{- /* The API groups that hold only zaffre's kinds. */}}
 {{- define "zaffre.ownGroups" -}}
-{{ omit (.Files.Get "files/kinds.json" | fromJson) "infrastructure.cluster.x-k8s.io" | keys | sortAlpha | toJson }}
+{{- $kinds := merge (.Files.Get "files/kinds.json" | fromJson) (.Files.Get "files/typed-kinds.json" | fromJson) }}
+{{- omit $kinds "infrastructure.cluster.x-k8s.io" | keys | sortAlpha | toJson }}
 {{- end }}
 
 {{- /* zaffre's kinds in the group that it shares with other providers of Cluster API. */}}
@@ -19,9 +20,19 @@
 {{- end }}
 {{- end }}
 
+{{- /* The plurals of the typed kinds, by the API groups that crdPattern spells out. The last entry only ends the list. */}}
+{{- define "zaffre.typedKinds" -}}
+{{- $globs := join ";" .Values.crdPattern | replace " " "" | replace "\n" "" }}
+{
+{{- range $group, $plurals := .Files.Get "files/typed-kinds.json" | fromJson }}
+{{- $provider := $group | replace ".zaffre.dev" "" | replace "." "[.]" }}
+{{- if regexMatch (print "(?i)(^|;)" $provider "([.]zaffre[.]dev)?/") $globs }}{{ toJson $group }}: {{ toJson $plurals }},{{ end }}
+{{- end }} "": []}
+{{- end }}
+
 {{- /* The plurals of the kinds that the chart gives rights to, by their API group. */}}
 {{- define "zaffre.kinds" -}}
-{{- $kinds := .Files.Get "files/kinds.json" | fromJson }}
+{{- $kinds := merge (.Files.Get "files/kinds.json" | fromJson) (omit (include "zaffre.typedKinds" . | fromJson) "") }}
 {{- if include "zaffre.hasProviderKinds" . }}{{ toJson $kinds }}
 {{- else }}{{ omit $kinds "infrastructure.cluster.x-k8s.io" | toJson }}
 {{- end }}

@@ -12,10 +12,12 @@
   "AZURE_TARGET_NAMESPACES" (join "," $values.azureTargetNamespaces)
   "AZURE_USER_AGENT_SUFFIX" $values.azureUserAgentSuffix
   "AZURE_WORKLOAD_IDENTITY_AUTH_MODE" $values.workloadIdentityAuthMode
+  "DEFAULT_RECONCILE_POLICY" $values.defaultReconcilePolicy
   "MAX_CONCURRENT_RECONCILES" $values.maxConcurrentReconciles
   "RATE_LIMIT_BUCKET_SIZE" (and $isLimited $values.rateLimit.bucketSize)
   "RATE_LIMIT_MODE" (and $isLimited "bucket")
   "RATE_LIMIT_QPS" (and $isLimited $values.rateLimit.qps)
+  "TLS_MIN_VERSION" $values.tlsMinVersion
   "USE_WORKLOAD_IDENTITY_AUTH" $values.useWorkloadIdentityAuth
   "ZAFFRE_CLUSTER_SERVICE_ACCOUNT" (and $account.name (print (default "" (and $account.namespace (print $account.namespace "/"))) $account.name))
   "ZAFFRE_STRICT_CREDENTIALS" $values.strictCredentials
@@ -28,6 +30,9 @@
   "health-addr" ":8081"
   "json-logging" $values.useJSONLogging
   "leader-elect" true
+  "leader-elect-lease-duration" $values.leaderElection.leaseDuration
+  "leader-elect-renew-deadline" $values.leaderElection.renewDeadline
+  "leader-elect-retry-period" $values.leaderElection.retryPeriod
   "metrics-addr" (and $metrics.enable (default (print ":" $metrics.port) (tpl $metrics.address .)))
   "metrics-cert-dir" (and $metrics.certificateSecret "/var/run/secrets/metrics")
   "provider-contract" $values.clusterApi.contract
@@ -110,12 +115,11 @@ spec:
             - name: metrics
               containerPort: {{ $metrics.port }}
             {{- end }}
-          livenessProbe:
-            httpGet: {path: /healthz, port: health}
-            timeoutSeconds: 5
-          readinessProbe:
-            httpGet: {path: /readyz, port: health}
-            timeoutSeconds: 5
+          {{- range $probe, $path := dict "liveness" "/healthz" "readiness" "/readyz" "startup" "/healthz" }}
+          {{- with get $values.probes $probe }}
+          {{ $probe }}Probe: {{ merge (dict "httpGet" (dict "path" $path "port" "health")) . | toJson }}
+          {{- end }}
+          {{- end }}
           {{- with $values.resources }}
           resources: {{ toJson . }}
           {{- end }}
@@ -160,7 +164,7 @@ metadata:
   {{- include "zaffre.metadata" . | nindent 2 }}
 spec:
   minAvailable: {{ toJson $values.podDisruptionBudget.minAvailable }}
-  unhealthyPodEvictionPolicy: AlwaysAllow
+  unhealthyPodEvictionPolicy: {{ default "AlwaysAllow" $values.podDisruptionBudget.unhealthyPodEvictionPolicy }}
   selector:
     matchLabels: {{ include "zaffre.selector" . }}
 {{- end }}

@@ -30,7 +30,7 @@ rules:
     resourceNames:
       {{- $hasProviderKinds := include "zaffre.hasProviderKinds" . }}
       {{- range .Files.Get "files/admission-policies.json" | fromJsonArray }}
-      {{- if or $hasProviderKinds (eq . "resources.zaffre.dev") }}
+      {{- if or $hasProviderKinds (not (regexMatch "^(azure|cluster-api)" .)) }}
       - {{ . }}
       {{- end }}
       {{- end }}

@@ -26,12 +26,13 @@ rules:
       {{- end }}
     verbs: [patch]
   {{- end }}
+  # The operator deletes neither. Where owner references are guarded, giving an export its owner back takes that right.
   - apiGroups: [""]
     resources: [secrets]
-    verbs: [get, list, watch, create, update, patch]
+    verbs: [get, list, watch, create, update, patch, delete]
   - apiGroups: [""]
     resources: [configmaps]
-    verbs: [get, list, watch, create, update]
+    verbs: [get, list, watch, create, update, delete]
   - apiGroups: [""]
     resources: [events]
     verbs: [create]

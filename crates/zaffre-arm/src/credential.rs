@@ -10,7 +10,7 @@ use secrecy::SecretString;
 use url::Url;
 
 use crate::settings::{Settings, flag, identifier, value};
-use crate::{Certificate, Cloud, SettingError};
+use crate::{Certificate, Cloud, CloudFile, SettingError};
 
 const SUBSCRIPTION: &str = "AZURE_SUBSCRIPTION_ID";
 const TENANT: &str = "AZURE_TENANT_ID";
@@ -98,6 +98,8 @@ pub struct Host {
     cloud: Cloud,
     token_file: PathBuf,
     identity_endpoint: Option<IdentityEndpoint>,
+    /// The file that `AZURE_ENVIRONMENT_FILEPATH` names.
+    pub cloud_file: Option<CloudFile>,
 }
 
 impl Host {
@@ -115,6 +117,7 @@ impl Host {
             cloud: Cloud::from_settings(environment)?,
             token_file: value(environment, TOKEN_FILE).unwrap_or(DEFAULT_TOKEN_FILE).into(),
             identity_endpoint,
+            cloud_file: value(environment, CloudFile::VARIABLE).map(CloudFile::read).transpose()?,
         })
     }
 

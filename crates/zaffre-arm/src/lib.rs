@@ -12,6 +12,7 @@
 mod answer;
 mod budget;
 mod cloud;
+mod cloud_file;
 mod credential;
 mod error;
 mod operation;
@@ -25,6 +26,7 @@ mod transport;
 
 pub use budget::{Bucket, Level, Permit, Priority};
 pub use cloud::Cloud;
+pub use cloud_file::CloudFile;
 pub use credential::{Assertion, Credential, Host, IdentityEndpoint, SignInMethod, Source};
 pub use error::{ArmError, SettingError};
 pub use http::Method;

@@ -125,7 +125,10 @@ fn proxy(environment: &Settings) -> Result<Option<Proxy>, SettingError> {
     let either_case = |key: &str| value(environment, key).or_else(|| value(environment, &key.to_ascii_lowercase()));
     let Some(url) = either_case(PROXY) else { return Ok(None) };
     let proxy = Proxy::https(url).map_err(|_| SettingError::new(PROXY, "is not a URL such as http://proxy:3128"))?;
-    Ok(Some(proxy.no_proxy(either_case("NO_PROXY").and_then(NoProxy::from_string))))
+    // The library takes an empty entry, as a trailing comma leaves, to match every host.
+    let exempt = either_case("NO_PROXY").unwrap_or_default().split(',').filter(|entry| !entry.trim().is_empty());
+    let exempt = exempt.collect::<Vec<_>>().join(",");
+    Ok(Some(proxy.no_proxy(NoProxy::from_string(&exempt).filter(|_| !exempt.is_empty()))))
 }
 
 fn chain(error: &(dyn Error + 'static)) -> String {

@@ -11,7 +11,10 @@ use crate::Neighbours;
 /// What is remembered of each resource of one object.
 pub type Memories = BTreeMap<ArmId, Memory>;
 
-/// CAPZ's feature gates that bear on recipes.
+/// The `azureEnvironment` of a cluster in the cloud that `AZURE_ENVIRONMENT_FILEPATH` describes.
+pub const CLOUD_FROM_FILE: &str = "AzureUSSecCloud";
+
+/// CAPZ's feature gates and settings that bear on recipes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[expect(clippy::struct_excessive_bools, reason = "the gates are independent")]
 pub struct Gates {
@@ -23,11 +26,19 @@ pub struct Gates {
     pub api_server_ilb: bool,
     /// `SkipMachinePoolModelReconciliation`.
     pub keeps_outdated_instances: bool,
+    /// The domain of public addresses in [`CLOUD_FROM_FILE`]; empty if it is not known.
+    pub domain_from_file: &'static str,
 }
 
 impl Default for Gates {
     fn default() -> Self {
-        Self { machine_pool: true, edge_zone: false, api_server_ilb: false, keeps_outdated_instances: false }
+        Self {
+            machine_pool: true,
+            edge_zone: false,
+            api_server_ilb: false,
+            keeps_outdated_instances: false,
+            domain_from_file: "",
+        }
     }
 }
 

@@ -38,11 +38,11 @@ pub enum Part {
     MachineTemplate,
     /// An AzureClusterIdentity.
     Identity,
-    /// An AzureASOManagedCluster.
+    /// An AzureASOManagedCluster or an AzureManagedCluster.
     ManagedCluster,
-    /// An AzureASOManagedControlPlane.
+    /// An AzureASOManagedControlPlane or an AzureManagedControlPlane.
     ManagedControlPlane,
-    /// An AzureASOManagedMachinePool.
+    /// An AzureASOManagedMachinePool or an AzureManagedMachinePool.
     ManagedPool,
     /// An AzureMachinePool.
     Pool,
@@ -60,18 +60,37 @@ impl Part {
             [Self::Cluster, Self::Machine, Self::MachineTemplate, Self::Identity, Self::Pool, Self::PoolMachine]
                 .into_iter()
                 .chain(Self::HOLDERS);
-        parts.find(|part| kind.is_cluster_api() && part.kind_name() == kind.name)
+        parts.find(|part| kind.is_cluster_api() && part.has_kind(kind.name))
     }
 
     /// The holder that a reference, such as an owner reference, names by its `kind` and its group.
     pub fn of_holder(reference: &Value) -> Option<Self> {
         let group = reference["apiGroup"].as_str().or_else(|| reference["apiVersion"].as_str()?.split('/').next())?;
-        let is_named =
-            |part: &Self| group == zaffre_catalog::CLUSTER_API_GROUP && reference["kind"] == part.kind_name();
-        Self::HOLDERS.into_iter().find(is_named)
+        let kind = reference["kind"].as_str().filter(|_| group == zaffre_catalog::CLUSTER_API_GROUP)?;
+        Self::HOLDERS.into_iter().find(|part| part.has_kind(kind))
     }
 
-    /// The kind of such objects.
+    /// Whether objects of the kind with this name are such parts.
+    pub fn has_kind(self, name: &str) -> bool {
+        self.kind_name() == name || self.translated_kind_name() == Some(name)
+    }
+
+    /// The deprecated kind of a holder.
+    pub fn translated_kind(self) -> &'static Kind {
+        let kind = |name| zaffre_catalog::kind(zaffre_catalog::CLUSTER_API_GROUP, name);
+        self.translated_kind_name().and_then(kind).expect("each holder has a deprecated kind")
+    }
+
+    fn translated_kind_name(self) -> Option<&'static str> {
+        match self {
+            Self::ManagedCluster => Some("AzureManagedCluster"),
+            Self::ManagedControlPlane => Some("AzureManagedControlPlane"),
+            Self::ManagedPool => Some("AzureManagedMachinePool"),
+            _ => None,
+        }
+    }
+
+    /// The kind of such objects, which for a holder is the one that is not deprecated.
     pub fn kind(self) -> &'static Kind {
         zaffre_catalog::kind(zaffre_catalog::CLUSTER_API_GROUP, self.kind_name()).expect("each part is in the catalog")
     }
@@ -89,6 +108,16 @@ impl Part {
             Self::PoolMachine => "AzureMachinePoolMachine",
         }
     }
+}
+
+/// The kind of the holder that an object is, or that a reference names.
+pub fn holder_kind(reference: &Value) -> Option<&'static Kind> {
+    Part::of_holder(reference).map(|part| if is_translated(reference) { part.translated_kind() } else { part.kind() })
+}
+
+/// Whether an object is, or a reference names, a holder of one of the deprecated kinds.
+pub fn is_translated(reference: &Value) -> bool {
+    Part::of_holder(reference).is_some_and(|part| reference["kind"].as_str() == part.translated_kind_name())
 }
 
 /// The name of the object's owner of one of Cluster API's own kinds.

@@ -22,7 +22,7 @@ pub use cluster::{
     ClusterRecipe, ClusterTeardown, SignedIn, check_cluster, cloud_provider_config, cluster_defaults,
     user_identity_query,
 };
-pub use context::{Context, Contract, Gates, Memories};
+pub use context::{CLOUD_FROM_FILE, Context, Contract, Gates, Memories};
 pub use footprint::footprint;
 pub use machine::pool;
 pub use machine::{

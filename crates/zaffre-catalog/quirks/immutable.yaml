@@ -175,3 +175,66 @@ AzureMachineTemplate:
   template: true
   rotated: true
   fields: *machine
+
+AzureManagedControlPlane:
+  correctable: true
+  fixed:
+    - azureEnvironment
+    - dnsPrefix
+    - dnsServiceIP
+    - httpProxyConfig
+    - loadBalancerSKU
+    - location
+    - networkDataplane
+    - networkPlugin
+    - networkPolicy
+    - nodeResourceGroupName
+    - outboundType
+    - resourceGroupName
+    - sshPublicKey
+    - subscriptionID
+    - virtualNetwork.cidrBlock
+    - virtualNetwork.name
+    - virtualNetwork.resourceGroup
+    - virtualNetwork.subnet.cidrBlock
+    - virtualNetwork.subnet.name
+  fields:
+    azureEnvironment: {implied: "$it == 'AzurePublicCloud'"}
+    dnsPrefix: {implied: $it == $name}
+    nodeResourceGroupName:
+      implied: "$it.startsWith('MC_') && $it.endsWith('_' + $name + '_' + $spec.location)"
+    resourceGroupName:
+      implied: "$it == object.metadata.?labels[?'cluster.x-k8s.io/cluster-name'].orValue($name)"
+    # CAPZ has stored a key and a subscription where a manifest has none.
+    sshPublicKey: *derived
+    subscriptionID: *derived
+    virtualNetwork.cidrBlock: {implied: "$it in ['10.0.0.0/8', '10.224.0.0/12']"}
+    virtualNetwork.name: {implied: $it == $name}
+    virtualNetwork.resourceGroup: {implied: $it == $spec.?resourceGroupName.orValue($it)}
+    virtualNetwork.subnet.cidrBlock: {implied: "$it in ['10.240.0.0/16', '10.224.0.0/16']"}
+    virtualNetwork.subnet.name: {implied: $it == $name}
+
+AzureManagedMachinePool:
+  correctable: true
+  fixed:
+    - availabilityZones
+    - enableEncryptionAtHost
+    - enableFIPS
+    - enableNodePublicIP
+    - enableUltraSSD
+    - kubeletConfig
+    - kubeletDiskType
+    - linuxOSConfig
+    - maxPods
+    - name
+    - nodePublicIPPrefixID
+    - osDiskSizeGB
+    - osDiskType
+    - osType
+    - scaleSetPriority
+    - sku
+    - subnetName
+  fields:
+    name: {implied: $it == $name}
+    # CAPZ has stored the control plane's subnet here.
+    subnetName: *derived

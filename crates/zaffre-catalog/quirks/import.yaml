@@ -6,6 +6,30 @@ notSought:
   - Microsoft.Compute/virtualMachineScaleSets/virtualMachines
   - Microsoft.KeyVault/vaults/keys
   - Microsoft.KeyVault/vaults/secrets
+  # These lists are mostly Azure's own entries, past runs, or another view of what a manifest holds. They are model-labelled.
+  - Microsoft.ApiManagement/service/apis/operations
+  - Microsoft.ApiManagement/service/notifications
+  - Microsoft.ApiManagement/service/templates
+  - Microsoft.Automation/automationAccounts/connectionTypes
+  - Microsoft.Automation/automationAccounts/jobs
+  - Microsoft.Automation/automationAccounts/modules
+  - Microsoft.Automation/automationAccounts/runtimeEnvironments
+  - Microsoft.ContainerService/managedClusters/agentPools/machines
+  - Microsoft.Insights/components/ProactiveDetectionConfigs
+  - Microsoft.Network/loadBalancers/backendAddressPools
+  - Microsoft.OperationalInsights/workspaces/savedSearches
+  - Microsoft.OperationalInsights/workspaces/tables
+  - Microsoft.Sql/servers/advisors
+  - Microsoft.Sql/servers/databases/advisors
+  - Microsoft.Sql/servers/databases/extendedAuditingSettings
+  - Microsoft.Sql/servers/databases/schemas/tables/columns/sensitivityLabels
+  - Microsoft.Sql/servers/extendedAuditingSettings
+  - Microsoft.Web/sites/config
+  - Microsoft.Web/sites/deployments
+  - Microsoft.Web/sites/functions
+  - Microsoft.Web/sites/slots/config
+  - Microsoft.Web/sites/slots/deployments
+  - Microsoft.Web/sites/slots/functions
 
 # Extension types, and what each is looked for on:
 #   onRoot: whatever was asked for, since its list also holds those that lie deeper

@@ -32,6 +32,13 @@ impl Kind {
     pub fn is_generic(&self) -> bool {
         std::ptr::eq(self, &raw const ARM_RESOURCE)
     }
+
+    /// Whether only ARM's facts stand behind the kind, as for `ArmResource` and the typed kinds.
+    ///
+    /// Nobody has looked such a type over, so the operator's settings must allow it.
+    pub fn is_unreviewed(&self) -> bool {
+        self.is_generic() || crate::typed::is_group(self.group)
+    }
 }
 
 static V1: Version = Version {
@@ -51,6 +58,7 @@ static SPEC: Object = object(&[
     with_role(Role::AzureName, optional("azureName", TEXT)),
     with_role(Role::AzureNameFromConfig, optional("azureNameFromConfig", KEY)),
     BODY,
+    optional("checkBody", Shape::Boolean),
     with_role(Role::ConfigMapInput, optional("configMaps", Shape::Map(&KEY))),
     with_role(Role::OperatorSpec, optional("operatorSpec", OPERATOR_SPEC)),
     with_role(Role::Owner, Field { exclusive_with: Some("scope"), ..optional("owner", REFERENCE) }),
@@ -70,13 +78,14 @@ static STATUS: Object = object(&[
     Field { arm: Some(&["id"]), ..optional("id", TEXT) },
 ]);
 
-const TEXT: Shape = Shape::String(Limits::NONE);
+pub(crate) const TEXT: Shape = Shape::String(Limits::NONE);
 const SCOPES: Limits = matching("^(subscription|tenant)$");
 const BODY: Field = Field { arm: Some(&[]), ..optional("body", Shape::Map(&Shape::Any)) };
-const KEY: Shape = Shape::Object(&object(&[required("key", TEXT), required("name", TEXT)]));
-const IDENTITY: Shape = Shape::Object(&object(&[with_role(Role::Reference, required("reference", REFERENCE))]));
+pub(crate) const KEY: Shape = Shape::Object(&object(&[required("key", TEXT), required("name", TEXT)]));
+pub(crate) const IDENTITY: Shape =
+    Shape::Object(&object(&[with_role(Role::Reference, required("reference", REFERENCE))]));
 
-const REFERENCE: Shape = Shape::Object(&object(&[
+pub(crate) const REFERENCE: Shape = Shape::Object(&object(&[
     optional("armId", Shape::String(&matching("(?i)^/(subscriptions|providers)/"))),
     optional("group", TEXT),
     optional("kind", TEXT),
@@ -106,11 +115,11 @@ const CONDITION: Shape = Shape::Object(&object(&[
     required("type", TEXT),
 ]));
 
-const fn object(fields: &'static [Field]) -> Object {
+pub(crate) const fn object(fields: &'static [Field]) -> Object {
     Object { fields, discriminator: None, arm_only: &[] }
 }
 
-const fn optional(name: &'static str, shape: Shape) -> Field {
+pub(crate) const fn optional(name: &'static str, shape: Shape) -> Field {
     Field {
         name,
         shape,
@@ -124,11 +133,11 @@ const fn optional(name: &'static str, shape: Shape) -> Field {
     }
 }
 
-const fn required(name: &'static str, shape: Shape) -> Field {
+pub(crate) const fn required(name: &'static str, shape: Shape) -> Field {
     Field { required: true, ..optional(name, shape) }
 }
 
-const fn with_role(role: Role, mut field: Field) -> Field {
+pub(crate) const fn with_role(role: Role, mut field: Field) -> Field {
     field.role = Some(role);
     field
 }

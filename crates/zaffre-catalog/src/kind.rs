@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use zaffre_model::Mistake;
 
-use crate::{CLUSTER_API_GROUP, Column, Object, cluster_api};
+use crate::{Column, Object};
 
 /// A row of the index: what is known of a kind without parsing its group.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -164,10 +164,9 @@ pub struct Output {
     pub from_status: Option<&'static [&'static str]>,
 }
 
-/// For a kind of Azure Service Operator or CAPZ that zaffre does not serve, the reason and what to do.
+/// For a kind of Azure Service Operator that zaffre does not serve, the reason and what to do.
 pub fn unsupported(group: &str, kind: &str) -> Option<Mistake> {
     let (how, advice) = match (group, kind) {
-        (CLUSTER_API_GROUP, _) => return cluster_api::unsupported(kind),
         ("dbformysql.azure.com" | "dbforpostgresql.azure.com" | "sql.azure.com", "User") => {
             ("database users are created over a SQL connection", "create the user with a Job or a database operator")
         }

@@ -16,6 +16,7 @@ mod load;
 mod pattern;
 pub mod quirks;
 mod text;
+pub mod typed;
 mod validate;
 
 pub use arm_resource::ARM_RESOURCE;
@@ -25,4 +26,4 @@ pub use field::{Field, Limits, Markers, Object, Role, Shape, WhenUnset};
 pub use kind::{DefaultName, GroupKind, Kind, KindName, Output, Outputs, Owner, Scope, Verbs, Version, unsupported};
 pub use load::{kind, kind_names};
 pub use pattern::{Pattern, PatternError};
-pub use validate::validate;
+pub use validate::{validate, validate_body};

@@ -2,11 +2,8 @@
 
 use std::sync::LazyLock;
 
-use serde::Deserialize;
-use serde::de::value::{Error, StrDeserializer};
-
 use crate::arm_resource::{self, ARM_RESOURCE};
-use crate::text::{self, Line, Packed, Slots, WELL_FORMED, keep};
+use crate::text::{self, Line, Packed, Slots, WELL_FORMED, keep, variant_named};
 use crate::{
     Column, DefaultName, Field, GroupKind, Kind, KindName, Markers, Object, Output, Outputs, Owner, Role, Scope, Shape,
     Verbs, Version, WhenUnset,
@@ -17,7 +14,7 @@ const FILES: &[(&str, Packed)] = include!(concat!(env!("OUT_DIR"), "/kinds.rs"))
 static GROUPS: LazyLock<Slots<Group, Packed>> = LazyLock::new(|| text::slots(FILES.iter().copied()));
 static COMMON: LazyLock<Group> = LazyLock::new(|| Group::new(include_str!("common.txt")));
 
-/// Every kind, ordered by group and name. Parses no group.
+/// Every kind but the [typed ones](crate::typed), ordered by group and name. Parses no group.
 pub fn kind_names() -> &'static [KindName] {
     static NAMES: LazyLock<Vec<KindName>> = LazyLock::new(|| {
         let row = |line: Line| {
@@ -34,6 +31,9 @@ pub fn kind_names() -> &'static [KindName] {
 pub fn kind(group: &str, name: &str) -> Option<&'static Kind> {
     if arm_resource::is_named(group, name) {
         return Some(&ARM_RESOURCE);
+    }
+    if crate::typed::is_group(group) {
+        return crate::typed::kind(group, name);
     }
     let position = kind_names().binary_search_by(|row| (row.group, row.kind).cmp(&(group, name))).ok()?;
     let (file, parsed) = GROUPS.get(group)?;
@@ -176,9 +176,4 @@ fn markers(line: &Line) -> &'static Markers {
         format: line.value("format"),
     };
     if markers == *Markers::NONE { Markers::NONE } else { keep(markers) }
-}
-
-/// The variant of an enum that a word of the catalog's text names.
-fn variant_named<T: Deserialize<'static>>(word: &str) -> T {
-    T::deserialize(StrDeserializer::<Error>::new(word)).expect(WELL_FORMED)
 }

@@ -8,6 +8,8 @@ use std::str::FromStr;
 use std::sync::OnceLock;
 
 use percent_encoding::percent_decode_str;
+use serde::Deserialize;
+use serde::de::value::{Error, StrDeserializer};
 use serde_json::Value;
 
 use crate::Limits;
@@ -144,4 +146,9 @@ fn shared(limits: Limits) -> &'static Limits {
 /// The shape inside `[...]` or `{...}`.
 pub fn inside(shape: &'static str) -> &'static str {
     &shape[1..shape.len() - 1]
+}
+
+/// The variant of an enum that a word of the catalog's text names.
+pub fn variant_named<T: Deserialize<'static>>(word: &str) -> T {
+    T::deserialize(StrDeserializer::<Error>::new(word)).expect(WELL_FORMED)
 }

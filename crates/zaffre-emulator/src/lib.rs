@@ -43,6 +43,7 @@ pub use faults::{Effect, Fault, FaultId};
 pub use habits::Form;
 pub use log::LoggedRequest;
 pub use outsider::OUTSIDER;
+pub use providers::NodePool;
 pub use reply::{Delivery, Refusal, Reply};
 pub use server::{Emulator, Options, StartError, StateError};
 pub use settings::{Bucket, Polls, Settings};

@@ -18,6 +18,7 @@ mod web;
 use jiff::Timestamp;
 use serde_json::Value;
 
+pub use self::aks::node_group::NodePool;
 pub(crate) use self::private_dns::Limits as PrivateDnsLimits;
 use crate::arm::Call;
 use crate::id::{GROUP, Id, Target};
@@ -149,6 +150,7 @@ pub(crate) fn serve_special(cloud: &mut Cloud, call: &Call, target: &Target) -> 
         .or_else(|| registration::serve(cloud, call, target))
         .or_else(|| permissions::serve(cloud, call, target))
         .or_else(|| authorization::serve_role_definitions(cloud, call, target))
+        .or_else(|| aks::node_group::serve(cloud, call, target))
         .or_else(|| backup::serve_sync(cloud, call, target))
         .or_else(|| compute::scale_set::serve(cloud, call, target))
         .or_else(|| compute::serve_skus(cloud, call, target))

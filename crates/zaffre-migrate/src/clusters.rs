@@ -26,6 +26,7 @@ const IN_PROGRESS: &str = "it is being made or deleted, and zaffre will go on wi
 #[derive(Default)]
 struct Members<'a> {
     azure_cluster: Option<&'a Value>,
+    is_of_aks: bool,
     /// The AzureCluster, the AzureMachines and the AzureMachinePools that are provisioned and stay.
     settled: Vec<&'a Value>,
     /// Cluster API's own objects.
@@ -52,6 +53,9 @@ pub(super) async fn check(
                 .blockers
                 .push(about(object, format!("an operation on {service} {name} is in flight; let CAPZ end it")));
         }
+        if let Some(name) = contract::cluster_of(object).filter(|_| contract::is_translated(object)) {
+            clusters.entry((Meta::of(object).namespace(), name)).or_default().is_of_aks = true;
+        }
         let part = Part::of(kind).filter(|part| matches!(part, Part::Cluster | Part::Machine | Part::Pool));
         let (meta, is_sound) = (Meta::of(object), report.blockers.len() == before);
         let Some(part) = part else { continue };
@@ -64,7 +68,11 @@ pub(super) async fn check(
         }
         report.notes.extend((is_checked && !is_settled).then(|| about(object, IN_PROGRESS)));
     }
-    clusters.retain(|_, members| !members.settled.is_empty());
+    for machine in clusters.values().filter(|members| members.is_of_aks).flat_map(|members| &members.settled) {
+        let fault = "zaffre runs no machines of its own in an AKS cluster; replace them by an AzureManagedMachinePool";
+        report.blockers.push(about(machine, fault));
+    }
+    clusters.retain(|_, members| !members.settled.is_empty() && !members.is_of_aks);
     if clusters.is_empty() {
         return Ok(());
     }

@@ -1,11 +1,14 @@
 //! The operators that are installed, whether they run, and their admission webhooks.
 
+use std::collections::BTreeSet;
 use std::fmt::{self, Display};
 
 use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
 use zaffre_catalog::CLUSTER_API_GROUP;
+use zaffre_pass::variables::{is_known, unknown_variables};
 
+use super::access::{SETTINGS, input_of};
 use super::api::Api;
 use super::{items, text};
 
@@ -99,6 +102,25 @@ impl Operator {
         let mut arguments = items(&self.pod()["containers"]).iter().flat_map(|container| items(&container["args"]));
         arguments.find_map(|argument| text(argument).strip_prefix(name)?.strip_prefix('='))
     }
+}
+
+/// A note for each variable of an old operator that zaffre would pass over.
+pub(super) async fn unknown_settings(api: &Api, operators: &[Operator]) -> anyhow::Result<Vec<String>> {
+    let mut notes = Vec::new();
+    for operator in operators.iter().filter(|operator| operator.product != Product::Zaffre) {
+        let variables = items(&operator.pod()["containers"]).iter().flat_map(|container| items(&container["env"]));
+        let in_pod: Vec<_> = variables.map(|variable| text(&variable["name"]).to_owned()).collect();
+        let mut unknown: BTreeSet<_> = unknown_variables(&in_pod).cloned().collect();
+        if operator.product == Product::Aso {
+            let secret = api.find_core(operator.namespace(), "secrets", SETTINGS).await?.unwrap_or_default();
+            unknown.extend(input_of(&secret).data.into_keys().filter(|name| !is_known(name)));
+        }
+        let (product, namespace) = (operator.product, operator.namespace());
+        notes.extend(
+            unknown.iter().map(|name| format!("{product} in {namespace} has the setting {name}, which zaffre lacks")),
+        );
+    }
+    Ok(notes)
 }
 
 /// A blocker for each sign that one of the products runs.

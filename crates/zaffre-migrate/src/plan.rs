@@ -22,8 +22,9 @@ use super::{annotation, clusters, contract, items, keepers, memory, rights, text
 use zaffre_files::live::{Name, name_of, title};
 
 /// The minor releases of ASO v2 whose stored objects are known.
-const ASO_RELEASES: RangeInclusive<u32> = 8..=20;
-const SUPPORTED: &str = "ASO v2.8 to v2.20 with its objects at versions of v2.20, and CAPZ up to v1.26 at v1beta1";
+const ASO_RELEASES: RangeInclusive<u32> = 8..=22;
+const SUPPORTED: &str =
+    "ASO v2.8 to v2.22 with its objects at versions of v2.20 or later, and CAPZ up to v1.28 at v1beta1";
 const POLLER: &str = "serviceoperator.azure.com/poller-resume-token";
 /// A webhook that is down may keep the API server waiting for 30 s.
 const WEBHOOK_PATIENCE: Duration = Duration::from_secs(5);
@@ -55,6 +56,7 @@ impl Plan {
             report.blockers.push("ASO is still running: its conversion webhook answers. Stop it".to_owned());
         }
         report.blockers.extend(running);
+        report.notes.extend(operators::unknown_settings(api, &survey.operators).await?);
         keepers::check(api, survey, report).await?;
         rights::check(api, survey.to_take_over(), &rights::to_webhooks("delete"), report).await?;
 

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use serde_json::Value;
+use zaffre_capi::{aks, contract};
 use zaffre_model::names::setting;
 use zaffre_pass::settings::WORKLOAD_IDENTITY_MODE;
 use zaffre_pass::sign_in::NAMESPACE_SECRET;
@@ -24,7 +25,8 @@ pub(super) async fn plan<'a>(
     report: &mut Report,
 ) -> anyhow::Result<Vec<String>> {
     let (mut seen, mut relying) = (BTreeSet::new(), BTreeMap::<_, Vec<_>>::new());
-    for object in objects {
+    // The objects of an AzureManagedControlPlane will sign in with its identity, and not with the Secret that they name.
+    for object in objects.filter(|object| !aks::controller_of(object).is_some_and(contract::is_translated)) {
         let installation = access.installation(Product::Aso, object).await?;
         let namespace = text(&object["metadata"]["namespace"]);
         let secret = annotation(object, setting::CREDENTIAL_FROM).filter(|name| !name.is_empty());

@@ -73,6 +73,8 @@ pub mod record {
     pub const LATEST_GENERATION: &str = "serviceoperator.azure.com/latest-reconciled-generation";
     /// The name that was read from a ConfigMap.
     pub const AZURE_NAME_FROM_CONFIG: &str = "serviceoperator.azure.com/azure-name-from-config";
+    /// The name that zaffre has generated and filled in as `spec.azureName`, which tells it from one that a user gave.
+    pub const GENERATED_NAME: &str = "zaffre.dev/generated-name";
     /// The name of the link that a cluster had made to the object's VNet, and that the object stands for.
     pub const LINK_NAME: &str = "zaffre.dev/link-name";
     /// The id under which the object's children lie, where that is not its own.

@@ -35,11 +35,12 @@ const ONE_RESOURCE_ONLY: [&str; 3] = [setting::CREDENTIAL_FROM, setting::USE_GLO
 /// For all else, an instance of a pool follows the pool.
 const OF_POOL_MACHINE: [&str; 3] = [setting::RECONCILE_POLICY, setting::DELETION_PROTECTION, setting::CHECK_NOW];
 /// The annotations and labels that zaffre itself writes.
-const RECORDS: [&str; 13] = [
+const RECORDS: [&str; 14] = [
     record::INTENT,
     record::VERSION,
     record::CREDENTIAL,
     record::RELEASED_CHILDREN,
+    record::GENERATED_NAME,
     record::LINK_NAME,
     record::RESOURCE_ID,
     record::OPERATOR_NAMESPACE,
@@ -103,10 +104,9 @@ impl Annotations {
             _ => ONE_RESOURCE_ONLY.contains(name),
         };
         if let Some(name) = self.settings.keys().map(String::as_str).find(is_misplaced) {
-            return Err(invalid(
-                format!("The annotation {name} has no meaning on an {}", part.kind().name),
-                "remove it",
-            ));
+            let is_holder = Part::HOLDERS.contains(&part);
+            let place = if is_holder { "object of an AKS cluster's own kinds" } else { part.kind().name };
+            return Err(invalid(format!("The annotation {name} has no meaning on an {place}"), "remove it"));
         }
         let mut common = self.clone();
         common.settings.retain(|name, _| part != Part::Cluster || !zone::ANNOTATIONS.contains(&name.as_str()));

@@ -12,16 +12,20 @@ use crate::{Named, is_object_name};
 /// The finalizer of an AzureMachinePoolMachine.
 pub const POOL_MACHINE_FINALIZER: &str = "azuremachinepoolmachine.infrastructure.cluster.x-k8s.io";
 
+const OF_CLUSTER: &str = "azurecluster.infrastructure.cluster.x-k8s.io";
+
 /// What other objects ask of one of Cluster API's kinds.
 #[derive(Debug)]
 pub struct Membership {
     /// What it is to its cluster.
     pub part: Part,
+    /// It is a holder of one of the deprecated kinds.
+    pub is_translated: bool,
     /// The name of its Cluster.
     pub cluster: Option<Box<str>>,
     /// The name of an AzureCluster's resource group.
     pub group: Option<Box<str>>,
-    /// The identities that an AzureCluster signs in with.
+    /// The identities that an AzureCluster or an AzureManagedControlPlane signs in with.
     pub identities: Vec<Named>,
     /// The Secret of an identity.
     pub secret: Option<Named>,
@@ -40,6 +44,7 @@ impl Membership {
         let group = spec["resourceGroup"].as_str().filter(|name| !name.is_empty()).or(metadata["name"].as_str());
         Self {
             part,
+            is_translated: contract::is_translated(object),
             cluster: contract::cluster_of(object).map(Box::from),
             group: group.filter(|_| part == Part::Cluster).map(Box::from),
             identities: named_in(&spec["identityRef"], namespace).into_iter().chain(of_zone).collect(),
@@ -52,11 +57,15 @@ impl Membership {
     /// CAPZ's names, so that its objects can be taken over and given back.
     pub fn finalizer(&self) -> &'static str {
         match self.part {
-            Part::Cluster => "azurecluster.infrastructure.cluster.x-k8s.io",
+            Part::Cluster => OF_CLUSTER,
             Part::Machine => "azuremachine.infrastructure.cluster.x-k8s.io",
             Part::Pool => "machinepool.cluster.x-k8s.io",
             Part::PoolMachine => POOL_MACHINE_FINALIZER,
             Part::MachineTemplate | Part::Identity => CREDENTIAL_FINALIZER,
+            Part::ManagedPool if self.is_translated => OF_CLUSTER,
+            Part::ManagedControlPlane if self.is_translated => {
+                "azuremanagedcontrolplane.infrastructure.cluster.x-k8s.io"
+            }
             Part::ManagedCluster | Part::ManagedPool => "cluster.cluster.x-k8s.io",
             Part::ManagedControlPlane => "azureasomanagedcontrolplane.infrastructure.cluster.x-k8s.io",
         }

@@ -137,6 +137,10 @@ impl Host for Cluster {
         workload::nodes(kubeconfig, selector, self.term.as_ref()).await
     }
 
+    async fn set_cluster_info(&self, kubeconfig: &[u8], text: &str) -> Result<(), Unreachable> {
+        workload::set_cluster_info(kubeconfig, text, self.term.as_ref()).await
+    }
+
     fn hold(&self, namespace: &str) -> Option<Hold> {
         self.brake.hold(namespace)
     }

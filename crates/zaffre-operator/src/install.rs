@@ -8,7 +8,7 @@ mod present;
 mod rights;
 mod served;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use futures::{StreamExt as _, TryStreamExt as _, stream};
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
@@ -17,7 +17,7 @@ use kube::core::Request;
 use kube::{Api, Client};
 use serde::de::IgnoredAny;
 use serde_json::Value;
-use zaffre_catalog::{Contract, ContractChoice, Kind, KindName, Pattern, crd, kind_names};
+use zaffre_catalog::{Contract, ContractChoice, Kind, KindName, Pattern, crd, kind_names, typed};
 use zaffre_kube::{ApiServer, Detail};
 use zaffre_model::names::FIELD_MANAGER;
 use zaffre_object::ApiError;
@@ -131,7 +131,7 @@ fn choose(
     let asked_for: Vec<&KindName> = options.pattern.kinds().collect();
     let mut chosen = Vec::new();
     let (mut foreign, mut missing) = (Vec::new(), Vec::new());
-    for kind in kind_names() {
+    for kind in known(&present, &asked_for) {
         let name = format!("{}.{}", kind.plural, kind.group);
         match (present.remove(&name), asked_for.contains(&kind)) {
             (Some(Present { digest: None, .. }), true) => return Err(InstallError::Foreign(name)),
@@ -156,6 +156,13 @@ fn choose(
         (true, true, true) => Err(InstallError::NoPattern),
         _ => Ok(chosen),
     }
+}
+
+/// The catalog's kinds, with the typed kinds of each group that has a CRD or is asked for.
+fn known(present: &HashMap<String, Present>, asked_for: &[&'static KindName]) -> Vec<&'static KindName> {
+    let installed = present.keys().filter_map(|name| Some(name.split_once('.')?.1));
+    let groups: BTreeSet<_> = installed.chain(asked_for.iter().map(|kind| kind.group)).collect();
+    kind_names().iter().chain(groups.into_iter().flat_map(typed::names_in)).collect()
 }
 
 async fn update(

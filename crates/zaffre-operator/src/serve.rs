@@ -2,8 +2,9 @@
 
 use std::io;
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener, ToSocketAddrs as _};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::str::FromStr;
+use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
@@ -14,6 +15,9 @@ use k8s_openapi::api::authentication::v1::{TokenReview, TokenReviewSpec};
 use k8s_openapi::api::authorization::v1::{NonResourceAttributes, SubjectAccessReview, SubjectAccessReviewSpec};
 use kube::api::PostParams;
 use kube::{Api, Client};
+use rustls::ServerConfig;
+use rustls::pki_types::pem::PemObject;
+use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use tokio::task::JoinSet;
 
 use crate::aside::{self, Aside};
@@ -63,6 +67,8 @@ pub struct MetricsOptions {
     pub is_secure: bool,
     /// The folder of `tls.crt` and `tls.key`; without it, the certificate is self-signed.
     pub certificate_folder: Option<PathBuf>,
+    /// Whether HTTPS refuses TLS 1.2.
+    pub is_tls_13_only: bool,
 }
 
 /// Running servers, which stop when this is dropped.
@@ -91,7 +97,7 @@ impl Servers {
     }
 
     /// Serves `/metrics`.
-    pub async fn metrics(&mut self, options: &MetricsOptions, metrics: Metrics, client: &Client) -> io::Result<()> {
+    pub fn metrics(&mut self, options: &MetricsOptions, metrics: Metrics, client: &Client) -> io::Result<()> {
         let Some(listener) = options.address.listen("metrics")? else { return Ok(()) };
         let reviewer = options.is_secure.then(|| client.clone());
         let scrape = move |headers: HeaderMap| async move {
@@ -102,7 +108,7 @@ impl Servers {
         };
         let routes = Router::new().route("/metrics", get(scrape)).into_make_service();
         if options.is_secure {
-            let tls = self.tls(options.certificate_folder.as_deref()).await?;
+            let tls = self.tls(options)?;
             self.0.spawn(axum_server::from_tcp_rustls(listener, tls)?.serve(routes));
         } else {
             self.0.spawn(axum_server::from_tcp(listener)?.serve(routes));
@@ -110,26 +116,41 @@ impl Servers {
         Ok(())
     }
 
-    async fn tls(&mut self, folder: Option<&Path>) -> io::Result<RustlsConfig> {
-        let Some(folder) = folder else {
-            let own = rcgen::generate_simple_self_signed(["localhost".to_owned()]).map_err(io::Error::other)?;
-            return RustlsConfig::from_der(vec![own.cert.der().to_vec()], own.signing_key.serialize_der()).await;
-        };
-        let (certificate, key) = (folder.join("tls.crt"), folder.join("tls.key"));
-        let tls = RustlsConfig::from_pem_file(&certificate, &key).await.map_err(|error| {
-            io::Error::new(error.kind(), format!("cannot use tls.crt and tls.key in {}: {error}", folder.display()))
-        })?;
-        let renewed = tls.clone();
+    fn tls(&mut self, options: &MetricsOptions) -> io::Result<RustlsConfig> {
+        let tls = RustlsConfig::from_config(tls_settings(options)?);
+        let (renewed, options) = (tls.clone(), options.clone());
         self.0.spawn(async move {
-            loop {
+            while options.certificate_folder.is_some() {
                 tokio::time::sleep(CERTIFICATE_RELOAD).await;
-                if let Err(error) = renewed.reload_from_pem_file(&certificate, &key).await {
-                    tracing::warn!(%error, "keeping the old certificate for metrics");
+                match tls_settings(&options) {
+                    Ok(settings) => renewed.reload_from_config(settings),
+                    Err(error) => tracing::warn!(%error, "keeping the old certificate for metrics"),
                 }
             }
+            Ok(())
         });
         Ok(tls)
     }
+}
+
+fn tls_settings(options: &MetricsOptions) -> io::Result<Arc<ServerConfig>> {
+    let make = || -> Result<_, Box<dyn std::error::Error>> {
+        let (chain, key) = if let Some(folder) = &options.certificate_folder {
+            let chain = CertificateDer::pem_file_iter(folder.join("tls.crt"))?.collect::<Result<_, _>>()?;
+            (chain, PrivateKeyDer::from_pem_file(folder.join("tls.key"))?)
+        } else {
+            let own = rcgen::generate_simple_self_signed(["localhost".to_owned()])?;
+            (vec![own.cert.der().clone()], own.signing_key.into())
+        };
+        let versions = if options.is_tls_13_only { &[&rustls::version::TLS13] } else { rustls::DEFAULT_VERSIONS };
+        let builder = ServerConfig::builder_with_provider(rustls::crypto::aws_lc_rs::default_provider().into());
+        let builder = builder.with_protocol_versions(versions)?.with_no_client_auth();
+        let mut settings = builder.with_single_cert(chain, key)?;
+        settings.alpn_protocols = vec![b"h2".to_vec(), b"http/1.1".to_vec()];
+        Ok(Arc::new(settings))
+    };
+    let folder = options.certificate_folder.clone().unwrap_or_default();
+    make().map_err(|error| io::Error::other(format!("cannot use tls.crt and tls.key in {}: {error}", folder.display())))
 }
 
 /// Asks Kubernetes who holds the bearer token, and whether they may get `/metrics`.

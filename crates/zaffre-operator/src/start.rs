@@ -11,6 +11,7 @@ use tokio_util::sync::CancellationToken;
 use zaffre_arm::{Arm, Credential, Host, HttpTransport, Transport};
 use zaffre_pass::FeatureGates;
 use zaffre_pass::settings::{Mode, SettingError, Settings};
+use zaffre_pass::variables::unknown_variables;
 
 use crate::aside::Aside;
 use crate::credentials::{self, Credentials};
@@ -93,6 +94,10 @@ pub async fn run(mut options: Options, shutdown: CancellationToken) -> Result<()
         read_only = settings.read_only,
         "starting"
     );
+    for name in unknown_variables(options.variables.keys()) {
+        tracing::warn!("{name} is no setting of this release of zaffre, and has no effect");
+    }
+    options.metrics.is_tls_13_only |= settings.is_tls_13_only;
     for note in &settings.notes {
         tracing::info!("{note}");
     }
@@ -114,7 +119,7 @@ pub async fn run(mut options: Options, shutdown: CancellationToken) -> Result<()
         Some(term) => (term.guard_client(client.clone()), term.guard_transport(transport)),
         None => (client.clone(), transport),
     };
-    let credentials = credentials(&options.variables, &settings, &acting_client, transport, &metrics)?;
+    let credentials = credentials(&options.variables, &mut settings, &acting_client, transport, &metrics)?;
 
     let is_ready = Arc::new(AtomicBool::new(false));
     let mut servers = Servers::default();
@@ -125,7 +130,6 @@ pub async fn run(mut options: Options, shutdown: CancellationToken) -> Result<()
         .map_err(|source| StartError::Serve { flag: "--health-addr", source })?;
     servers
         .metrics(&options.metrics, metrics.clone(), &client)
-        .await
         .map_err(|source| StartError::Serve { flag: "--metrics-addr", source })?;
 
     let installed = shutdown.run_until_cancelled(install(&client, &options.crds)).await;
@@ -205,7 +209,7 @@ fn settings(options: &Options) -> Result<Settings, SettingError> {
 
 fn credentials(
     variables: &BTreeMap<String, String>,
-    settings: &Settings,
+    settings: &mut Settings,
     client: &Client,
     transport: Arc<dyn Transport>,
     metrics: &Metrics,
@@ -219,5 +223,8 @@ fn credentials(
         cluster_account: (settings.cluster_account.clone())
             .map(|(namespace, name)| (namespace.unwrap_or_else(|| settings.pod_namespace.clone()), name)),
     };
+    if let Some(file) = &options.host.cloud_file {
+        settings.gates.domain_from_file = file.address_domain.clone().leak();
+    }
     Ok(Credentials::new(arm, client.clone(), Credential::global(variables)?, options))
 }

@@ -4,10 +4,12 @@
 
 use std::time::Duration;
 
-use k8s_openapi::api::core::v1::Node;
-use kube::api::ListParams;
+use k8s_openapi::api::core::v1::{ConfigMap, Node};
+use kube::api::{ListParams, Patch, PatchParams};
 use kube::config::Kubeconfig;
 use kube::{Api, Client, Config};
+use serde_json::json;
+use zaffre_model::names::FIELD_MANAGER;
 use zaffre_pass::Unreachable;
 
 use crate::election::Term;
@@ -16,16 +18,40 @@ use crate::election::Term;
 const DEADLINE: Duration = Duration::from_secs(15);
 const PAGE_SIZE: u32 = 250;
 
-/// The Nodes that match a label selector, which may be empty. With a `term`, no request leaves once the Lease is lost.
+/// The Nodes that match a label selector, which may be empty.
 pub(crate) async fn nodes(kubeconfig: &[u8], selector: &str, term: Option<&Term>) -> Result<Vec<Node>, Unreachable> {
+    ask(kubeconfig, term, |client| list(client, selector)).await
+}
+
+/// Writes `kube-public/cluster-info` where it differs. The signatures that Kubernetes adds to it stay.
+pub(crate) async fn set_cluster_info(kubeconfig: &[u8], text: &str, term: Option<&Term>) -> Result<(), Unreachable> {
+    const NAME: &str = "cluster-info";
+    let write = async |client| {
+        let api = Api::<ConfigMap>::namespaced(client, "kube-public");
+        let present = api.get_opt(NAME).await?.and_then(|found| found.data?.remove("kubeconfig"));
+        if present.as_deref() != Some(text) {
+            let object = json!({ "apiVersion": "v1", "kind": "ConfigMap", "data": { "kubeconfig": text } });
+            api.patch(NAME, &PatchParams::apply(FIELD_MANAGER).force(), &Patch::Apply(object)).await?;
+        }
+        Ok(())
+    };
+    ask(kubeconfig, term, write).await
+}
+
+/// With a `term`, no request leaves once the Lease is lost.
+async fn ask<Answer, Work: Future<Output = kube::Result<Answer>>>(
+    kubeconfig: &[u8],
+    term: Option<&Term>,
+    work: impl FnOnce(Client) -> Work,
+) -> Result<Answer, Unreachable> {
     let client = Client::try_from(config_in(kubeconfig).map_err(Unreachable::Kubeconfig)?);
     let client = client.map_err(|_| Unreachable::Kubeconfig("has a certificate or a key that cannot be used"))?;
     let client = if let Some(term) = term { term.guard_client(client) } else { client };
-    Err(Unreachable::Server(match tokio::time::timeout(DEADLINE, list(client, selector)).await {
-        Ok(Ok(nodes)) => return Ok(nodes),
+    Err(Unreachable::Server(match tokio::time::timeout(DEADLINE, work(client)).await {
+        Ok(Ok(answer)) => return Ok(answer),
         // What the server says is left out, since the Secret's author may not be allowed to ask it.
         Ok(Err(kube::Error::Api(status))) => format!("its API server answers with status {}", status.code),
-        Ok(Err(kube::Error::SerdeError(_))) => "the answer is not a list of Nodes".to_owned(),
+        Ok(Err(kube::Error::SerdeError(_))) => "the answer is not one of Kubernetes".to_owned(),
         Ok(Err(error)) => error.to_string(),
         Err(_) => "its API server did not answer in time".to_owned(),
     }))
@@ -74,7 +100,7 @@ fn config_in(text: &[u8]) -> Result<Config, &'static str> {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::{Value, json};
+    use serde_json::Value;
 
     use super::*;
 

@@ -115,11 +115,11 @@ pub enum Change {
     },
 }
 
-/// Why the Nodes of a workload cluster cannot be listed.
+/// Why a workload cluster cannot be reached.
 pub enum Unreachable {
     /// The kubeconfig cannot be used. The words complete "The kubeconfig".
     Kubeconfig(&'static str),
-    /// The cluster's API server gives no list, for this reason.
+    /// The cluster's API server gives no answer that can be used, for this reason.
     Server(String),
 }
 
@@ -154,6 +154,11 @@ pub trait Host: Send + Sync {
 
     /// The Nodes of a workload cluster that match a label selector, which may be empty.
     async fn nodes(&self, kubeconfig: &[u8], selector: &str) -> Result<Vec<Node>, Unreachable>;
+
+    /// Makes the ConfigMap `kube-public/cluster-info` of a workload cluster hold a text under the key `kubeconfig`.
+    async fn set_cluster_info(&self, _kubeconfig: &[u8], _text: &str) -> Result<(), Unreachable> {
+        Err(Unreachable::Server("this host has no workload clusters".to_owned()))
+    }
 
     /// What forbids writes to Azure for the objects of a namespace, if anything does.
     fn hold(&self, namespace: &str) -> Option<Hold>;

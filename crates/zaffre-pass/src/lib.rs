@@ -25,6 +25,7 @@ pub mod sign_in;
 mod slots;
 mod store;
 mod trace;
+pub mod variables;
 mod witness;
 
 pub use controller::{Command, Controller, Edges};

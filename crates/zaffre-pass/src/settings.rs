@@ -51,6 +51,8 @@ pub struct Settings {
     pub relaxed_workload_identity: bool,
     /// Whether a credential Secret may name its own cloud.
     pub allow_multi_env: bool,
+    /// Whether secure metrics refuse TLS 1.2.
+    pub is_tls_13_only: bool,
     /// The service account that AzureClusterIdentities sign in as, if not the pod's: its namespace, if given, and name.
     pub cluster_account: Option<(Option<String>, String)>,
     /// The provider contract of Cluster API, which is settled with the CRDs. Flags set the next two.
@@ -177,6 +179,7 @@ impl Settings {
             strict_credentials: is_strict,
             relaxed_workload_identity: !variables.is_default(WORKLOAD_IDENTITY_MODE, "strict", "relaxed")?,
             allow_multi_env: variables.is_on("ALLOW_MULTI_ENV_MANAGEMENT")?,
+            is_tls_13_only: !variables.is_default("TLS_MIN_VERSION", "VersionTLS12", "VersionTLS13")?,
             cluster_account: variables.get("ZAFFRE_CLUSTER_SERVICE_ACCOUNT", |text| parse_account(text, is_strict))?,
             contract: Contract::default(),
             gates: Gates::default(),

@@ -7,6 +7,7 @@ use k8s_openapi::ByteString;
 use serde_json::Value;
 use zaffre_arm::Session;
 use zaffre_model::Problem;
+use zaffre_model::names::HAS_NO_KEY;
 use zaffre_object::{Key, Named};
 
 /// The Secret that serves a whole namespace.
@@ -75,6 +76,48 @@ pub struct Identity<'a> {
     pub subscription: &'a str,
     /// The cluster's `azureEnvironment`.
     pub cloud: Option<&'a str>,
+}
+
+impl Identity<'_> {
+    /// What a credential Secret would hold to sign in alike. A certificate that lies in a file is left out.
+    pub fn as_secret(&self) -> Result<Data, String> {
+        let required = |field: &str| {
+            let text = self.spec[field].as_str().filter(|text| !text.is_empty());
+            text.ok_or_else(|| format!("spec.{field} is required"))
+        };
+        let in_secret = |key: &str| self.secret.and_then(|data| data.get(key)).map(|ByteString(bytes)| &bytes[..]);
+        let no_key = || format!("its Secret {HAS_NO_KEY} clientSecret");
+        let mut entries = vec![
+            ("AZURE_SUBSCRIPTION_ID", self.subscription.as_bytes()),
+            ("AZURE_TENANT_ID", required("tenantID")?.as_bytes()),
+            ("AZURE_CLIENT_ID", required("clientID")?.as_bytes()),
+        ];
+        match required("type")? {
+            "ServicePrincipal" | "ManualServicePrincipal" => {
+                entries.push(("AZURE_CLIENT_SECRET", in_secret("clientSecret").ok_or_else(no_key)?));
+            }
+            "ServicePrincipalCertificate" if needs_secret(self.spec) => {
+                let certificate = in_secret("clientSecret").or_else(|| in_secret("certificate")).ok_or_else(no_key)?;
+                entries.push(("AZURE_CLIENT_CERTIFICATE", certificate));
+                entries.extend(in_secret("password").map(|password| ("AZURE_CLIENT_CERTIFICATE_PASSWORD", password)));
+            }
+            "ServicePrincipalCertificate" => {}
+            "WorkloadIdentity" => entries.push(("AUTH_MODE", b"workloadidentity")),
+            "UserAssignedMSI" => entries.push(("AUTH_MODE", b"podidentity")),
+            "UserAssignedIdentityCredential" => {
+                let path = required("userAssignedIdentityCredentialsPath")?;
+                entries.push(("AZURE_USER_ASSIGNED_IDENTITY_CREDENTIALS", path.as_bytes()));
+            }
+            other => return Err(format!("spec.type cannot be {other:?}")),
+        }
+        Ok(entries.into_iter().map(|(key, value)| (key.to_owned(), ByteString(value.to_vec()))).collect())
+    }
+
+    /// The file of the operator's that holds the identity's certificate, if it has one there.
+    pub fn certificate_path(&self) -> Option<&str> {
+        let is_in_file = self.spec["type"] == "ServicePrincipalCertificate" && !needs_secret(self.spec);
+        self.spec["certPath"].as_str().filter(|_| is_in_file)
+    }
 }
 
 /// Whether an identity with this spec signs in with the content of a Secret.

@@ -23,6 +23,6 @@ pub use read_back::read_back;
 pub use recipe::{Mode, ObjectRecipe, RemovalRecipe, Report, masked};
 pub use render::{
     Above, Context, Dependency, Input, LINK_TYPE, Located, Lookup, Need, ObjectRef, Site, Subject, Survey,
-    dependencies, locate, pointer, site,
+    body_mistakes, dependencies, locate, pointer, site,
 };
 pub use secrets::known_secrets;

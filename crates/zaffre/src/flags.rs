@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use zaffre_arm::CloudFile;
 use zaffre_command::sign_in;
 use zaffre_files::{Azure, Source};
 use zaffre_kube::ApiServer;
@@ -37,6 +38,13 @@ pub struct Files {
     /// CAPZ's feature gates, such as EdgeZone=true,APIServerILB=true
     #[arg(long, value_name = "GATES")]
     feature_gates: Option<FeatureGates>,
+    /// The description of the cloud AzureUSSecCloud, as for CAPZ
+    #[arg(long, env = CloudFile::VARIABLE, hide = true, value_parser = address_domain)]
+    environment_file: Option<&'static str>,
+}
+
+fn address_domain(path: &str) -> Result<&'static str, zaffre_arm::SettingError> {
+    Ok(if path.is_empty() { "" } else { CloudFile::read(path)?.address_domain.leak() })
 }
 
 fn parse_mapping(text: &str) -> Result<(String, String), &'static str> {
@@ -46,6 +54,8 @@ fn parse_mapping(text: &str) -> Result<(String, String), &'static str> {
 
 impl Files {
     pub fn source(&self) -> Source {
+        let mut feature_gates = self.feature_gates.clone().unwrap_or_default();
+        feature_gates.gates.domain_from_file = self.environment_file.unwrap_or_default();
         Source {
             paths: self.paths.clone(),
             namespace: self.namespace.clone(),
@@ -53,7 +63,7 @@ impl Files {
             subscription: self.subscription.clone(),
             namespace_subscriptions: self.namespace_subscriptions.clone(),
             allow_other_subscriptions: self.allow_other_subscriptions,
-            feature_gates: self.feature_gates.clone().unwrap_or_default(),
+            feature_gates,
             may_be_empty: false,
         }
     }

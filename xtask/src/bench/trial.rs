@@ -15,8 +15,8 @@ use super::report::{Measurement, Phase, Run};
 use super::rig::{Installation, Overhead, Rig, Tracker, Usage};
 use super::{Bench, unit};
 
-/// The default of zaffre and ASO, so that no resync falls into another phase.
-const HOURLY: Duration = Duration::from_hours(1);
+/// The sync period outside a resync. With the usual hour, the rechecks of a large fleet would never leave it quiet.
+const RARELY: Duration = Duration::from_hours(365 * 24);
 const POLL: Duration = Duration::from_millis(50);
 /// A contender that has asked nothing for this long has finished.
 const QUIET_SECONDS: f64 = 4.0;
@@ -62,7 +62,7 @@ impl Trial {
         eprintln!("{title}");
         let mut installation = Installation::new(&rig, contender, "operator").await?;
         let (began, overhead_before) = (Timestamp::now(), rig.overhead()?);
-        installation.start(&rig, HOURLY).await?;
+        installation.start(&rig, RARELY).await?;
         let ready = Timestamp::now();
         rig.start_controllers()?;
         let mut trial = Self {
@@ -138,7 +138,7 @@ impl Trial {
     async fn start_anew(&mut self) -> Result<()> {
         self.installation.stop().await;
         self.begin().await?;
-        self.installation.start(&self.rig, HOURLY).await?;
+        self.installation.start(&self.rig, RARELY).await?;
         self.meter.last_activity = Timestamp::now();
         Ok(())
     }

@@ -1,4 +1,6 @@
-//! Writes what the type files say, with no rule or correction applied, one file per provider.
+//! Writes what the type files say, with no correction applied, one file per provider.
+//!
+//! The roles that the rules give are noted beside the facts, since they rest on descriptions, which are left out.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::iter::successors;
@@ -6,10 +8,12 @@ use std::str::FromStr;
 
 use anyhow::{Context, Result};
 
-use super::definitions::{Identity, Object, Resource, Type, Value};
+use super::definitions::{Identity, Object, Property, Resource, Type, Value};
 use super::library::Library;
 use super::naming;
+use super::rules::{self, Role};
 use super::text::{self, Ids, Line};
+use super::tweaks::Tweaks;
 
 /// An ARM type to write out.
 pub struct Wanted {
@@ -91,7 +95,7 @@ fn provider_text(resources: &Resources) -> String {
 type IdOf<'a, 'f> = &'f mut dyn FnMut(Object<'a>) -> String;
 
 fn resource_body<'a>(resource: Resource<'a>, id_of: IdOf<'a, '_>) -> String {
-    let heading = Line::new("!resource").value("body", id_of(resource.body));
+    let heading = Line::new("!resource").value("body", id_of(resource.body)).flag("unreadable", !resource.is_readable);
     let mut lines = vec![resource.scopes().into_iter().fold(heading, Line::word)];
     lines.extend(resource.actions().iter().map(|(name, output)| value_line(name, output, id_of)));
     text::body(lines)
@@ -100,8 +104,11 @@ fn resource_body<'a>(resource: Resource<'a>, id_of: IdOf<'a, '_>) -> String {
 fn object_body<'a>(object: Object<'a>, id_of: IdOf<'a, '_>) -> String {
     let mut lines = Vec::new();
     lines.extend(object.discriminator().map(|name| Line::new("!discriminator").word(name)));
+    lines.extend(object.copy_of().iter().map(|arm_type| Line::new("!copyOf").word(arm_type)));
     for (value, variant) in object.variants() {
-        lines.push(Line::new("!variant").word(&id_of(variant)).value("value", value));
+        lines.push(
+            Line::new("!variant").word(&id_of(variant)).value("value", value).value("as", naming::variant(value)),
+        );
     }
     lines.extend(object.additional().map(|value| value_line("!additional", &value, id_of)));
     for property in object.properties() {
@@ -111,9 +118,22 @@ fn object_body<'a>(object: Object<'a>, id_of: IdOf<'a, '_>) -> String {
             .flag("writeOnly", property.write_only())
             .flag("deployTime", property.deploy_time())
             .flag("sensitive", property.value.sensitive);
-        lines.push(line);
+        lines.push(with_role(line, &property));
     }
     text::body(lines)
+}
+
+fn with_role(line: Line, property: &Property) -> Line {
+    match rules::role(property, &Tweaks::default()) {
+        Some(Role::Secret) => line.value("role", "secret"),
+        Some(Role::SecretMap) => line.value("role", "secretMap"),
+        _ if property.read_only() => line,
+        Some(Role::IdentityMap) => line.value("role", "identityMap"),
+        Some(Role::Reference | Role::WellKnownReference) => {
+            line.value("as", naming::reference(property.name, !matches!(property.value.ty, Type::String)))
+        }
+        None => line,
+    }
 }
 
 fn value_line<'a>(name: &str, value: &Value<'a>, id_of: IdOf<'a, '_>) -> Line {

@@ -31,7 +31,7 @@ impl TryFrom<Pointer> for Ref {
 #[serde(tag = "$type", rename_all_fields = "camelCase")]
 enum Node {
     #[serde(rename = "ResourceType")]
-    Resource { name: String, body: Ref, writable_scopes: u8 },
+    Resource { name: String, body: Ref, writable_scopes: u8, readable_scopes: Option<u8> },
     #[serde(rename = "ResourceFunctionType")]
     Action { name: String, resource_type: String, api_version: String, output: Ref },
     #[serde(rename = "ObjectType")]
@@ -80,6 +80,19 @@ struct Member {
     description: String,
 }
 
+/// Each `type@api-version` that a `types.json` defines as writable. This reads far less than a whole [`TypeFile`].
+pub fn writable_in(json: &str) -> Result<Vec<String>> {
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Outline {
+        name: Option<String>,
+        #[serde(default)]
+        writable_scopes: u8,
+    }
+    let nodes: Vec<Outline> = serde_json::from_str(json)?;
+    Ok(nodes.into_iter().filter(|node| node.writable_scopes != 0).filter_map(|node| node.name).collect())
+}
+
 /// One `types.json`.
 pub struct TypeFile {
     nodes: Vec<Node>,
@@ -110,12 +123,15 @@ impl TypeFile {
     pub fn resource(&self, arm_type: &str, api_version: &str) -> Option<Resource<'_>> {
         let wanted = format!("{arm_type}@{api_version}");
         self.nodes.iter().find_map(|node| match node {
-            Node::Resource { name, body, writable_scopes } if name.eq_ignore_ascii_case(&wanted) => Some(Resource {
-                arm_type: &name[..arm_type.len()],
-                api_version: &name[arm_type.len() + 1..],
-                scopes: *writable_scopes,
-                body: self.object(*body),
-            }),
+            Node::Resource { name, body, writable_scopes, readable_scopes } if name.eq_ignore_ascii_case(&wanted) => {
+                Some(Resource {
+                    arm_type: &name[..arm_type.len()],
+                    api_version: &name[arm_type.len() + 1..],
+                    scopes: *writable_scopes,
+                    is_readable: *readable_scopes != Some(0),
+                    body: self.object(*body),
+                })
+            }
             _ => None,
         })
     }
@@ -184,6 +200,7 @@ pub struct Resource<'a> {
     pub arm_type: &'a str,
     pub api_version: &'a str,
     scopes: u8,
+    pub is_readable: bool,
     pub body: Object<'a>,
 }
 

@@ -10,7 +10,7 @@ use anyhow::{Context, Result};
 use flate2::read::GzDecoder;
 use walkdir::WalkDir;
 
-use super::definitions::{Resource, TypeFile};
+use super::definitions::{Resource, TypeFile, writable_in};
 use super::naming;
 use super::supplement::Supplement;
 
@@ -53,7 +53,7 @@ impl Library {
             let file = if let Some(file) = cell.get() {
                 file
             } else {
-                let file = read(path).with_context(|| format!("cannot read {}", path.display()))?;
+                let file = read(path, str::parse)?;
                 cell.get_or_init(|| file)
             };
             if let Some(resource) = file.resource(arm_type, api_version) {
@@ -63,16 +63,22 @@ impl Library {
         Ok(None)
     }
 
+    /// Each `type@api-version` that a type file defines as writable.
+    pub fn writable(&self) -> Result<Vec<String>> {
+        let paths = self.files.values().flatten().map(|(path, _)| path).filter(|path| path.is_file());
+        Ok(paths.map(|path| read(path, writable_in)).collect::<Result<Vec<_>>>()?.concat())
+    }
+
     pub fn get(&self, arm_type: &str, api_version: &str) -> Result<Resource<'_>> {
         self.find(arm_type, api_version)?.with_context(|| format!("no type file defines {arm_type}@{api_version}"))
     }
 }
 
-fn read(path: &Path) -> Result<TypeFile> {
+fn read<T>(path: &Path, parse: fn(&str) -> Result<T>) -> Result<T> {
     let text = if path.extension().is_some_and(|extension| extension == "gz") {
-        read_to_string(GzDecoder::new(File::open(path)?))?
+        File::open(path).and_then(|file| read_to_string(GzDecoder::new(file)))
     } else {
-        fs::read_to_string(path)?
+        fs::read_to_string(path)
     };
-    text.parse()
+    text.map_err(Into::into).and_then(|text| parse(&text)).with_context(|| format!("cannot read {}", path.display()))
 }

@@ -15,6 +15,7 @@ mod table;
 mod tests;
 mod text;
 mod tweaks;
+mod typed;
 mod walk;
 
 use std::collections::BTreeMap;
@@ -54,7 +55,15 @@ pub fn regenerate(repository: &Path, type_files: &Path, crd_files: &Path) -> Res
 
 fn generate(repository: &Path, type_files: &Path, crd_files: &Path) -> Result<Files> {
     let overlay = Overlay::read(&repository.join("xtask/overlay"))?;
-    derive(repository, &overlay, &library(repository, type_files)?, crd_files)
+    let (library, mut typed) = (library(repository, type_files)?, typed_kinds(repository)?);
+    typed.extend(&library)?;
+    derive(repository, &overlay, &typed, &library, crd_files)
+}
+
+/// The typed kinds that are committed, which a new catalog must keep.
+fn typed_kinds(repository: &Path) -> Result<typed::List> {
+    let path = repository.join(GENERATED).join("typed.txt");
+    typed::List::parse(&fs::read_to_string(&path).with_context(|| format!("cannot read {}", path.display()))?)
 }
 
 fn library(repository: &Path, type_files: &Path) -> Result<Library> {
@@ -65,7 +74,13 @@ fn library(repository: &Path, type_files: &Path) -> Result<Library> {
     Ok(library)
 }
 
-fn derive(repository: &Path, overlay: &Overlay, library: &Library, crd_files: &Path) -> Result<Files> {
+fn derive(
+    repository: &Path,
+    overlay: &Overlay,
+    typed: &typed::List,
+    library: &Library,
+    crd_files: &Path,
+) -> Result<Files> {
     let more_types: Vec<String> = overlay::read_yaml(&repository.join("xtask/arm-types.yaml"))?;
     let mut wanted = more_types.iter().map(|name| name.parse()).collect::<Result<Vec<Wanted>>>()?;
     let mut files = Files::new();
@@ -83,6 +98,9 @@ fn derive(repository: &Path, overlay: &Overlay, library: &Library, crd_files: &P
     all_kinds.sort_by(|a, b| (&a.group, &a.name).cmp(&(&b.group, &b.name)));
     files.insert(format!("{GENERATED}/kinds.txt"), table::index(&all_kinds));
     files.insert("docs/kinds.md".to_owned(), table::page(&all_kinds));
+
+    files.insert(format!("{GENERATED}/typed.txt"), typed.text());
+    wanted.extend(typed.wanted()?);
 
     let facts = arm_facts::generate(&wanted, library)?;
     files.insert(format!("{GENERATED}/arm.txt"), facts.index);

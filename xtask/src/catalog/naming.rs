@@ -33,6 +33,25 @@ pub fn plural(kind: &str) -> String {
     }
 }
 
+/// The word of a kind's name for one segment of an ARM type, such as `AuthorizationRule` for `authorizationRules`.
+pub fn kind_word(segment: &str) -> String {
+    static KEPT: LazyLock<Regex> = LazyLock::new(|| regex("(?i)(ss|us|is|dns|series|alias)$"));
+    static LONG_ENDING: LazyLock<Regex> = LazyLock::new(|| regex("(?i)(ss|x|[^a]ch|sh|alias|status)es$"));
+    let singular = match segment.strip_suffix("ies") {
+        _ if KEPT.is_match(segment) => segment.to_owned(),
+        Some(stem) => format!("{stem}y"),
+        None if LONG_ENDING.is_match(segment) => segment[..segment.len() - 2].to_owned(),
+        None => segment.strip_suffix('s').unwrap_or(segment).to_owned(),
+    };
+    capitalized(&singular)
+}
+
+/// The letters and digits of a text, with a capital at the start of each word.
+fn capitalized(text: &str) -> String {
+    let words = text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    words.flat_map(|word| [word[..1].to_ascii_uppercase(), word[1..].to_owned()]).collect()
+}
+
 /// The api-version that a Kubernetes version stands for.
 pub fn api_version(version: &str) -> Result<String> {
     static VERSION: LazyLock<Regex> = LazyLock::new(|| regex(r"^v(?:1api)?(\d{4})(\d\d)(\d\d)([a-z]+)?$"));
@@ -65,11 +84,7 @@ pub fn reference(name: &str, several: bool) -> String {
 
 /// The field of a variant: its discriminator value in camel case.
 pub fn variant(value: &str) -> String {
-    let mut name = String::new();
-    for word in value.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()) {
-        name.push_str(&word[..1].to_ascii_uppercase());
-        name.push_str(&word[1..]);
-    }
+    let mut name = capitalized(value);
     let capitals = name.bytes().take_while(u8::is_ascii_uppercase).count();
     // In `HDInsight`, the last of the capitals starts the second word.
     let starts_word = capitals > 1 && name.as_bytes().get(capitals).is_some_and(u8::is_ascii_lowercase);

@@ -33,6 +33,7 @@ pub fn page(kinds: &[Summary]) -> String {
         format!("zaffre serves {} kinds in {} groups, at {versions} versions,", kinds.len(), groups.len()),
         format!("and {} kinds of [Cluster API](#cluster-api).", cluster_kinds.len()),
         "The date in a version is the ARM api-version that it calls.".to_owned(),
+        "Any other ARM type can be an [`ArmResource`](arm-resource.md) or a [typed kind](typed-kinds.md).".to_owned(),
         "To add a kind or a version, see [the catalog](catalog.md).\n".to_owned(),
         "Six kinds of Azure Service Operator do not go through ARM and are not served:".to_owned(),
         "`User` in `dbformysql`, `dbforpostgresql` and `sql`,".to_owned(),
@@ -47,7 +48,7 @@ pub fn page(kinds: &[Summary]) -> String {
         }
     }
     lines.push(format!("\n## Cluster API\n\nThese kinds of CAPZ are in `{}`.", cluster_api::GROUP));
-    lines.push("Its kinds for machine pools and for AKS are not served.\n\n| Kind | Version |\n|---|---|".to_owned());
+    lines.push("\n| Kind | Version |\n|---|---|".to_owned());
     lines.extend(cluster_kinds.iter().map(|kind| format!("| {} | {} |", kind.name, kind.versions.join(", "))));
     lines.join("\n") + "\n"
 }

@@ -130,6 +130,7 @@ impl<'a> Entries<'a> {
 }
 
 /// All that applies to one field at one api-version.
+#[derive(Default)]
 pub struct Tweaks<'a>(Vec<&'a Tweak>);
 
 impl<'a> Tweaks<'a> {

@@ -1,9 +1,9 @@
-//! The ManagedCluster of an AzureASOManagedControlPlane.
+//! The ManagedCluster of a control plane.
 
 use serde_json::{Map, Value, json};
 use zaffre_catalog::Shape;
 use zaffre_model::Mistake;
-use zaffre_model::names::{record, setting};
+use zaffre_model::names::record;
 
 use super::Entry;
 
@@ -17,7 +17,9 @@ pub fn complete_cluster(entry: &mut Entry, control_plane: &Value, cluster: &Valu
         entry.take_from("the holder's spec.version", &["kubernetesVersion"], version.trim_start_matches('v').into())?;
     }
     for (network, field) in [("services", "serviceCidr"), ("pods", "podCidr")] {
-        if let Some(block) = cluster["spec"]["clusterNetwork"][network]["cidrBlocks"].get(0) {
+        if let Some(block) = cluster["spec"]["clusterNetwork"][network]["cidrBlocks"].get(0)
+            && !entry.is_translated()
+        {
             let source = format!("the Cluster's spec.clusterNetwork.{network}");
             entry.take_from(&source, &["networkProfile", field], block.clone())?;
         }
@@ -44,7 +46,7 @@ pub fn set_first_pools(entry: &mut Entry, pools: &[Entry]) {
         // A pool of a newer version than its cluster is better made by its own request, if the cluster can do without.
         Some(within(shape, &whole)).filter(|profile| *profile == whole || whole["mode"] != "User")
     };
-    let is_due = |pool: &&Entry| !is_skipped(pool) && pool.object["spec"]["owner"]["name"] == entry.name();
+    let is_due = |pool: &&Entry| !pool.is_skipped() && pool.object["spec"]["owner"]["name"] == entry.name();
     let profiles: Vec<_> = pools.iter().filter(is_due).filter_map(profile).collect();
     if !profiles.is_empty() {
         entry.object["spec"][POOLS] = profiles.into();
@@ -67,11 +69,7 @@ pub fn keep_first_pools(entry: &mut Entry, cluster: &Value) -> bool {
 pub fn awaits_pools(entry: &Entry) -> bool {
     let spec = &entry.object["spec"];
     let has_system_pool = spec[POOLS].as_array().into_iter().flatten().any(|pool| pool["mode"] != "User");
-    !has_system_pool && !is_skipped(entry) && spec["sku"]["name"] != "Automatic"
-}
-
-fn is_skipped(entry: &Entry) -> bool {
-    entry.annotation(setting::RECONCILE_POLICY) == Some("skip")
+    !has_system_pool && !entry.is_skipped() && spec["sku"]["name"] != "Automatic"
 }
 
 /// The part of a value that a shape has fields for.

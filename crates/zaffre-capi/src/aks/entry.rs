@@ -1,11 +1,14 @@
-//! The objects in a holder's `spec.resources`.
+//! The objects that a holder embeds.
 
 use serde_json::{Map, Value};
 use zaffre_catalog::{Kind, Version};
 use zaffre_model::Mistake;
 use zaffre_model::names::{label, record, setting};
 
+use super::borrowing::BORROW;
 use super::live::{BEFORE_PAUSE, MARK};
+use super::translation::{Around, translate};
+use crate::contract::{self, Part};
 
 /// On a holder, these cover each of its objects that does not say otherwise.
 pub(super) const HANDED_DOWN: [&str; 11] = [
@@ -22,11 +25,12 @@ pub(super) const HANDED_DOWN: [&str; 11] = [
     setting::IMPORTED,
 ];
 /// The operator keeps these on the object, and would have to fight a manifest that has them.
-const RECORDS: [&str; 16] = [
+const RECORDS: [&str; 17] = [
     record::RESOURCE_ID,
     record::OPERATOR_NAMESPACE,
     record::LATEST_GENERATION,
     record::AZURE_NAME_FROM_CONFIG,
+    record::GENERATED_NAME,
     record::LINK_NAME,
     record::CHILD_ID_OVERRIDE,
     record::INTENT,
@@ -47,8 +51,10 @@ const METADATA_FIELDS: [&str; 5] = ["annotations", "creationTimestamp", "labels"
 /// One embedded object.
 #[derive(Clone, Debug)]
 pub struct Entry {
-    /// The object's index in its holder's `spec.resources`.
-    pub position: usize,
+    /// The object's index in its holder's `spec.resources`; none if it is translated.
+    pub position: Option<usize>,
+    /// It only reads a resource that exists and is not its cluster's.
+    pub may_borrow: bool,
     /// The object's kind.
     pub kind: &'static Kind,
     /// The version that it is written for.
@@ -71,18 +77,30 @@ pub struct Embedded {
 }
 
 impl Embedded {
-    /// Reads the list. The objects get the holder's namespace and policies, and none of its other metadata.
+    /// Reads the list. Of translated objects, only the kinds, the names and the policies can be relied on.
     pub fn of(holder: &Value) -> Self {
+        Self::around(holder, Around::NOTHING)
+    }
+
+    /// Reads or translates the list. The objects get the holder's namespace and policies, and none of its other metadata.
+    pub fn around(holder: &Value, around: Around<'_>) -> Self {
         let mut embedded = Self::default();
-        for (position, given) in holder["spec"]["resources"].as_array().into_iter().flatten().enumerate() {
-            let mut object = given.clone();
+        let part = Part::of_holder(holder).filter(|_| contract::is_translated(holder));
+        let manifests = match part.map(|part| translate(part, holder, around)) {
+            Some(Ok(manifests)) => manifests,
+            Some(Err(mistake)) => return Self { mistakes: vec![mistake], ..embedded },
+            None => holder["spec"]["resources"].as_array().cloned().unwrap_or_default(),
+        };
+        for (index, mut object) in manifests.into_iter().enumerate() {
+            let position = part.is_none().then_some(index);
             // The API server drops them too, so they would differ for ever.
             zaffre_plan::drop_nulls(&mut object);
             match kind_of(&object) {
                 Ok((kind, version)) => {
-                    embedded.add(Entry { position, kind, version, object, inherited: Vec::new() }, &holder["metadata"]);
+                    let entry = Entry { position, may_borrow: false, kind, version, object, inherited: Vec::new() };
+                    embedded.add(entry, &holder["metadata"]);
                 }
-                Err(mistake) => embedded.mistakes.push(mistake.under(&path_of(position))),
+                Err(mistake) => embedded.mistakes.push(as_of_holder(position, "object", mistake)),
             }
         }
         embedded
@@ -97,7 +115,12 @@ impl Embedded {
 
     /// Whether the list names this object.
     pub fn lists(&self, kind: &Kind, name: &str) -> bool {
-        self.entries.iter().any(|entry| std::ptr::eq(entry.kind, kind) && entry.name() == name)
+        self.entry(kind, name).is_some()
+    }
+
+    /// The entry for this object.
+    pub fn entry(&self, kind: &Kind, name: &str) -> Option<&Entry> {
+        self.entries.iter().find(|entry| std::ptr::eq(entry.kind, kind) && entry.name() == name)
     }
 
     fn add(&mut self, mut entry: Entry, holder: &Value) {
@@ -109,8 +132,9 @@ impl Embedded {
                 .mistakes
                 .push(entry.mistake("metadata.name", Mistake::advised("is in the list twice", "keep one")));
         }
-        let (given, position) = (entry.object.take(), entry.position);
-        let mut refuse = |field: String, what: Mistake| self.mistakes.push(mistake_at(position, &field, what));
+        let (given, position, kind) = (entry.object.take(), entry.position, entry.kind.name);
+        let mistake_at = |field: &str, what: Mistake| as_of_holder(position, kind, Mistake::new(field, what));
+        let mut refuse = |field: String, what: Mistake| self.mistakes.push(mistake_at(&field, what));
         for (fields, path, known) in [(&given, "", OBJECT_FIELDS), (&given["metadata"], "metadata.", METADATA_FIELDS)] {
             for key in fields.as_object().into_iter().flat_map(Map::keys).filter(|key| !known.contains(&key.as_str())) {
                 refuse(format!("{path}{key}"), "cannot be set on an embedded object".into());
@@ -140,7 +164,12 @@ impl Embedded {
             for (key, value) in entries.as_object().into_iter().flatten() {
                 let field = format!("metadata.{section}[{key:?}]");
                 if RECORDS.contains(&key.as_str()) {
-                    self.ignored.push(mistake_at(position, &field, "has no effect, since the operator sets it"));
+                    self.ignored.push(mistake_at(&field, "has no effect, since the operator sets it".into()));
+                } else if key == BORROW && section == "annotations" {
+                    entry.may_borrow = value == "true";
+                    if value != "true" && value != "false" {
+                        refuse(field, r#"must be "true" or "false", in quotes"#.into());
+                    }
                 } else if value.is_string() {
                     object["metadata"][section][key] = value.clone();
                 } else {
@@ -164,13 +193,23 @@ impl Entry {
 
     /// A mistake in one of its fields, with the path from the holder.
     pub fn mistake(&self, field: &str, message: impl Into<Mistake>) -> Mistake {
-        mistake_at(self.position, field, message)
+        as_of_holder(self.position, self.kind.name, Mistake::new(field, message))
+    }
+
+    /// Whether it follows from the fields of a deprecated kind.
+    pub fn is_translated(&self) -> bool {
+        self.position.is_none()
     }
 
     /// What is wrong with its spec.
     pub fn check(&self) -> Vec<Mistake> {
         let mistakes = zaffre_catalog::validate(self.version, &self.object["spec"]);
-        mistakes.into_iter().map(|found| found.under(&path_of(self.position))).collect()
+        mistakes.into_iter().map(|found| as_of_holder(self.position, self.kind.name, found)).collect()
+    }
+
+    /// Whether its policy is `skip`.
+    pub fn is_skipped(&self) -> bool {
+        self.annotation(setting::RECONCILE_POLICY) == Some("skip")
     }
 
     pub(super) fn annotation(&self, name: &str) -> Option<&str> {
@@ -178,20 +217,23 @@ impl Entry {
     }
 
     /// Sets a field of the spec to what Cluster API says in `source`. The manifest may repeat it, but not contradict it.
+    ///
+    /// A patch of a translated object has the last word, as in CAPZ.
     pub(super) fn take_from(&mut self, source: &str, path: &[&str], value: Value) -> Result<(), Mistake> {
-        let (position, field) = (self.position, format!("spec.{}", path.join(".")));
+        let (position, kind, field) = (self.position, self.kind.name, format!("spec.{}", path.join(".")));
+        let refuse = |what: Mistake| Err(as_of_holder(position, kind, Mistake::new(&field, what)));
         let mut slot = &mut self.object["spec"];
         for step in path {
             if !slot.is_null() && !slot.is_object() {
-                return Err(mistake_at(position, &field, "lies in a field that must be an object"));
+                return refuse("lies in a field that must be an object".into());
             }
             slot = &mut slot[step];
         }
-        if !slot.is_null() && *slot != value {
-            let mistake = Mistake::advised(format!("contradicts {source}, which gives {value}"), "remove it");
-            return Err(mistake_at(position, &field, mistake));
+        if slot.is_null() {
+            *slot = value;
+        } else if *slot != value && position.is_some() {
+            return refuse(Mistake::advised(format!("contradicts {source}, which gives {value}"), "remove it"));
         }
-        *slot = value;
         Ok(())
     }
 
@@ -202,13 +244,13 @@ impl Entry {
     }
 }
 
-fn mistake_at(position: usize, field: &str, message: impl Into<Mistake>) -> Mistake {
-    Mistake::new(field, message).under(&path_of(position))
-}
-
-/// The path from a holder to the object at this position of its list.
-fn path_of(position: usize) -> String {
-    format!("spec.resources[{position}]")
+/// A mistake in an embedded object of this kind, as a mistake in its holder.
+fn as_of_holder(position: Option<usize>, kind: &str, mistake: Mistake) -> Mistake {
+    if let Some(position) = position {
+        return mistake.under(&format!("spec.resources[{position}]"));
+    }
+    let message = format!("gives a {kind} whose {} {}", mistake.path.as_str(), mistake.message);
+    Mistake::new("spec", Mistake { message, ..mistake })
 }
 
 /// The kind and version of an embedded object, or the mistake in its `apiVersion` or its `kind`.

@@ -1,4 +1,4 @@
-//! The ManagedClustersAgentPool of an AzureASOManagedMachinePool.
+//! The ManagedClustersAgentPool of a pool.
 
 use serde_json::{Value, json};
 use zaffre_model::Mistake;
@@ -13,6 +13,13 @@ const POOL_LABEL: &str = "kubernetes.azure.com/agentpool";
 const GROUP_LABEL: &str = "kubernetes.azure.com/cluster";
 /// One less than a label's value may have, since it must end in a letter or a digit.
 const KEPT_IN_LABEL: usize = 62;
+
+impl Entry {
+    /// What the `replicas-managed-by` of this pool's MachinePool says for the autoscaler of AKS.
+    pub fn autoscaler(&self) -> &'static str {
+        if self.is_translated() { "true" } else { AUTOSCALER }
+    }
+}
 
 /// Who decides the size of a pool.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,7 +50,7 @@ pub fn complete_pool(entry: &mut Entry, machine_pool: &Value, exists: bool) -> R
         entry.object["metadata"]["annotations"][setting::ADOPTION] = "allow".into();
     }
     let other = machine_pool["metadata"]["annotations"][REPLICAS_MANAGED_BY].as_str();
-    let other = other.filter(|manager| is_autoscaled(machine_pool) && *manager != AUTOSCALER);
+    let other = other.filter(|manager| is_autoscaled(machine_pool) && *manager != entry.autoscaler());
     let scaler = match (entry.object["spec"]["enableAutoScaling"] == true, other) {
         (false, None) => Scaler::MachinePool,
         (true, None) => Scaler::Aks,
@@ -56,7 +63,8 @@ pub fn complete_pool(entry: &mut Entry, machine_pool: &Value, exists: bool) -> R
     if scaler == Scaler::Other {
         entry.set_only_on_create("spec.count");
     }
-    let Some(replicas) = machine_pool["spec"]["replicas"].as_i64() else { return Ok(scaler) };
+    let replicas = machine_pool["spec"]["replicas"].as_i64().or(entry.is_translated().then_some(1));
+    let Some(replicas) = replicas else { return Ok(scaler) };
     let spec = &mut entry.object["spec"];
     if scaler == Scaler::MachinePool {
         entry.take_from("the MachinePool's spec.replicas", &["count"], replicas.into())?;
@@ -74,21 +82,6 @@ fn check_default_name(entry: &Entry) -> Result<(), Mistake> {
         return Ok(());
     };
     Err(entry.mistake("spec.azureName", format!("is required, since the name of a pool in Azure {}", mistake.words())))
-}
-
-/// Keeps a pool at its version until the control plane has reached the new one, before which Azure refuses it.
-///
-/// `pool` and `cluster` are the objects in Kubernetes. Returns the version that has to wait.
-pub fn hold_back_upgrade(entry: &mut Entry, pool: &Value, cluster: &Value) -> Option<String> {
-    // A version without a patch sorts before all that have one, and asks for none in particular.
-    let number =
-        |version: &Value| version.as_str()?.split('.').map(|part| part.parse().ok()).collect::<Option<Vec<u32>>>();
-    let (wanted, present) =
-        (entry.object["spec"].get_mut("orchestratorVersion")?, &pool["status"]["orchestratorVersion"]);
-    if number(wanted)? <= number(&cluster["status"]["currentKubernetesVersion"])?.max(number(present)?) {
-        return None;
-    }
-    std::mem::replace(wanted, present.clone()).as_str().map(str::to_owned)
 }
 
 /// Whether a ManagedCluster has asked for the pool, or shows it. Both are the objects in Kubernetes.

@@ -97,8 +97,15 @@ impl Check<'_> {
             );
         }
         self.name(&spec.resource_group, "resourceGroup", "-_.()");
-        let message = "must be AzurePublicCloud, AzureChinaCloud, AzureUSGovernmentCloud or AzureGermanCloud";
-        self.require(defaults::dns_suffix(&spec.azure_environment).is_some(), "azureEnvironment", message);
+        let suffix = defaults::dns_suffix(&spec.azure_environment, self.gates);
+        let message =
+            "must be AzurePublicCloud, AzureChinaCloud, AzureUSGovernmentCloud, AzureGermanCloud or AzureUSSecCloud";
+        self.require(suffix.is_some(), "azureEnvironment", message);
+        let frontends = spec.network_spec.api_server_lb.iter().flat_map(|balancer| &balancer.frontends);
+        let lacks_domain = frontends.filter_map(|it| it.public_ip.as_ref()).any(|it| it.dns_name.ends_with('.'));
+        let message =
+            "needs resourceManagerVMDNSSuffix in the file of AZURE_ENVIRONMENT_FILEPATH, to name the API server";
+        self.require(suffix != Some("") || !lacks_domain, "azureEnvironment", message);
         let may_be_at_edge = self.gates.edge_zone || spec.extended_location.is_none();
         self.require(may_be_at_edge, "extendedLocation", "needs the feature gate EdgeZone");
         if let Some(bastion) = &spec.bastion_spec.azure_bastion {

@@ -59,7 +59,7 @@ pub(super) fn apply(spec: &mut Spec, seed: Seed<'_>) {
     let public = network.api_server_lb.iter_mut().flat_map(|balancer| &mut balancer.frontends);
     for address in public.filter_map(|frontend| frontend.public_ip.as_mut()) {
         let hash = fnv1a(&format!("{}/{}/{}", seed.subscription, spec.resource_group, address.name));
-        let suffix = dns_suffix(&spec.azure_environment).unwrap_or_default();
+        let suffix = dns_suffix(&spec.azure_environment, seed.gates).unwrap_or_default();
         fill(
             &mut address.dns_name,
             format!("{}-{hash:x}.{}.{suffix}", seed.cluster_name, spec.location).to_lowercase(),
@@ -68,13 +68,13 @@ pub(super) fn apply(spec: &mut Spec, seed: Seed<'_>) {
 }
 
 /// The domain of public addresses in a cloud; none for an unknown cloud.
-pub(super) fn dns_suffix(cloud: &str) -> Option<&'static str> {
+pub(super) fn dns_suffix(cloud: &str, gates: Gates) -> Option<&'static str> {
     match cloud.to_ascii_lowercase().as_str() {
         "azurepubliccloud" | "azurecloud" => Some("cloudapp.azure.com"),
         "azurechinacloud" => Some("cloudapp.chinacloudapi.cn"),
         "azureusgovernmentcloud" | "azureusgovernment" => Some("cloudapp.usgovcloudapi.net"),
         "azuregermancloud" => Some("cloudapp.microsoftazure.de"),
-        _ => None,
+        _ => cloud.eq_ignore_ascii_case(crate::CLOUD_FROM_FILE).then_some(gates.domain_from_file),
     }
 }
 

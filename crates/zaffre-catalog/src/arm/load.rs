@@ -11,40 +11,50 @@ const FILES: &[(&str, Packed)] = include!(concat!(env!("OUT_DIR"), "/arm.rs"));
 
 static PROVIDERS: LazyLock<Slots<Provider, Packed>> = LazyLock::new(|| text::slots(FILES.iter().copied()));
 
-/// The spelling and the api-versions of each type, by its name in lower case.
-static INDEX: LazyLock<BTreeMap<String, (&str, Vec<&str>)>> = LazyLock::new(|| {
-    let row = |line: Line| (line.name.to_ascii_lowercase(), (line.name, line.words().collect()));
-    text::lines(include_str!("../../generated/arm.txt")).map(row).collect()
-});
-
 /// Every known type, in order. Parses no provider.
 pub fn type_names() -> impl Iterator<Item = &'static str> {
-    INDEX.values().map(|(name, _)| *name)
+    static NAMES: LazyLock<Vec<&str>> =
+        LazyLock::new(|| text::lines(include_str!("../../generated/arm.txt")).map(|line| line.name).collect());
+    NAMES.iter().copied()
+}
+
+/// Every provider, in lower case and in order. Parses none of them.
+pub fn providers() -> impl Iterator<Item = &'static str> {
+    FILES.iter().map(|(name, _)| *name)
 }
 
 /// The type at this api-version.
 pub fn resource_type(name: &str, api_version: &str) -> Option<&'static ResourceType> {
     let key = format!("{name}@{api_version}").to_ascii_lowercase();
-    let (provider_name, (file, parsed)) = PROVIDERS.get_key_value(key.split_once('/')?.0)?;
-    let provider = parsed.get_or_init(|| Provider::new(provider_name, text::unpack(file)));
+    let provider = provider_of(&key)?;
     let (heading, block, parsed) = provider.resources.get(&key)?;
-    Some(parsed.get_or_init(|| provider.resource_type(heading, block)))
+    Some(parsed.get_or_init(|| provider.resource_type(heading, block).into()))
 }
 
-/// The known api-versions of a type, oldest first; empty for an unknown type. Parses no provider.
+/// The known api-versions of a type, oldest first; empty for an unknown type.
 pub fn api_versions(name: &str) -> &'static [&'static str] {
-    INDEX.get(&name.to_ascii_lowercase()).map_or(&[], |(_, api_versions)| api_versions)
+    let key = name.to_ascii_lowercase();
+    provider_of(&key).and_then(|provider| provider.types.get(&key)).map_or(&[], |(_, api_versions)| api_versions)
 }
 
-/// The known types directly under a type, by their full names. Parses no provider.
+/// The known types directly under a type, by their full names.
 pub fn child_types(name: &str) -> Vec<&'static str> {
     let is_child = |child: &&str| child.rsplit_once('/').is_some_and(|(parent, _)| parent.eq_ignore_ascii_case(name));
-    type_names().filter(is_child).collect()
+    let types = provider_of(&name.to_ascii_lowercase()).into_iter().flat_map(|provider| provider.types.values());
+    types.map(|(spelling, _)| *spelling).filter(is_child).collect()
+}
+
+/// The provider of a type that is given in lower case.
+fn provider_of(arm_type: &str) -> Option<&'static Provider> {
+    let (name, (file, parsed)) = PROVIDERS.get_key_value(arm_type.split_once('/')?.0)?;
+    Some(parsed.get_or_init(|| Provider::new(name, text::unpack(file))))
 }
 
 struct Provider {
     /// The heading and the lines of each, by `type@api-version` in lower case.
-    resources: HashMap<String, (&'static str, &'static str, OnceLock<ResourceType>)>,
+    resources: HashMap<String, (&'static str, &'static str, OnceLock<Box<ResourceType>>)>,
+    /// The newest spelling and the api-versions of each type, by its name in lower case.
+    types: BTreeMap<String, (&'static str, Vec<&'static str>)>,
     objects: HashMap<&'static str, LazyObject>,
 }
 
@@ -52,14 +62,14 @@ pub(super) struct LazyObject {
     provider: &'static str,
     id: &'static str,
     block: &'static str,
-    parsed: OnceLock<Object>,
+    parsed: OnceLock<Box<Object>>,
 }
 
 impl LazyObject {
     pub(super) fn get(&self) -> &Object {
         self.parsed.get_or_init(|| {
             let provider = PROVIDERS[self.provider].1.get().expect("an object is reached through its provider");
-            provider.object(self.id, self.block)
+            provider.object(self.id, self.block).into()
         })
     }
 }
@@ -69,10 +79,16 @@ impl Provider {
         let resource =
             |(heading, block): (&'static str, _)| (heading.to_ascii_lowercase(), (heading, block, OnceLock::new()));
         let object = |(id, block)| (id, LazyObject { provider, id, block, parsed: OnceLock::new() });
-        Self {
-            resources: text::blocks(file, "resource").map(resource).collect(),
-            objects: text::blocks(file, "object").map(object).collect(),
+        let resources: HashMap<_, _> = text::blocks(file, "resource").map(resource).collect();
+        let mut headings: Vec<_> = resources.values().filter_map(|(heading, ..)| heading.split_once('@')).collect();
+        headings.sort_by_key(|(_, api_version)| *api_version);
+        let mut types = BTreeMap::<_, (_, Vec<_>)>::new();
+        for (name, api_version) in headings {
+            let (spelling, api_versions) = types.entry(name.to_ascii_lowercase()).or_default();
+            *spelling = name;
+            api_versions.push(api_version);
         }
+        Self { resources, types, objects: text::blocks(file, "object").map(object).collect() }
     }
 
     fn resource_type(&'static self, heading: &'static str, block: &'static str) -> ResourceType {
@@ -95,6 +111,7 @@ impl Provider {
                 resource_group: resource.flag("resourceGroup"),
                 extension: resource.flag("extension"),
             },
+            is_readable: !resource.flag("unreadable"),
             fixed_name: match name_limits.values {
                 [only] => only.as_str(),
                 _ => None,
@@ -106,15 +123,18 @@ impl Provider {
     }
 
     fn object(&'static self, name: &'static str, block: &'static str) -> Object {
-        let (mut properties, mut variants) = (Vec::new(), Vec::new());
+        let (mut properties, mut variants, mut copy_of) = (Vec::new(), Vec::new(), Vec::new());
         let (mut additional, mut discriminator) = (None, None);
         for line in text::lines(block) {
             match line.name {
                 "!discriminator" => discriminator = Some(line.second()),
                 "!additional" => additional = Some(self.shape(line.second(), &line)),
-                "!variant" => {
-                    variants.push(Variant { value: line.required("value"), object: self.reference(line.second()) });
-                }
+                "!copyOf" => copy_of.push(line.second()),
+                "!variant" => variants.push(Variant {
+                    value: line.required("value"),
+                    field: line.required("as"),
+                    object: self.reference(line.second()),
+                }),
                 name => properties.push(Property {
                     name,
                     shape: self.shape(line.second(), &line),
@@ -122,10 +142,19 @@ impl Provider {
                     read_only: line.flag("readOnly"),
                     write_only: line.flag("writeOnly"),
                     sensitive: line.flag("sensitive"),
+                    role: line.value("role").map(text::variant_named),
+                    reference: line.value("as"),
                 }),
             }
         }
-        Object { name, properties: properties.leak(), additional, discriminator, variants: variants.leak() }
+        Object {
+            name,
+            properties: properties.leak(),
+            additional,
+            discriminator,
+            copy_of: copy_of.leak(),
+            variants: variants.leak(),
+        }
     }
 
     fn shape(&'static self, shape: &'static str, line: &Line) -> Shape {

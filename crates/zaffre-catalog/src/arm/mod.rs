@@ -1,4 +1,4 @@
-//! What ARM's own type definitions say, untouched by naming rules and by the overlay.
+//! What ARM's own type definitions say, untouched by the overlay.
 //!
 //! Types and api-versions are looked up without regard to case.
 
@@ -7,9 +7,9 @@ mod load;
 use std::fmt;
 use std::ops::Deref;
 
-pub use load::{api_versions, child_types, resource_type, type_names};
+pub use load::{api_versions, child_types, providers, resource_type, type_names};
 
-use crate::Limits;
+use crate::{Limits, Role};
 
 /// An ARM type at one api-version.
 #[derive(Debug)]
@@ -20,6 +20,8 @@ pub struct ResourceType {
     pub api_version: &'static str,
     /// Where the type can be written.
     pub scopes: Scopes,
+    /// Whether a GET shows the resource.
+    pub is_readable: bool,
     /// The only name that ARM accepts, if there is just one.
     pub fixed_name: Option<&'static str>,
     /// The limits on the last segment of its name.
@@ -118,6 +120,8 @@ pub struct Object {
     pub additional: Option<Shape>,
     /// For a one-of, the property that selects a variant.
     pub discriminator: Option<&'static str>,
+    /// The types, in lower case, of the resources that it is an inline copy of.
+    pub copy_of: &'static [&'static str],
     /// For a one-of, its cases.
     pub variants: &'static [Variant],
 }
@@ -145,6 +149,8 @@ impl Object {
 pub struct Variant {
     /// The discriminator value.
     pub value: &'static str,
+    /// The name of its field in a typed kind.
+    pub field: &'static str,
     /// All its properties: the shared ones, the discriminator and its own.
     pub object: ObjectRef,
 }
@@ -165,4 +171,8 @@ pub struct Property {
     pub write_only: bool,
     /// The property, or each of its elements, is a secret.
     pub sensitive: bool,
+    /// Whether it seems to hold secrets or user-assigned identities.
+    pub role: Option<Role>,
+    /// If it seems to hold ARM ids, the name of the field that takes references in a typed kind.
+    pub reference: Option<&'static str>,
 }

@@ -1,4 +1,4 @@
-//! The ValidatingAdmissionPolicies that forbid changing a field.
+//! The ValidatingAdmissionPolicies that refuse mistakes and forbid changing a field.
 //!
 //! A CRD's rule would answer 422, upon which `kubectl apply --force` and Flux delete the object and create it anew.
 //! A policy answers 403. Flux also looks for the word "immutable", so no message has it.
@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use zaffre_model::Digest;
 use zaffre_model::names::GROUP;
 
-use super::{DIGEST, RELEASE, identity, immutability};
+use super::{DIGEST, RELEASE, identity, immutability, mistakes};
 use crate::Kind;
 
 /// The label by which users find the policies and their bindings.
@@ -17,19 +17,27 @@ const LABEL: (&str, &str) = ("app.kubernetes.io/name", "zaffre");
 
 /// What a policy says. Expressions are CEL.
 pub(super) struct Terms {
-    /// The API groups, each with the plurals of its kinds.
-    pub kinds: Vec<(&'static str, Vec<&'static str>)>,
-    /// An update is judged only if all of these hold. Each has a name.
+    /// Lists of API groups, each with the plurals of its kinds.
+    pub kinds: Vec<(Vec<String>, Vec<&'static str>)>,
+    pub operations: &'static [&'static str],
+    /// A request is judged only if all of these hold. Each has a name.
     pub conditions: Vec<(&'static str, String)>,
-    pub variables: Vec<(&'static str, String)>,
+    pub variables: Vec<(String, String)>,
     pub rules: Vec<Rule>,
 }
 
 pub(super) struct Rule {
     pub holds: String,
-    /// Of the field, as in `spec.owner`.
-    pub path: String,
     pub message: String,
+    /// An expression that gives a more exact message.
+    pub details: Option<String>,
+}
+
+impl Rule {
+    /// A rule about the field with this path, as in `spec.owner`.
+    pub fn new(holds: String, path: &str, message: &str) -> Self {
+        Self { holds, message: format!("{path}: {message}"), details: None }
+    }
 }
 
 /// A policy with its binding. It is the same whichever kinds are installed, so installations can share it.
@@ -45,18 +53,23 @@ pub struct AdmissionPolicy {
     pub answer_to_probe: String,
 }
 
-/// The policies that complete the CRDs of these kinds. One serves all kinds but those of Cluster API.
+/// The policies that complete the CRDs of these kinds.
+///
+/// Each API group has one against mistakes. One against changes serves all kinds but those of Cluster API.
 pub fn admission_policies<'a>(kinds: impl IntoIterator<Item = &'a Kind>) -> Vec<AdmissionPolicy> {
-    let mut seen = BTreeSet::new();
-    let policy_of = |kind: &Kind| {
+    let (mut seen, mut policies) = (BTreeSet::new(), Vec::new());
+    for kind in kinds {
         let subject = if kind.is_cluster_api() { kind.plural } else { "resources" };
-        if !seen.insert(subject) {
-            return None;
+        if seen.insert(subject.to_owned()) {
+            let terms = if kind.is_cluster_api() { immutability::terms(kind) } else { Some(identity::terms()) };
+            policies.extend(terms.map(|terms| AdmissionPolicy::new(subject, terms)));
         }
-        let terms = if kind.is_cluster_api() { immutability::terms(kind)? } else { identity::terms() };
-        Some(AdmissionPolicy::new(subject, terms))
-    };
-    kinds.into_iter().filter_map(policy_of).collect()
+        let subject = mistakes::subject(kind);
+        if seen.insert(subject.clone()) {
+            policies.push(AdmissionPolicy::new(&subject, mistakes::terms(kind)));
+        }
+    }
+    policies
 }
 
 impl AdmissionPolicy {
@@ -84,21 +97,27 @@ impl AdmissionPolicy {
     }
 }
 
-/// The probe is the only create that a policy matches.
-const IS_PROBE: &str = "request.operation == 'CREATE'";
+/// The probe is the only CRD that a policy matches.
+const IS_PROBE: &str = "request.resource.group == 'apiextensions.k8s.io'";
 
-fn spec(Terms { kinds, conditions, variables, rules }: Terms, probe_name: &Value) -> Value {
-    let matching = |operation: &str, group: &str, plurals: &[&str]| json!({"operations": [operation], "apiGroups": [group], "apiVersions": ["*"], "resources": plurals});
-    let mut probes = matching("CREATE", "apiextensions.k8s.io", &["customresourcedefinitions"]);
+fn spec(Terms { kinds, operations, conditions, variables, rules }: Terms, probe_name: &Value) -> Value {
+    let matching = |operations: &[&str], groups: &[String], plurals: &[&str]| json!({"operations": operations, "apiGroups": groups, "apiVersions": ["*"], "resources": plurals});
+    let mut probes = matching(&["CREATE"], &["apiextensions.k8s.io".to_owned()], &["customresourcedefinitions"]);
     probes["resourceNames"] = json!([probe_name]);
-    let matched = kinds.iter().map(|(group, plurals)| matching("UPDATE", group, plurals)).chain([probes]);
+    let matched = kinds.iter().map(|(groups, plurals)| matching(operations, groups, plurals)).chain([probes]);
 
     // Most updates are the operator's own, and leave the spec alone.
-    let spec_changes = ("the-spec-changes", "object.?spec != oldObject.?spec".to_owned());
+    let spec_changes = ("the-spec-changes", "oldObject == null || object.?spec != oldObject.?spec".to_owned());
     let conditions = [spec_changes].into_iter().chain(conditions);
-    let named = |(name, expression): (&str, String)| json!({"name": name, "expression": expression});
-    let conditions = conditions.map(|(name, holds)| named((name, format!("{IS_PROBE} || ({holds})"))));
-    let rules = rules.iter().map(|Rule { holds, path, message }| validation(holds, &format!("{path}: {message}")));
+    let named = |(name, expression): (String, String)| json!({"name": name, "expression": expression});
+    let conditions = conditions.map(|(name, holds)| named((name.to_owned(), format!("{IS_PROBE} || ({holds})"))));
+    let rules = rules.into_iter().map(|Rule { holds, message, details }| {
+        let mut rule = validation(&holds, &message);
+        if let Some(details) = details {
+            rule["messageExpression"] = details.into();
+        }
+        rule
+    });
     json!({
         // Under `Fail`, an expression that cannot be evaluated is answered with 422, whatever its reason says.
         "failurePolicy": "Ignore",

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use zaffre_model::names::record::{INTENT, RESOURCE_ID};
 
 use super::admission::{Rule, Terms};
-use crate::{ARM_RESOURCE, CLUSTER_API_GROUP, kind_names};
+use crate::{ARM_RESOURCE, CLUSTER_API_GROUP, kind_names, typed};
 
 pub(super) fn terms() -> Terms {
     let mut kinds = BTreeMap::<_, Vec<_>>::new();
@@ -30,29 +30,30 @@ pub(super) fn terms() -> Terms {
     // The name in the id may be spelled out, as when it was derived.
     let same_name =
         "variables.name == variables.oldName || variables.ids.exists(id, id.endsWith('/' + variables.name))";
+    let of_unreviewed =
+        |field| format!("!request.kind.group.endsWith('{}') || {}", ARM_RESOURCE.group, unchanged(field));
     let rules = [
         ("owner", unchanged("owner")),
         ("azureName", same_name.to_owned()),
         ("azureNameFromConfig", unchanged("azureNameFromConfig")),
         ("type", of_generic("type")),
-        ("scope", of_generic("scope")),
+        ("scope", of_unreviewed("scope")),
     ];
-    let rule = |(field, holds)| Rule {
-        holds,
-        path: format!("spec.{field}"),
-        message: "cannot change once the object has reached Azure; create a new object instead".to_owned(),
-    };
+    let message = "cannot change once the object has reached Azure; create a new object instead";
+    let rule = |(field, holds)| Rule::new(holds, &format!("spec.{field}"), message);
+    let kinds = kinds.into_iter().map(|(group, plurals)| (vec![group.to_owned()], plurals));
     Terms {
-        kinds: kinds.into_iter().collect(),
+        kinds: kinds.chain([(typed::groups().collect(), vec!["*"])]).collect(),
+        operations: &["UPDATE"],
         conditions: vec![
             // Some of the kinds may still be ASO's, whose CRDs lack this field. Ours give it a default.
             ("the-crd-is-zaffres", "oldObject.?status.?observedGeneration.hasValue()".to_owned()),
             ("it-has-reached-azure", has_reached_azure),
         ],
         variables: vec![
-            ("name", name("object")),
-            ("oldName", name("oldObject")),
-            ("ids", format!("[string({shown_id}), string({stored_id})]")),
+            ("name".to_owned(), name("object")),
+            ("oldName".to_owned(), name("oldObject")),
+            ("ids".to_owned(), format!("[string({shown_id}), string({stored_id})]")),
         ],
         rules: rules.map(rule).into(),
     }

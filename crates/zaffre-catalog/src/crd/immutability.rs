@@ -75,9 +75,10 @@ pub(super) fn terms(kind: &Kind) -> Option<Terms> {
     let is_no_trial = table.rotated.then(|| ("no-topology-is-trying-it", format!("!({IS_TRIED_BY_TOPOLOGY})")));
     let has_reached = table.correctable.then(|| ("it-has-reached-azure", has_reached_azure()));
     Some(Terms {
-        kinds: vec![(kind.group, vec![kind.plural])],
+        kinds: vec![(vec![kind.group.to_owned()], vec![kind.plural])],
+        operations: &["UPDATE"],
         conditions: is_no_trial.into_iter().chain(has_reached).collect(),
-        variables: vec![("spec", spec_of("object")), ("oldSpec", spec_of("oldObject"))],
+        variables: vec![("spec".to_owned(), spec_of("object")), ("oldSpec".to_owned(), spec_of("oldObject"))],
         rules: writer.rules,
     })
 }
@@ -250,10 +251,7 @@ impl Writer<'_> {
         let subject =
             if place.loops > 0 { format!("an item's {} ", place.sides[0].steps.join(".")) } else { String::new() };
         let usual = format!("{subject}cannot change; create a new object instead");
-        self.rules.push(Rule {
-            holds: rule.replace("$name", "object.metadata.name").replace("$new", new).replace("$old", old),
-            path: place.shown.clone(),
-            message: entry.message.clone().unwrap_or(usual),
-        });
+        let holds = rule.replace("$name", "object.metadata.name").replace("$new", new).replace("$old", old);
+        self.rules.push(Rule::new(holds, &place.shown, entry.message.as_ref().unwrap_or(&usual)));
     }
 }

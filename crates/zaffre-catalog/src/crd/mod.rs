@@ -7,6 +7,7 @@ mod admission;
 mod cluster_api;
 mod identity;
 mod immutability;
+mod mistakes;
 mod schema;
 
 use serde_json::{Value, json};
@@ -34,7 +35,12 @@ pub fn definition(kind: &Kind, contract: Contract) -> Value {
         let versions = kind.versions.iter().map(|version| cluster_api::served(kind, version)).collect();
         (cluster_api::labels(kind, contract), json!(["cluster-api"]), versions)
     } else {
-        let service = kind.group.trim_end_matches(".azure.com").trim_end_matches(".dev").replace('.', "");
+        let service = kind
+            .group
+            .trim_end_matches(".azure.com")
+            .trim_end_matches(".zaffre.dev")
+            .trim_end_matches(".dev")
+            .replace('.', "");
         let versions: Vec<_> = kind.versions.iter().map(|version| served(kind, version)).collect();
         (LABELS.into_iter().chain([(SEEN_BY_CLUSTERCTL, "")]).collect(), json!(["azure", service]), versions)
     };

@@ -20,9 +20,10 @@ fn no_crd_has_a_rule_and_every_refusal_is_forbidden() {
 fn a_policy_is_the_same_whichever_kinds_ask_for_it() {
     let [group, network] = [("resources.azure.com", "ResourceGroup"), ("network.azure.com", "VirtualNetwork")]
         .map(|(group, name)| kind(group, name).unwrap());
-    let [one] = &crd::admission_policies([group])[..] else { panic!("one policy") };
-    let [other] = &crd::admission_policies([network, group])[..] else { panic!("one policy") };
-    assert_eq!(one.objects, other.objects);
+    let [alone, together] =
+        [&[group][..], &[network, group]].map(|kinds| crd::admission_policies(kinds.iter().copied()));
+    assert_eq!((alone.len(), together.len()), (2, 3));
+    assert!(alone.iter().all(|one| together.iter().any(|other| one.objects == other.objects)));
 }
 
 /// One policy serves all these kinds by the names of their fields, and tells ASO's CRDs by a field that they lack.

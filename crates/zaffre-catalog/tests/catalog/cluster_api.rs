@@ -5,21 +5,9 @@ use std::io::read_to_string;
 
 use flate2::read::GzDecoder;
 use serde_json::{Value, json};
-use zaffre_catalog::{CLUSTER_API_GROUP, Contract, Pattern, crd, kind, unsupported, validate};
+use zaffre_catalog::{CLUSTER_API_GROUP, Contract, Pattern, crd, kind, validate};
 
 use crate::conformance::reference;
-
-#[test]
-fn a_deprecated_kind_names_the_served_one_that_replaces_it() {
-    let answer = |kind: &str| unsupported(CLUSTER_API_GROUP, kind).unwrap_or_default().to_string();
-    let successors: Pattern = "infrastructure.cluster.x-k8s.io/AzureASOManaged*".parse().unwrap();
-    assert_eq!(successors.kinds().count(), 6);
-    for successor in successors.kinds() {
-        let answer = answer(&successor.kind.replace("ASO", ""));
-        assert!(answer.contains("deprecated") && answer.contains(&format!("use {},", successor.kind)), "{answer}");
-    }
-    assert_eq!([answer("AzureMachineTemplate"), answer("DockerCluster")], ["", ""]);
-}
 
 #[test]
 fn a_spec_is_checked_as_the_api_server_would() {
@@ -85,7 +73,7 @@ fn assert_covers(ours: &Value, theirs: &Value, path: &str) {
 #[ignore = "needs ../shared/reference"]
 fn the_crds_have_all_that_those_of_capz_have() {
     let pattern: Pattern = "infrastructure.cluster.x-k8s.io/*".parse().unwrap();
-    assert_eq!(pattern.kinds().count(), 13);
+    assert_eq!(pattern.kinds().count(), 19);
     for name in pattern.kinds() {
         let file = File::open(reference().join(format!("capz/crds/{}_{}.yaml.gz", name.group, name.plural))).unwrap();
         let mut theirs: Value = serde_saphyr::from_str(&read_to_string(GzDecoder::new(file)).unwrap()).unwrap();

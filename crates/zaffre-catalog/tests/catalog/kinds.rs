@@ -121,7 +121,7 @@ fn the_generic_kind_is_selected_only_by_name() {
     assert!(kind_names().is_sorted_by_key(|name| (name.group, name.kind)));
     let cases = [("*", false), ("*/*", false), ("*/A*", false), ("*;zaffre.dev/*", true), ("*/armresource", true)];
     for (text, expected) in cases {
-        assert_eq!(text.parse::<Pattern>().unwrap().matches("zaffre.dev", "ArmResource"), expected, "{text}");
+        assert_eq!(text.parse::<Pattern>().unwrap().kinds().any(|name| name.kind == "ArmResource"), expected, "{text}");
     }
 }
 

@@ -6,4 +6,5 @@ mod cluster_api;
 mod conformance;
 mod crd;
 mod kinds;
+mod typed;
 mod validate;

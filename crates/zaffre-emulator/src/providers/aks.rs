@@ -1,6 +1,7 @@
 //! Managed clusters and their agent pools.
 
 mod credentials;
+pub(super) mod node_group;
 mod versions;
 
 use serde_json::Value;

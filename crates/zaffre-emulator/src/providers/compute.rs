@@ -1,6 +1,7 @@
 //! Virtual machines, and the disks, interfaces and availability sets that they hold.
 
 pub(super) mod scale_set;
+mod sizes;
 mod skus;
 
 use http::Method;

@@ -6,6 +6,7 @@
 //! ```
 
 mod azure;
+mod borrowing;
 mod casting;
 mod contents;
 mod execution;

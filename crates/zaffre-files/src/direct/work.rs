@@ -13,6 +13,7 @@ use zaffre_object::{Controls, Defaults, Key, Meta, Record, annotation, turn};
 use zaffre_pass::Command;
 use zaffre_plan::{Dependency, Input, ObjectRef, RemovalRecipe, dependencies, export_targets};
 
+use super::azure::Azure;
 use super::order::Order;
 use super::stage::Setting;
 use crate::offline::{Absent, Batch, Contents, Findings, Provision, Rendered, Resource, Source, expand};
@@ -62,7 +63,7 @@ pub(super) enum Shape {
 impl Task {
     fn new(resource: Resource, shape: Shape, controls: Controls, live: Option<Arc<Record>>) -> Self {
         let oversight = match &shape {
-            Shape::Single(_) => resource.oversight,
+            Shape::Single(_) => resource.embedding.oversight,
             Shape::Many(provision) => Oversight::of(&Value::Null, &provision.cluster),
         };
         let circumstances = Circumstances {
@@ -128,11 +129,14 @@ impl Task {
 
 impl Work {
     /// Reads and renders the files. Gives none if `findings` has gained an error.
-    pub fn load(source: &Source, defaults: &Defaults, findings: &mut Findings) -> Option<Self> {
-        Self::of_batch(source, source.read_files(), defaults, findings)
+    pub async fn load(azure: &Azure, source: &Source, defaults: &Defaults, findings: &mut Findings) -> Option<Self> {
+        let work = Self::of_batch(source, source.read_files(), defaults, findings);
+        Self::borrowing(work, azure, findings).await
     }
 
-    /// Renders objects that have been read already. Gives none if `findings` has gained an error.
+    /// Renders objects that have been read already, and does not ask Azure what they borrow.
+    ///
+    /// Gives none if `findings` has gained an error.
     pub fn of_batch(source: &Source, batch: Batch, defaults: &Defaults, findings: &mut Findings) -> Option<Self> {
         Self::of(source.render_batch(batch, Absent::Secrets, findings)?, Vec::new(), defaults, |_| None, findings)
     }
@@ -210,8 +214,7 @@ impl Work {
             gates,
             tasks,
         };
-        work.choose_writers();
-        work.order = Order::of(&work);
+        work.arrange();
         findings.errors.is_empty().then_some(work)
     }
 
@@ -240,6 +243,13 @@ impl Work {
 
     pub(super) fn exporters_of(&self, name: &InputName) -> &[usize] {
         self.exporters.get(name).map_or(&[], Vec::as_slice)
+    }
+
+    /// Settles who writes each resource and who waits for whom, by the policies of the tasks.
+    pub(super) fn arrange(&mut self) {
+        self.tasks.iter_mut().for_each(|task| task.leader = None);
+        self.choose_writers();
+        self.order = Order::of(self);
     }
 
     /// Of several objects for one resource, the first writes. The others follow it.

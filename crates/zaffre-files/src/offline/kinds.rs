@@ -1,6 +1,6 @@
 //! Which kind of the catalog a manifest is, or was meant to be.
 
-use zaffre_catalog::{CLUSTER_API_GROUP, Kind, Version, kind_names};
+use zaffre_catalog::{CLUSTER_API_GROUP, Kind, Version, kind_names, typed};
 use zaffre_manifest::Manifest;
 use zaffre_model::Mistake;
 
@@ -24,7 +24,7 @@ pub(super) fn of(manifest: &Manifest) -> Result<Option<(&'static Kind, &'static 
 }
 
 fn is_ours(group: &str) -> bool {
-    kind_names().iter().any(|known| known.group.eq_ignore_ascii_case(group))
+    typed::is_group(group) || kind_names().iter().any(|known| known.group.eq_ignore_ascii_case(group))
 }
 
 /// What is wrong with a kind that the catalog lacks; none if it is another project's.
@@ -33,6 +33,12 @@ pub(super) fn why_unserved(group: &str, name: &str) -> Option<Mistake> {
         return Some(reason);
     }
     let no_such_kind = |advice: String| Some(Mistake::advised(format!("{group} has no such kind"), advice));
+    if typed::is_group(group) {
+        let likely = nearest(name, typed::names_in(group).map(|known| known.kind), SLIPS);
+        return no_such_kind(
+            likely.map_or("`zaffre crds --list` names the kinds".into(), |it| format!("did you mean {it}?")),
+        );
+    }
     let siblings = kind_names().iter().filter(|known| known.group == group).map(|known| known.kind);
     // Other providers have their kinds in this group too.
     if group == CLUSTER_API_GROUP && !name.starts_with("Azure") {

@@ -4,11 +4,13 @@
 //! mistake is not reported again for every object that depends on it. Validation runs every stage.
 
 mod assumed;
+mod conversion;
 mod cycles;
 mod embedded;
 mod excerpts;
 mod expansion;
 mod inputs;
+mod kin;
 mod kinds;
 mod lookup;
 mod metadata;
@@ -19,6 +21,7 @@ mod provision;
 mod references;
 mod review;
 mod stored;
+mod unreviewed;
 mod validation;
 
 use std::collections::HashMap;
@@ -114,6 +117,17 @@ pub struct Findings {
     pub warnings: Vec<String>,
 }
 
+impl Findings {
+    fn take_in(&mut self, review: Review) {
+        for finding in review.findings {
+            match finding.level {
+                Level::Mistake | Level::Outside => self.errors.push(finding.to_string()),
+                Level::Doubt | Level::Aside => self.warnings.push(finding.to_string()),
+            }
+        }
+    }
+}
+
 impl Source {
     /// Reads, checks and renders the files. Gives none if `findings` has gained an error.
     ///
@@ -133,19 +147,14 @@ impl Source {
     pub(crate) fn render_batch(&self, mut batch: Batch, absent: Absent, findings: &mut Findings) -> Option<Contents> {
         let mut review = std::mem::take(&mut batch.review);
         let contents = self.contents(batch, absent, &mut review);
-        for finding in review.findings {
-            match finding.level {
-                Level::Mistake | Level::Outside => findings.errors.push(finding.to_string()),
-                Level::Doubt | Level::Aside => findings.warnings.push(finding.to_string()),
-            }
-        }
+        findings.take_in(review);
         contents
     }
 
     fn contents(&self, batch: Batch, absent: Absent, review: &mut Review) -> Option<Contents> {
         let go_on = |review: &Review| (!review.stops_rendering()).then_some(());
         let Batch { manifests, elsewhere, variables, .. } = batch;
-        let sorted = objects::sort(manifests, &self.namespace, &variables, review);
+        let sorted = objects::sort(manifests, self, &variables, review);
         go_on(review)?;
         if sorted.resources.is_empty() && sorted.of_clusters.is_empty() {
             review.note(Level::Doubt, "the files hold no Azure object".into());

@@ -9,12 +9,12 @@ use zaffre_catalog::{Kind, Version};
 use zaffre_manifest::{Manifest, Variables};
 use zaffre_model::Mistake;
 use zaffre_object::annotation::Holder;
-use zaffre_object::gate::Oversight;
 use zaffre_object::{Annotations, Record};
 use zaffre_plan::Subject;
 
+use super::embedded::Embedding;
 use super::review::{Finding, Level, Review};
-use super::{Unknown, embedded, kinds, metadata, placeholders, stored};
+use super::{Source, Unknown, embedded, kinds, metadata, placeholders, stored, unreviewed};
 
 /// An object of one of the catalog's kinds. It has a name and a namespace.
 #[derive(Clone)]
@@ -25,8 +25,8 @@ pub struct Resource {
     pub position: usize,
     /// The fields whose Secret or ConfigMap has no value to read in the files. The recipe leaves them out.
     pub unknown: Vec<Unknown>,
-    /// What the holder that embeds it and that one's Cluster say of it.
-    pub oversight: Oversight,
+    /// What the holder that embeds it says of it.
+    pub embedding: Embedding,
     /// What other objects see of it.
     pub record: Arc<Record>,
 }
@@ -40,7 +40,7 @@ impl Resource {
 
     fn new(manifest: Manifest, position: usize, kind: &'static Kind, version: &'static Version) -> Self {
         let record = Record::of_manifest(&Subject { kind, version, object: &manifest.object }).into();
-        Self { manifest, position, unknown: Vec::new(), oversight: Oversight::default(), record }
+        Self { manifest, position, unknown: Vec::new(), embedding: Embedding::default(), record }
     }
 
     /// The object at the version that its manifest names.
@@ -89,10 +89,10 @@ pub(super) struct Sorted {
 }
 
 /// Sorts the manifests, and reports what can be seen in each alone. A faulty object is kept, so that others still find it.
-pub(super) fn sort(manifests: Vec<Manifest>, namespace: &str, variables: &Variables, review: &mut Review) -> Sorted {
+pub(super) fn sort(manifests: Vec<Manifest>, source: &Source, variables: &Variables, review: &mut Review) -> Sorted {
     let mut sorted = Sorted::default();
     let (mut places, mut namespaces, mut other_kinds) = (HashMap::new(), HashMap::new(), BTreeSet::new());
-    for (mut manifest, oversight) in embedded::unfold(manifests, namespace, variables, review) {
+    for (mut manifest, embedding) in embedded::unfold(manifests, source, variables, review) {
         let known = match (manifest.api_version(), manifest.kind()) {
             ("v1", "Namespace") => {
                 review.refuse_repeated_keys(&manifest);
@@ -140,7 +140,7 @@ pub(super) fn sort(manifests: Vec<Manifest>, namespace: &str, variables: &Variab
             },
         };
         if manifest.namespace().is_none() {
-            manifest.object["metadata"]["namespace"] = namespace.into();
+            manifest.object["metadata"]["namespace"] = source.namespace.as_str().into();
         }
         let key = [Some(manifest.group()), Some(manifest.kind()), manifest.namespace(), manifest.name()];
         let first = places.insert(key.map(|part| part.map(str::to_owned)), manifest.place.clone());
@@ -152,7 +152,7 @@ pub(super) fn sort(manifests: Vec<Manifest>, namespace: &str, variables: &Variab
             continue;
         };
         let position = sorted.resources.len() + sorted.of_clusters.len();
-        let resource = Resource { oversight, ..Resource::new(manifest, position, kind, version) };
+        let resource = Resource { embedding, ..Resource::new(manifest, position, kind, version) };
         check(&resource, variables, review);
         if kind.is_cluster_api() { &mut sorted.of_clusters } else { &mut sorted.resources }.push(resource);
     }
@@ -175,5 +175,8 @@ fn check(Resource { manifest, record, .. }: &Resource, variables: &Variables, re
     }
     for mistake in zaffre_catalog::validate(version, &manifest.object["spec"]) {
         review.refuse(manifest, mistake);
+    }
+    if kind.is_unreviewed() && !review.is_faulty(manifest) {
+        unreviewed::check(manifest, &record.subject(&manifest.object), review);
     }
 }

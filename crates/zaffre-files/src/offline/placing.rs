@@ -79,11 +79,14 @@ fn owner_of(resource: &Resource, files: &Files) -> Option<usize> {
 
 /// The subscription of the credential that the operator would choose, as far as the files show it.
 fn subscription_of<'a>(
-    resource: &Resource,
+    resource: &'a Resource,
     files: &'a Files,
     source: &'a Source,
     review: &mut Review,
 ) -> Option<&'a str> {
+    if let Some(of_control_plane) = &resource.embedding.subscription {
+        return Some(of_control_plane);
+    }
     let mapped = source.namespace_subscriptions.iter().rfind(|(namespace, _)| namespace == resource.namespace());
     let scoped = files.inputs.scoped_subscription(resource).or(mapped.map(|(_, id)| id.as_str()));
     let is_hidden = files.inputs.credential(resource).is_some_and(|credential| credential.any_hidden().is_some());

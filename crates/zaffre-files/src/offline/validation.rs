@@ -30,7 +30,7 @@ impl Source {
         let (mut review, mut variables) = (Review::default(), Variables::new(&self.assignments));
         let (manifests, texts) = self.read(&mut variables, &mut review);
         let excerpts = Excerpts::new(texts, &manifests);
-        let sorted = objects::sort(manifests, &self.namespace, &variables, &mut review);
+        let sorted = objects::sort(manifests, self, &variables, &mut review);
         let resources = &sorted.resources;
         let inputs = Inputs::needed_by(resources, &sorted.stores, &variables, &mut review);
         let mut files = Files::new(resources, &[], inputs, Absent::Anything);

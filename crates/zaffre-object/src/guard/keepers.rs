@@ -95,7 +95,7 @@ fn keeper<'a>(case: &Case<'a>, claim: &'a Claim) -> Option<Keeper<'a>> {
 
 fn has_delete(claim: &Claim) -> bool {
     let record = &claim.record;
-    if record.key.kind.is_generic() {
+    if record.key.kind.is_unreviewed() {
         record.subject(&record.object()).has_delete()
     } else {
         record.part().is_some() || record.version.verbs.delete

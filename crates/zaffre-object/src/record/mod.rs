@@ -1,6 +1,7 @@
 //! One object as zaffre keeps it: compressed text, and the few facts that other objects ask for.
 
 mod face;
+mod naming;
 mod parts;
 mod placement;
 mod text;
@@ -51,6 +52,12 @@ pub struct Record {
     pub annotations: Annotations,
     /// A hash of everything that users can change and that a pass depends on.
     pub trigger: u64,
+    /// Its `metadata.generation`.
+    pub generation: i64,
+    /// A pass has acted on that generation, or has made it by filling in the name.
+    pub is_generation_noted: bool,
+    /// Nobody but zaffre has set `spec.azureName`.
+    pub has_filled_name: bool,
     /// What the objects that depend on it see.
     pub face: Face,
     /// Ready is True for the present generation.
@@ -163,6 +170,7 @@ impl Record {
     }
 
     fn read(kind: &'static Kind, version: &'static Version, mut object: Value) -> (Self, Value) {
+        let has_filled_name = naming::is_filled_in(&object);
         if let Some(metadata) = object["metadata"].as_object_mut() {
             metadata.remove("managedFields");
             metadata.get_mut("annotations").and_then(Value::as_object_mut).and_then(|all| all.remove(LAST_APPLIED));
@@ -177,7 +185,7 @@ impl Record {
         let (memory, signature) = if kind.is_cluster_api() { Default::default() } else { memory::signed(&object) };
         let membership = Part::of(kind).map(|part| Box::new(Membership::new(part, &object)));
         let holder = aks::controller_of(&object).and_then(|owner| {
-            let (kind, name) = (Part::of_holder(owner)?.kind(), owner["name"].as_str()?.into());
+            let (kind, name) = (contract::holder_kind(owner)?, owner["name"].as_str()?.into());
             Some(Box::new(Key { kind, namespace: key.namespace.clone(), name }))
         });
         let deletion = meta.is_deleting().then(|| Deletion {
@@ -190,6 +198,7 @@ impl Record {
         });
         let placement = Placement::of(&Subject { kind, version, object: &object }, &key, &signature).map(Box::new);
         let is_id_altered = placement.as_ref().is_some_and(|placement| placement.is_id_altered);
+        let generation = object["metadata"]["generation"].as_i64().unwrap_or_default();
         let mut record = Self {
             uid: meta.uid().into(),
             resource_version: meta.resource_version(),
@@ -198,6 +207,10 @@ impl Record {
             new_version_annotation: None,
             annotations: Annotations::of(&object),
             trigger: 0,
+            generation,
+            is_generation_noted: meta.annotation(record::LATEST_GENERATION).and_then(|it| it.parse().ok())
+                == Some(generation),
+            has_filled_name,
             face: Face::of(kind, &object, is_id_altered),
             is_ready: ready.is_true() && ready.is_current(),
             has_finalizer: meta.has_finalizer(finalizer_of(membership.as_deref())),
@@ -228,8 +241,12 @@ impl Record {
 
     fn hash_trigger(&self, object: &Value) -> u64 {
         let mut trigger = DefaultHasher::new();
-        (&self.uid, Meta::of(object).generation(), self.face.is_deleting, self.version.name, &self.annotations)
-            .hash(&mut trigger);
+        (&self.uid, self.face.is_deleting, self.version.name, &self.annotations).hash(&mut trigger);
+        if self.key.kind.is_cluster_api() {
+            self.generation.hash(&mut trigger);
+        } else {
+            naming::hash_spec(object, &mut trigger);
+        }
         (self.has_moved, self.moves_hierarchy, self.has_foreign_memory, &self.holder, self.awaits_adoption)
             .hash(&mut trigger);
         self.has_altered_id().hash(&mut trigger);
@@ -341,6 +358,7 @@ impl Record {
         let was_handed_over = earlier.operator.is_some() && self.operator != earlier.operator;
         let is_aimed_anew = earlier.stored_id().is_some() && self.stored_id() != earlier.stored_id();
         self.trigger != earlier.trigger
+            || self.generation != earlier.generation && !self.is_generation_noted
             || self.has_lost_finalizer_since(earlier)
             || has_new_version
             || was_handed_over

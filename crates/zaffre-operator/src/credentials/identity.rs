@@ -2,11 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use k8s_openapi::ByteString;
 use serde_json::Value;
-use zaffre_arm::{Cloud, Session, SignInMethod};
-use zaffre_model::names::HAS_NO_KEY;
-use zaffre_pass::sign_in::{Data, Identity, needs_secret};
+use zaffre_arm::{Cloud, CloudFile, Host, Session, SignInMethod};
+use zaffre_capi::CLOUD_FROM_FILE;
+use zaffre_pass::sign_in::{Data, Identity};
 
 use super::scoped::{self, ScopedError};
 use super::{Credentials, Options};
@@ -25,7 +24,8 @@ pub(super) struct Makings {
     /// Under the keys of ASO's credential Secrets.
     data: Data,
     certificate_path: Option<String>,
-    endpoint: Option<&'static str>,
+    /// None for the operator's own.
+    cloud: Option<Cloud>,
     /// In strict mode, workload identity means a service account of this namespace.
     namespace: Option<String>,
 }
@@ -35,48 +35,38 @@ fn text<'a>(spec: &'a Value, field: &str) -> Option<&'a str> {
 }
 
 impl Makings {
-    fn of(identity: &Identity<'_>, is_strict: bool) -> Result<Self, String> {
-        let required = |field: &str| text(identity.spec, field).ok_or_else(|| format!("spec.{field} is required"));
-        let in_secret = |key: &str| identity.secret.and_then(|data| data.get(key)).map(|ByteString(bytes)| &bytes[..]);
-        let no_key = || format!("its Secret {HAS_NO_KEY} clientSecret");
-        let mut entries = vec![
-            ("AZURE_SUBSCRIPTION_ID", identity.subscription.as_bytes()),
-            ("AZURE_TENANT_ID", required("tenantID")?.as_bytes()),
-            ("AZURE_CLIENT_ID", required("clientID")?.as_bytes()),
-        ];
-        let mut certificate_path = None;
-        match required("type")? {
-            "ServicePrincipal" | "ManualServicePrincipal" => {
-                entries.push(("AZURE_CLIENT_SECRET", in_secret("clientSecret").ok_or_else(no_key)?));
-            }
-            "ServicePrincipalCertificate" if needs_secret(identity.spec) => {
-                let certificate = in_secret("clientSecret").or_else(|| in_secret("certificate")).ok_or_else(no_key)?;
-                entries.push(("AZURE_CLIENT_CERTIFICATE", certificate));
-                entries.extend(in_secret("password").map(|password| ("AZURE_CLIENT_CERTIFICATE_PASSWORD", password)));
-            }
-            "ServicePrincipalCertificate" if is_strict => return Err(ScopedError::Borrowed("certPath").to_string()),
-            "ServicePrincipalCertificate" => certificate_path = text(identity.spec, "certPath").map(str::to_owned),
-            "WorkloadIdentity" => {}
-            "UserAssignedMSI" => entries.push(("AUTH_MODE", b"podidentity")),
-            "UserAssignedIdentityCredential" => {
-                let path = required("userAssignedIdentityCredentialsPath")?;
-                entries.push(("AZURE_USER_ASSIGNED_IDENTITY_CREDENTIALS", path.as_bytes()));
-            }
-            other => return Err(format!("spec.type cannot be {other:?}")),
+    fn of(identity: &Identity<'_>, options: &Options) -> Result<Self, String> {
+        let is_strict = options.strict;
+        let (data, certificate_path) = (identity.as_secret()?, identity.certificate_path().map(str::to_owned));
+        if is_strict && certificate_path.is_some() {
+            return Err(ScopedError::Borrowed("certPath").to_string());
         }
         Ok(Self {
-            data: entries.into_iter().map(|(key, value)| (key.to_owned(), ByteString(value.to_vec()))).collect(),
+            data,
             certificate_path,
-            endpoint: Self::endpoint(identity)?,
+            cloud: Self::cloud(identity, &options.host)?,
             namespace: is_strict.then(|| identity.name.0.to_string()),
         })
+    }
+
+    fn cloud(identity: &Identity<'_>, host: &Host) -> Result<Option<Cloud>, String> {
+        if identity.cloud.is_some_and(|name| name.eq_ignore_ascii_case(CLOUD_FROM_FILE)) {
+            let lack =
+                || format!("the azureEnvironment {CLOUD_FROM_FILE} needs the operator's {}", CloudFile::VARIABLE);
+            return host.cloud_file.as_ref().map(|file| Some(file.cloud.clone())).ok_or_else(lack);
+        }
+        let settings = |endpoint: &str| BTreeMap::from([("AZURE_RESOURCE_MANAGER_ENDPOINT".into(), endpoint.into())]);
+        let cloud = Self::endpoint(identity)?.map(|endpoint| Cloud::from_settings(&settings(endpoint)));
+        cloud.transpose().map_err(|error| error.to_string())
     }
 
     fn endpoint(identity: &Identity<'_>) -> Result<Option<&'static str>, String> {
         let cloud = identity.cloud.filter(|name| !name.is_empty()).unwrap_or(DEFAULT_CLOUD);
         let Some((_, short_name, endpoint)) = CLOUDS.iter().find(|(name, ..)| name.eq_ignore_ascii_case(cloud)) else {
             let known = CLOUDS.map(|(name, ..)| name).join(", ");
-            return Err(format!("it cannot sign in to the azureEnvironment {cloud:?}; use one of {known}"));
+            return Err(format!(
+                "it cannot sign in to the azureEnvironment {cloud:?}; use one of {known}, {CLOUD_FROM_FILE}"
+            ));
         };
         match text(identity.spec, "userAssignedIdentityCredentialsCloudType") {
             Some(own) if !own.eq_ignore_ascii_case(short_name) => {
@@ -90,7 +80,7 @@ impl Makings {
 impl Credentials {
     /// Identities with equal contents get one session, and so share tokens and the answers about a zone.
     pub(super) fn session_of(&self, identity: &Identity<'_>) -> Result<Session, String> {
-        let makings = Makings::of(identity, self.options.strict)?;
+        let makings = Makings::of(identity, &self.options)?;
         let mut sessions = self.identities.lock();
         let known = sessions.values().find(|(known, _)| *known == makings).map(|(_, session)| session.clone());
         let session = known.map_or_else(|| self.sign_in(&makings, &identity.name.0), Ok)?;
@@ -101,9 +91,8 @@ impl Credentials {
     fn sign_in(&self, makings: &Makings, namespace: &str) -> Result<Session, String> {
         // The mode governs credential Secrets only. An identity has `allowedNamespaces` to keep teams apart.
         let mut options = Options { relaxed_workload_identity: true, ..self.options.clone() };
-        if let Some(endpoint) = makings.endpoint {
-            let settings = BTreeMap::from([("AZURE_RESOURCE_MANAGER_ENDPOINT".to_owned(), endpoint.to_owned())]);
-            options.host = options.host.in_cloud(Cloud::from_settings(&settings).map_err(|error| error.to_string())?);
+        if let Some(cloud) = &makings.cloud {
+            options.host = options.host.in_cloud(cloud.clone());
         }
         let mut credential = scoped::credential(&makings.data, namespace, self.api.client(), &options)
             .map_err(|error| error.to_string())?;

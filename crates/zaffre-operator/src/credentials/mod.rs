@@ -184,6 +184,9 @@ impl Credentials {
         });
         let Some(secret) = read? else { return Ok(None) };
         let data = secret.data.unwrap_or_default();
+        for key in zaffre_pass::variables::unknown_variables(data.keys()) {
+            tracing::warn!(namespace, name, key, "a key of a credential Secret has no effect in this release");
+        }
         let session = match previous.filter(|previous| previous.data == data) {
             Some(unchanged) => unchanged.session.clone(),
             None => scoped::credential(&data, namespace, self.api.client(), &self.options)

@@ -58,7 +58,7 @@ pub(super) fn warn(name: &str, why: &str) {
     tracing::warn!(
         name,
         why,
-        "an admission policy may not be in force, so the API server may accept changes to fixed fields; \
+        "an admission policy may not be in force, so the API server may accept mistakes and changes to fixed fields; \
          apply what `zaffre crds --admission-policies` prints"
     );
 }

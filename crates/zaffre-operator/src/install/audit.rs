@@ -1,10 +1,10 @@
 //! How the CRDs and admission policies of a cluster compare with this release's. It only reads.
 
 use kube::Client;
-use zaffre_catalog::{Kind, crd, kind_names};
+use zaffre_catalog::{Kind, crd};
 
 use super::present::Present;
-use super::{admission, list};
+use super::{admission, known, list};
 
 /// How one CRD compares with this release's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,7 +34,7 @@ impl Audit {
     /// Reads the cluster.
     pub async fn of(client: &Client) -> Result<Self, zaffre_object::ApiError> {
         let present = list(client).await?;
-        let found = kind_names().iter().filter_map(|name| {
+        let found = known(&present, &[]).into_iter().filter_map(|name| {
             let crd = present.get(&format!("{}.{}", name.plural, name.group))?;
             Some((name.load(), state(name.load(), crd)))
         });

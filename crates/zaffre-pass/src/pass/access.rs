@@ -8,6 +8,7 @@ use zaffre_object::{Annotations, Controls, Defaults, Record};
 use zaffre_object::{Meta, if_found};
 use zaffre_plan::Context;
 
+use super::cluster_api::session_of_translated;
 use super::draft::Draft;
 use super::tracked::Tracked;
 use crate::sign_in::Choice;
@@ -124,10 +125,10 @@ pub(super) fn choice_of(record: &Record, may_use_global: bool) -> Choice<'_> {
 }
 
 impl Draft<'_> {
-    /// `ArmResource` bypasses RBAC by kind, so the operator's settings say which types it may reach.
+    /// The operator's settings say which types `ArmResource`, which bypasses RBAC by kind, and the typed kinds may reach.
     pub fn check_type(&self) -> Result<(), Problem> {
         let arm_type = self.subject().arm_type();
-        if !self.record.key.kind.is_generic() || self.controller.settings.arm_resource_types.allows(arm_type) {
+        if !self.record.key.kind.is_unreviewed() || self.controller.settings.arm_resource_types.allows(arm_type) {
             return Ok(());
         }
         let message = format!("The type {arm_type:?} is not in the operator's setting ZAFFRE_ARM_RESOURCE_TYPES");
@@ -140,6 +141,10 @@ impl Draft<'_> {
 
     pub async fn session(&self, controls: &Controls, read: Read) -> Result<Session, Problem> {
         let (controller, namespace) = (self.controller, &self.record.key.namespace);
+        if let Some(session) = session_of_translated(self).await? {
+            self.annotate(record::CREDENTIAL, None::<&str>);
+            return Ok(session);
+        }
         let choice = choice_of(&self.record, controls.may_use_global_credential);
         let name = choice.secret();
         let mut stamp = controller.store.stamp(Sort::Secret, &(namespace.clone(), name.into()));

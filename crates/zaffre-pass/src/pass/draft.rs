@@ -5,7 +5,7 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use parking_lot::{Mutex, MutexGuard};
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 use tokio::sync::OwnedMutexGuard;
 use zaffre_arm::Session;
 use zaffre_engine::{Pass, Peers, Sight};
@@ -21,7 +21,7 @@ use zaffre_plan::compare::WRITE_ONLY_FIELDS;
 use super::ledger::{Codec, Ledger};
 use super::merging::HeldBack;
 use super::tracked::Tracked;
-use super::{metadata, parting};
+use super::{metadata, naming, parting};
 use crate::retention;
 
 /// What a pass has learnt, and not yet stored.
@@ -120,7 +120,13 @@ impl<'a> Draft<'a> {
         self.findings().turn = Some(turn);
     }
 
-    fn metadata_changes(&self, latest: &Record) -> Map<String, Value> {
+    /// The object's generation, which filling in its name raises although the pass is still about the same spec.
+    fn generation(&self, latest: &Record) -> i64 {
+        if latest.trigger == self.record.trigger { latest.generation } else { self.record.generation }
+    }
+
+    /// The merge patch that stores the findings which belong in the metadata and the spec; empty if they are stored.
+    fn changes(&self, latest: &Record) -> Map<String, Value> {
         let mut findings = self.findings();
         // Another object may have handed the resource over since the pass began.
         if latest.origin == Some(Origin::Made) && self.record.origin != latest.origin && !latest.is_creator {
@@ -133,12 +139,24 @@ impl<'a> Draft<'a> {
         if may_be_new && is_noted(&self.latest_object()) && !is_noted(&self.object) {
             findings.memory.intent.iter_mut().for_each(|intent| _ = intent.unsent.insert(WRITE_ONLY_FIELDS.to_owned()));
         }
-        metadata::changes(latest, &self.latest_object(), &findings, self.controller)
+        let object = self.latest_object();
+        let is_current = latest.trigger == self.record.trigger && !latest.face.is_deleting;
+        let name = naming::change(latest, &object, &findings).filter(|_| is_current && !self.controller.is_command());
+        if name.is_some() || findings.annotations.contains_key(record::LATEST_GENERATION) {
+            let generation = self.generation(latest) + i64::from(name.is_some());
+            findings.annotations.insert(record::LATEST_GENERATION, Some(generation.to_string()));
+        }
+        if let Some(generated) = name.as_ref().and_then(Value::as_str).filter(|name| *name != &*latest.key.name) {
+            findings.annotations.insert(record::GENERATED_NAME, Some(generated.to_owned()));
+        }
+        let mut patch = metadata::as_patch(metadata::changes(latest, &object, &findings, self.controller));
+        patch.extend(name.map(|name| ("spec".to_owned(), json!({ "azureName": name }))));
+        patch
     }
 
     /// The status of `old` with the findings and the condition, if that says anything new.
     fn new_status(&self, old: &Value, ready: Option<&Ready>) -> Option<Value> {
-        let generation = &self.object["metadata"]["generation"];
+        let generation = &self.generation(&self.latest()).into();
         let condition =
             ready.map(|ready| ready.to_json(generation, Condition::ready(old).stored(), self.controller.now()));
         let findings = self.findings();
@@ -162,7 +180,8 @@ impl<'a> Draft<'a> {
     pub fn may_hold_back(&self, ready: &Ready) -> bool {
         let (record, old) = (&self.record, self.latest_object());
         let shown = Condition::ready(&old);
-        let is_waiting = shown.is_current() && shown.reason().is_some_and(|reason| reason.is_passing());
+        let is_current = shown.is_current() || self.shown().is_some();
+        let is_waiting = is_current && shown.reason().is_some_and(|reason| reason.is_passing());
         !(self.is_edited || record.face.is_deleting || record.face.exists)
             && (shown.stored().is_null() || is_waiting)
             && ready.reason.is_passing()
@@ -190,7 +209,7 @@ impl<'a> Draft<'a> {
 
     /// Stores everything. The metadata goes first, so that Ready never shows before what dependants need.
     pub async fn finish(&self, ready: Option<Ready>) -> Result<(), Problem> {
-        let stored = match self.patch_metadata(|latest| self.metadata_changes(latest)).await {
+        let stored = match self.patch(|latest| self.changes(latest)).await {
             Ok(()) => self.hold_credential().await,
             Err(ApiError::NotFound) => return Ok(()),
             Err(error) => Err(error.while_trying_to("store the object's annotations")),
@@ -244,9 +263,9 @@ impl Codec for Draft<'_> {
 
     async fn store_intents(&self) -> Result<(), Problem> {
         let changes = |latest: &Record| {
-            if latest.trigger == self.record.trigger { self.metadata_changes(latest) } else { Map::new() }
+            if latest.trigger == self.record.trigger { self.changes(latest) } else { Map::new() }
         };
-        self.patch_metadata(changes).await.map_err(|error| error.while_trying_to("store the intent before writing"))?;
+        self.patch(changes).await.map_err(|error| error.while_trying_to("store the intent before writing"))?;
         self.hold_credential().await
     }
 

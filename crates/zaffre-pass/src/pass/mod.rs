@@ -12,6 +12,7 @@ mod guarding;
 mod ledger;
 mod merging;
 mod metadata;
+mod naming;
 mod neighbours;
 mod owned;
 mod parting;

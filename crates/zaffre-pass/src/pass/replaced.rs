@@ -12,12 +12,13 @@ use crate::{Controller, Place};
 use zaffre_object::{ApiError, if_found};
 
 /// Without the version, which a replacement may choose anew.
-const RECORDS: [&str; 8] = [
+const RECORDS: [&str; 9] = [
     record::INTENT,
     record::RESOURCE_ID,
     record::CREDENTIAL,
     record::RELEASED_CHILDREN,
     record::AZURE_NAME_FROM_CONFIG,
+    record::GENERATED_NAME,
     record::LINK_NAME,
     record::CHILD_ID_OVERRIDE,
     record::OPERATOR_NAMESPACE,

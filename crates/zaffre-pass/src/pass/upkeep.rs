@@ -6,7 +6,7 @@ use serde_json::Map;
 use zaffre_arm::Session;
 use zaffre_engine::{End, Pass, Reader, Sight, Standing};
 use zaffre_model::names::record;
-use zaffre_model::{Answer, ArmId, Memory, Mistake, Origin, Policy, Problem, Reason, Rules, Secrets};
+use zaffre_model::{Answer, ArmId, Memory, Mistake, MistakeKind, Origin, Policy, Problem, Reason, Rules, Secrets};
 use zaffre_object::gate::{Gate, Oversight};
 use zaffre_object::released::Child;
 use zaffre_object::{Record, id_changed, if_found, version};
@@ -52,6 +52,7 @@ pub(super) async fn run(draft: &Draft<'_>) -> Result<Verdict, Problem> {
         Gate::Wait(problem) => return Err(problem),
         other => unreachable!("the gate gives {other:?} for an object that stays"),
     };
+    check_body(draft, &controls.rules)?;
     controls.rules.hold = controls.rules.hold.take().or_else(|| neighbours.owner_hold());
     let session = draft.session(&controls, read).await?;
 
@@ -129,6 +130,16 @@ fn pass_over_gaps(draft: &Draft<'_>, recipe: &mut ObjectRecipe, rules: &mut Rule
         rules.hold = Some(zaffre_model::Hold { reason: Reason::SecretNotFound, message });
     }
     draft.account(|account| account.gaps = gaps);
+}
+
+/// Azure has the last word on a body that was sent already. A field that the body lacks may be in Azure, and then stays.
+fn check_body(draft: &Draft<'_>, rules: &Rules) -> Result<(), Problem> {
+    if rules.policy == Policy::Skip || draft.record.is_generation_noted {
+        return Ok(());
+    }
+    let mut mistakes = zaffre_plan::body_mistakes(&draft.subject());
+    mistakes.retain(|mistake| mistake.kind != MistakeKind::Missing);
+    refuse_mistakes("By ARM's definition, which spec.checkBody: false sets aside: ", &mistakes)
 }
 
 fn check_spec(draft: &Draft<'_>) -> Result<(), Problem> {

@@ -12,10 +12,11 @@ pub mod survey;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use crate::Subject;
 use serde_json::{Map, Value, json};
 use zaffre_catalog::{ARM_RESOURCE, Kind, Owner, Scope, Version};
 use zaffre_model::names::setting;
-use zaffre_model::{ArmId, Desired};
+use zaffre_model::{ArmId, Desired, MistakeKind};
 
 use self::links::Links;
 use crate::compare::{Reader, Writable, writable};
@@ -144,7 +145,7 @@ impl<'a> Resource<'a> {
         } else {
             self.typed_spec(owner, &mut draft).expect("a name is valid wherever the id was")
         };
-        let object = json!({
+        let mut object = json!({
             "apiVersion": format!("{}/{}", self.kind.group, self.version.name),
             "kind": self.kind.name,
             "metadata": {
@@ -153,6 +154,11 @@ impl<'a> Resource<'a> {
             },
             "spec": spec,
         });
+        // Azure itself has shown this body, so the definition is what is wrong.
+        let mistakes = crate::body_mistakes(&Subject { kind: self.kind, version: self.version, object: &object });
+        if mistakes.iter().any(|mistake| mistake.kind != MistakeKind::Missing) {
+            object["spec"]["checkBody"] = false.into();
+        }
         let Draft { secret_name, secret_keys, warnings, .. } = draft;
         let secret = (!secret_keys.is_empty()).then(|| (secret_name, secret_keys.into_values().collect()));
         Imported { id: id.clone(), object, secret, warnings }

@@ -118,7 +118,8 @@ pub fn api_version(arm_type: &str) -> Option<&'static str> {
 
 /// Whether a resource of this type can be read by its id. The others show only in lists.
 pub fn has_get(arm_type: &str) -> bool {
-    kind_of(arm_type).is_none_or(|kind| kind.storage.verbs.get)
+    let definition = || arm::resource_type(arm_type, api_version(arm_type)?);
+    kind_of(arm_type).map_or_else(|| definition().is_none_or(|it| it.is_readable), |kind| kind.storage.verbs.get)
 }
 
 /// The newest stable api-version of these, or else the newest preview.

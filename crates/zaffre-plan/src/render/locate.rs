@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 use uuid::Uuid;
-use zaffre_catalog::{ARM_RESOURCE, DefaultName, GroupKind, Owner, Scope, arm, quirks};
+use zaffre_catalog::{DefaultName, GroupKind, Kind, Owner, Scope, arm, quirks};
 use zaffre_model::names::record;
 use zaffre_model::{ArmId, ArmIdError, Mistake, Problem, Reason};
 
@@ -151,15 +151,19 @@ pub(super) fn dependencies(subject: &Subject) -> Vec<Dependency> {
 fn parent(subject: &Subject) -> Result<Parent, Problem> {
     let given = &subject.spec()["owner"];
     match subject.kind.owner {
-        _ if subject.kind.is_generic() => generic_parent(subject, given),
+        _ if subject.kind.is_unreviewed() => generic_parent(subject, given),
         Owner::None if subject.kind.scope == Scope::Tenant => Ok(Parent::Tenant),
         Owner::None => Ok(Parent::Subscription),
         Owner::Any => Target::parse(given, OWNER, None).map(Parent::Owner),
         Owner::Kind(usual) => {
             let target = Target::parse(given, OWNER, Some(usual))?;
-            let allowed = [(usual.group, usual.kind), (ARM_RESOURCE.group, ARM_RESOURCE.name)];
+            // The id of any other kind is checked once it is known.
+            let is_allowed = |owner: &ObjectRef| {
+                (&*owner.group, &*owner.kind) == (usual.group, usual.kind)
+                    || zaffre_catalog::kind(&owner.group, &owner.kind).is_some_and(Kind::is_unreviewed)
+            };
             match &target {
-                Target::Object(owner) if !allowed.contains(&(&owner.group, &owner.kind)) => {
+                Target::Object(owner) if !is_allowed(owner) => {
                     Err(invalid(OWNER, format!("{owner} is neither a {} nor an ArmResource", usual.kind)))
                 }
                 _ => Ok(Parent::Owner(target)),
@@ -169,8 +173,9 @@ fn parent(subject: &Subject) -> Result<Parent, Problem> {
 }
 
 fn generic_parent(subject: &Subject, owner: &Value) -> Result<Parent, Problem> {
+    let usual = if let Owner::Kind(usual) = subject.kind.owner { usual } else { RESOURCE_GROUP };
     match (owner.is_null(), text(subject.spec(), "scope")) {
-        (false, None) => Target::parse(owner, OWNER, Some(RESOURCE_GROUP)).map(Parent::Owner),
+        (false, None) => Target::parse(owner, OWNER, Some(usual)).map(Parent::Owner),
         (false, Some(_)) => Err(invalid("spec.scope", "cannot be set together with owner")),
         (true, Some("subscription")) => Ok(Parent::Subscription),
         (true, Some("tenant")) => Ok(Parent::Tenant),
@@ -193,7 +198,8 @@ fn name<'a>(subject: &Subject<'a>) -> Result<Name<'a>, Problem> {
         return Ok(Name::Given(name));
     }
     let from_config = Some(&subject.spec()["azureNameFromConfig"]).filter(|given| !given.is_null());
-    let given = subject.version.fixed_name.or(text(subject.spec(), "azureName"));
+    let is_chosen = |name: &&str| subject.annotation(record::GENERATED_NAME) != Some(name);
+    let given = subject.version.fixed_name.or(text(subject.spec(), "azureName").filter(is_chosen));
     match (given, subject.annotation(record::AZURE_NAME_FROM_CONFIG), from_config) {
         (Some(_), None, Some(_)) => Err(invalid(NAME_FROM_CONFIG, "cannot be set together with azureName")),
         (Some(name), _, None) => Ok(Name::Given(name)),
@@ -208,7 +214,7 @@ fn default_name(subject: &Subject, parent: &Parent) -> Result<String, Problem> {
     if subject.version.default_name == DefaultName::MetadataName || Uuid::try_parse(name).is_ok() {
         return Ok(name.to_owned());
     }
-    // A generated name is not stored in the spec, and its seed changes with the version or with a restore.
+    // The seed of a generated name changes with the version or with a restore.
     if let Some(stored) = subject.annotation(record::RESOURCE_ID).and_then(|id| id.parse::<ArmId>().ok()) {
         return Ok(stored.name().to_owned());
     }

@@ -37,6 +37,15 @@ pub fn dependencies(subject: &Subject) -> Vec<Dependency> {
     all
 }
 
+/// What ARM's definition says against the body of an `ArmResource` or a typed kind, if that api-version is known.
+pub fn body_mistakes(subject: &Subject) -> Vec<Mistake> {
+    let is_checked = subject.kind.is_unreviewed() && subject.spec()["checkBody"] != false;
+    let definition = is_checked.then(|| zaffre_catalog::arm::resource_type(subject.arm_type(), subject.api_version()));
+    let Some(definition) = definition.flatten() else { return Vec::new() };
+    let path = if subject.kind.is_generic() { "spec.body" } else { "spec" };
+    zaffre_catalog::validate_body(definition, &Template::of(subject).body, path)
+}
+
 /// The resource as the spec describes it, and what its body still lacks.
 pub(crate) fn render(subject: &Subject, id: ArmId, lookup: &dyn Lookup) -> Result<(Desired, Vec<Gap>), Problem> {
     let ignored = ignored::paths(subject)?;

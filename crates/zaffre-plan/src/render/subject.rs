@@ -53,15 +53,20 @@ impl<'a> Subject<'a> {
         if self.kind.is_generic() { self.spec()[field].as_str().unwrap_or_default() } else { fixed }
     }
 
-    /// An `ArmResource` borrows the verbs of the kind that has its type and api-version, if there is one.
+    /// An `ArmResource` or a typed kind borrows the verbs of the kind that has its type and api-version, if there is one.
     fn verbs(&self) -> Verbs {
-        if !self.kind.is_generic() {
+        if !self.kind.is_unreviewed() {
             return self.version.verbs;
         }
         (zaffre_catalog::kind_names().iter())
             .filter(|name| name.arm_type.eq_ignore_ascii_case(self.arm_type()))
             .flat_map(|name| name.load().versions)
             .find(|version| version.api_version.eq_ignore_ascii_case(self.api_version()))
-            .map_or(self.version.verbs, |version| version.verbs)
+            .map_or_else(|| self.verbs_of_definition(), |version| version.verbs)
+    }
+
+    fn verbs_of_definition(&self) -> Verbs {
+        let definition = zaffre_catalog::arm::resource_type(self.arm_type(), self.api_version());
+        Verbs { get: definition.is_none_or(|definition| definition.is_readable), ..self.version.verbs }
     }
 }

@@ -59,7 +59,7 @@ impl Template {
         }
         let root = Place { field: "spec".into(), path: Vec::new() };
         template.body = template.object(subject.version.spec, subject.spec(), &root);
-        if subject.kind.is_generic() {
+        if subject.kind.is_unreviewed() {
             template.add_pointed_holes(subject);
         }
         template

@@ -27,6 +27,7 @@ const FILES: &[(&str, &str)] = embedded![
     "files/cluster-api-kinds.json",
     "files/dashboard.json",
     "files/kinds.json",
+    "files/typed-kinds.json",
     "templates/_helpers.tpl",
     "templates/_kinds.tpl",
     "templates/refusals.yaml",

@@ -72,10 +72,10 @@ fn run(args: &Common, goal: Goal) -> anyhow::Result<ExitCode> {
     if matches!(goal, Goal::Absent { has_consent: true }) {
         defaults.consent = Consent::Given;
     }
-    let Some(work) = &Work::load(&source, &defaults, &mut findings) else {
-        return show::print(&Plan::default().after(findings), Format::Text).map(|()| ExitCode::FAILURE);
-    };
     let is_done = runtime::block_on(async {
+        let Some(work) = &Work::load(azure, &source, &defaults, &mut findings).await else {
+            return show::print(&Plan::default().after(findings), Format::Text).map(|()| false);
+        };
         let mut plan = match goal {
             Goal::Present { resends_secrets } => Plan::of(azure, work, resends_secrets).await,
             Goal::Absent { .. } => Plan::of_deleting(azure, work).await,

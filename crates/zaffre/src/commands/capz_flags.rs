@@ -54,14 +54,14 @@ pub struct CapzFlags {
     /// The time between rechecks, unless the environment gives one
     #[arg(long, value_name = "TIME", value_parser = |text: &str| parse_sync_period(text).map(|_| text.to_owned()))]
     sync_period: Option<String>,
-    /// Only VersionTLS12, which zaffre keeps to anyway
-    #[arg(long, value_name = "VERSION", value_parser = only("VersionTLS12", "zaffre serves TLS 1.2 and 1.3"))]
-    tls_min_version: Option<()>,
+    /// The oldest TLS that secure metrics are served with
+    #[arg(long, value_name = "VERSION", value_parser = ["", "VersionTLS12", "VersionTLS13"], hide_possible_values = true)]
+    tls_min_version: Option<String>,
     #[arg(long, hide = true, value_parser = only("", "zaffre's cipher suites cannot be chosen"))]
     tls_cipher_suites: Option<()>,
     #[arg(long, hide = true, value_parser = only("", "zaffre's curves cannot be chosen"))]
     tls_curve_preferences: Option<()>,
-    /// Only DisableASOSecretController, whose Secrets zaffre never makes
+    /// Only DisableASOSecretController, which has no effect
     #[arg(long, value_name = "NAME", value_parser = only("DisableASOSecretController", OWN_SECRET))]
     disable_controllers_or_webhooks: Option<()>,
     #[command(flatten)]
@@ -79,6 +79,10 @@ impl CapzFlags {
     /// Puts what the flags say where zaffre's own settings have it, and logs those that have no effect.
     pub fn apply(self, variables: &mut BTreeMap<String, String>, metrics: &mut MetricsOptions) {
         let mut unused = self.unused.0;
+        metrics.is_tls_13_only = self.tls_min_version.as_deref() == Some("VersionTLS13");
+        if self.disable_controllers_or_webhooks.is_some() {
+            unused.push(("disable-controllers-or-webhooks", "a CLUSTER-aso-secret of your own is left alone anyway"));
+        }
         match self.diagnostics_address {
             Some(address) => (metrics.address, metrics.is_secure) = (address, !self.insecure_diagnostics),
             None if self.insecure_diagnostics => unused.push(("insecure-diagnostics", "see --secure-metrics")),

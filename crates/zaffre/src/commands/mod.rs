@@ -3,6 +3,7 @@
 mod apply;
 mod capz_flags;
 mod completions;
+mod convert;
 mod crds;
 mod doctor;
 mod emulator;
@@ -44,6 +45,8 @@ pub enum Command {
     Doctor(doctor::Args),
     /// Take over a cluster that ASO or CAPZ has been running, or give it back
     Migrate(migrate::Args),
+    /// Print manifests with CAPZ's deprecated AzureManaged kinds replaced by their successors
+    Convert(convert::Args),
     /// Print CRDs as YAML, or their JSON Schema
     Crds(crds::Args),
     /// Print what the Helm chart installs, as plain YAML
@@ -77,6 +80,7 @@ impl Command {
             Self::Tree(args) => tree::run(args),
             Self::Doctor(args) => doctor::run(&args),
             Self::Migrate(args) => migrate::run(&args),
+            Self::Convert(args) => convert::run(&args),
             Self::Crds(args) => crds::run(&args),
             Self::Manifests(args) => manifests::run(&args),
             Self::Sandbox(args) => sandbox::run(&args),

@@ -65,11 +65,13 @@ fn parse_selector(text: &str) -> Result<String, &'static str> {
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let mut source = Source { may_be_empty: args.live.prune || !args.base.is_empty(), ..args.files.source() };
     let azure = flags::sign_in_for(&mut source)?;
-    let plan = if args.live.cluster {
-        runtime::block_on(with_cluster(&azure, &source, args.live))?
-    } else {
-        of_files(&azure, source, args.base)?
-    };
+    let plan = runtime::block_on(async {
+        if args.live.cluster {
+            with_cluster(&azure, &source, args.live).await
+        } else {
+            of_files(&azure, source, args.base).await
+        }
+    })?;
     show::print(&plan, args.output)?;
     Ok(match (plan.findings.errors.is_empty(), plan.has_changes()) {
         (false, _) => ExitCode::FAILURE,
@@ -85,23 +87,18 @@ async fn with_cluster(azure: &Azure, source: &Source, options: LiveOptions) -> a
     live::plan(azure, &Reached::of(options.connection.server().await?).await?, (source, batch), &scope).await
 }
 
-fn of_files(azure: &Azure, mut source: Source, base: Vec<PathBuf>) -> anyhow::Result<Plan> {
+async fn of_files(azure: &Azure, mut source: Source, base: Vec<PathBuf>) -> anyhow::Result<Plan> {
     let (mut findings, mut of_base) = (Findings::default(), Findings::default());
     let defaults = &flags::defaults()?;
-    let work = Work::load(&source, defaults, &mut findings);
+    // The process ends after the plan, and freeing a large input piece by piece takes time.
+    let work = ManuallyDrop::new(Work::load(azure, &source, defaults, &mut findings).await);
     source.paths = base;
-    let base = if source.paths.is_empty() { None } else { Work::load(&source, defaults, &mut of_base) };
+    let base = if source.paths.is_empty() { None } else { Work::load(azure, &source, defaults, &mut of_base).await };
     findings.errors.extend(of_base.errors);
-    let plan = match work.filter(|_| findings.errors.is_empty()) {
-        Some(work) => runtime::block_on(async {
-            // The process ends after the plan, and freeing a large input piece by piece takes time.
-            let work = ManuallyDrop::new(work);
-            Ok(match &base {
-                Some(base) => Plan::after_base(azure, &work, base).await,
-                None => Plan::of(azure, &work, false).await,
-            })
-        })?,
-        None => Plan::default(),
+    let plan = match (work.as_ref().filter(|_| findings.errors.is_empty()), &base) {
+        (Some(work), Some(base)) => Plan::after_base(azure, work, base).await,
+        (Some(work), None) => Plan::of(azure, work, false).await,
+        (None, _) => Plan::default(),
     };
     Ok(plan.after(findings))
 }

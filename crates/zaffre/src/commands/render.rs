@@ -68,11 +68,7 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
         entries.push(Entry::new(resource, desired, masked.map_or(Cow::Borrowed(&desired.body), Cow::Owned)));
     }
     entries.sort_by_key(|entry| entry.position);
-    for (severity, lines) in [("warning", &findings.warnings), ("error", &findings.errors)] {
-        for line in lines {
-            terminal::note(format_args!("{severity}: {line}"));
-        }
-    }
+    crate::show::note_findings(&findings);
     if !findings.errors.is_empty() {
         return Ok(ExitCode::FAILURE);
     }

@@ -56,7 +56,7 @@ pub struct Args {
     #[arg(long)]
     read_only: bool,
     /// How much to log: up to 2 for events, 3 or 4 for details, 5 for everything
-    #[arg(long = "v", short, value_name = "LEVEL", default_value_t = 2)]
+    #[arg(long = "v", alias = "verbose", short, value_name = "LEVEL", default_value_t = 2)]
     verbosity: u8,
     /// Log JSON lines
     #[arg(long)]
@@ -80,13 +80,16 @@ pub struct Args {
     #[arg(long, visible_alias = "leader-elect", help_heading = REPLICAS)]
     enable_leader_election: bool,
     /// How long a standby waits for a silent leader
-    #[arg(long, value_name = "TIME", default_value = "15s", value_parser = parse_duration, help_heading = REPLICAS)]
+    #[arg(long, alias = "leader-lease-duration", value_name = "TIME", default_value = "15s")]
+    #[arg( value_parser = parse_duration, help_heading = REPLICAS)]
     leader_elect_lease_duration: Duration,
     /// How long a leader acts after its last renewal
-    #[arg(long, value_name = "TIME", default_value = "10s", value_parser = parse_duration, help_heading = REPLICAS)]
+    #[arg(long, alias = "leader-renew-deadline", value_name = "TIME", default_value = "10s")]
+    #[arg( value_parser = parse_duration, help_heading = REPLICAS)]
     leader_elect_renew_deadline: Duration,
     /// The time between renewals, and between a standby's looks
-    #[arg(long, value_name = "TIME", default_value = "2s", value_parser = parse_duration, help_heading = REPLICAS)]
+    #[arg(long, alias = "leader-retry-period", value_name = "TIME", default_value = "2s")]
+    #[arg( value_parser = parse_duration, help_heading = REPLICAS)]
     leader_elect_retry_period: Duration,
     /// No effect
     #[arg(long, help_heading = FROM_ASO)]
@@ -97,6 +100,9 @@ pub struct Args {
     /// No effect
     #[arg(long, value_name = "FOLDER", help_heading = FROM_ASO)]
     webhook_cert_dir: Option<String>,
+    /// Refused when true, since the operator runs no other program
+    #[arg(long, help_heading = FROM_ASO)]
+    enable_azure_cli_authentication: bool,
     #[command(flatten)]
     capz: CapzFlags,
 }
@@ -140,6 +146,10 @@ fn operate(args: Args) -> anyhow::Result<()> {
         args.leader_elect_retry_period,
     )
     .map_err(anyhow::Error::msg)?;
+    anyhow::ensure!(
+        !args.enable_azure_cli_authentication,
+        "--enable-azure-cli-authentication cannot be used: give the operator a credential, or use `zaffre apply`"
+    );
     let unused = [
         ("--webhook-port", args.webhook_port.is_some(), "zaffre has no webhooks"),
         ("--webhook-cert-dir", args.webhook_cert_dir.is_some(), "zaffre has no webhooks"),
@@ -168,6 +178,7 @@ fn operate(args: Args) -> anyhow::Result<()> {
             address: args.metrics_addr,
             is_secure: args.secure_metrics,
             certificate_folder: args.metrics_cert_dir,
+            is_tls_13_only: false,
         },
         election: args.enable_leader_election.then_some(lease_times),
         read_only: args.read_only,

@@ -38,7 +38,7 @@ pub async fn examine(
 fn read(source: &Source) -> anyhow::Result<(Option<Check>, Vec<Use>)> {
     const NAME: &str = "manifests";
     let mut findings = Findings::default();
-    let work = Work::load(source, &crate::flags::defaults()?, &mut findings);
+    let work = Work::of_batch(source, source.read_files(), &crate::flags::defaults()?, &mut findings);
     let uses = work.as_ref().map(Work::uses).unwrap_or_default();
     let unchecked = uses.iter().filter(|one| one.id.subscription().is_none()).map(|one| &one.id).collect::<Vec<_>>();
     let check = if work.is_none() {

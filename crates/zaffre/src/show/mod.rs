@@ -2,6 +2,7 @@
 
 mod json;
 mod lines;
+pub mod manifests;
 
 use clap::builder::styling::{AnsiColor, Style};
 
@@ -88,4 +89,13 @@ fn block(language: &str, content: &str) -> String {
     let longest = content.split(|character| character != '`').map(str::len).max().unwrap_or_default();
     let fence = "`".repeat(longest.max(2) + 1);
     format!("\n{fence}{language}\n{}\n{fence}\n", terminal::escape(content.trim_end()))
+}
+
+/// Writes the warnings and the errors to standard error.
+pub fn note_findings(findings: &zaffre_files::Findings) {
+    for (severity, lines) in [("warning", &findings.warnings), ("error", &findings.errors)] {
+        for line in lines {
+            terminal::note(format_args!("{severity}: {line}"));
+        }
+    }
 }

@@ -99,7 +99,7 @@ async fn an_upgrade_has_the_policy_in_force_and_the_old_rules_gone_when_it_is_re
     let world = World::setup().private_cluster().without_operator().crds("resources.azure.com/*").start().await;
     let printed = world.zaffre(&["crds", "--crd-pattern=resources.azure.com/*", "--admission-policies"]).await.ok();
     let older = |object: &Value| object.annotated(RELEASE, "0.0.1").annotated(DIGEST, "older");
-    let [mut groups, policy, binding] = yaml(&printed).try_into().unwrap();
+    let [mut groups, policy, binding, _, _] = yaml(&printed).try_into().unwrap();
     groups["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["x-kubernetes-validations"] =
         json!([{"rule": "self.spec == oldSelf.spec"}]);
     let lenient = policy.with("/spec/validations", json!([{"expression": "true"}]));

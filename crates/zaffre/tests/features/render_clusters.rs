@@ -115,7 +115,8 @@ fn a_mistake_is_an_error_at_its_line() {
     render(&[&timeout]).assert_error("spec.networkSpec.apiServerLB.idleTimeoutInMinutes");
     render(&[&azure_machine("")]).assert_error("its AzureCluster is not known");
     render(&[&azure_machine("vmSise: a")]).assert_error("did you mean vmSize?");
-    render(&[&format!("{API}\nkind: AzureManagedCluster\nmetadata: {{name: aks}}")]).assert_error("deprecated");
+    let pool = format!("{API}\nkind: AzureManagedMachinePool\nmetadata: {{name: aks}}\nspec: {{mode: User, sku: a}}");
+    render(&[&pool]).assert_error("its AzureManagedControlPlane is not known");
 }
 
 #[test]

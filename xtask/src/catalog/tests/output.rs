@@ -8,7 +8,7 @@ use serde_json::json;
 use walkdir::WalkDir;
 
 use super::fixture::{KITE, RESOURCE_GROUP, Types};
-use crate::catalog::{GENERATED, Library, Overlay, derive, library, naming};
+use crate::catalog::{GENERATED, Library, Overlay, derive, library, naming, typed_kinds};
 use crate::repository;
 
 #[test]
@@ -120,8 +120,13 @@ fn the_committed_files_are_what_the_generator_writes() {
     let reference = reference.map_or_else(|| repository().join("../shared/reference"), PathBuf::from);
     let library = library(repository(), &reference.join("arm-types")).unwrap();
     let mut overlay = Overlay::read(&repository().join("xtask/overlay")).unwrap();
-    let partial = keep_defined(&mut overlay, &library);
-    let files = derive(repository(), &overlay, &library, &reference.join("capz/crds")).unwrap();
+    let (mut partial, mut typed) = (keep_defined(&mut overlay, &library), typed_kinds(repository()).unwrap());
+    typed.0.retain(|_, row| {
+        let is_defined = row.api_versions.iter().all(|version| library.get(&row.arm_type, version).is_ok());
+        partial.extend((!is_defined).then(|| format!("{GENERATED}/arm/{}.txt", naming::provider(&row.arm_type))));
+        is_defined
+    });
+    let files = derive(repository(), &overlay, &typed, &library, &reference.join("capz/crds")).unwrap();
 
     for (path, text) in &files {
         let committed = fs::read_to_string(repository().join(path)).unwrap_or_default();

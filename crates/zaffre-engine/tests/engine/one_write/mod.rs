@@ -1,6 +1,7 @@
 //! For generated specs of every kind: once a spec is applied there is nothing to do, and changing or removing one
 //! field costs exactly one write, or two where Azure rewrites a value.
 
+mod every_type;
 mod leaves;
 mod outsiders;
 mod specs;

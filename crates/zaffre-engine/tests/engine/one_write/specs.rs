@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use serde_json::{Map, Value, json};
-use zaffre_catalog::{Field, Limits, Object, Role, Shape};
+use zaffre_catalog::{Field, Limits, Object, Role, Shape, Version, arm};
 
 use super::surroundings::{POOL, identity};
 
@@ -16,6 +16,8 @@ pub struct Author {
     /// How many of an object's optional fields are set, on average.
     pub richness: usize,
     serial: u32,
+    /// ARM's definitions of the objects that are being made, outermost first; empty unless the kind is a typed one.
+    definitions: Vec<Option<&'static arm::Object>>,
 }
 
 /// A value in a spec.
@@ -29,7 +31,7 @@ struct Site {
 
 impl Author {
     pub fn new(seed: u64) -> Self {
-        Self { rng: Rng::with_seed(seed), richness: 0, serial: 0 }
+        Self { rng: Rng::with_seed(seed), richness: 0, serial: 0, definitions: Vec::new() }
     }
 
     /// A spec with no owner and no name.
@@ -38,6 +40,14 @@ impl Author {
         if root.field("location").is_some() {
             spec["location"] = "westus2".into();
         }
+        spec
+    }
+
+    /// A spec of a typed kind. That requires no field, so Azure's definitions are asked for what it needs.
+    pub fn complete_spec(&mut self, version: &Version) -> Value {
+        self.definitions = vec![arm::resource_type(version.arm_type, version.api_version).map(|it| it.body.get())];
+        let spec = self.spec(version.spec);
+        self.definitions.clear();
         spec
     }
 
@@ -95,12 +105,25 @@ impl Author {
             let has_rival = |other: &Field| {
                 fields.contains_key(other.name) && other.arm == field.arm && !is_variant(other) && !is_variant(field)
             };
+            let definition = self.definitions.last().copied().flatten();
+            let property = definition.and_then(|object| object.property(field.arm?.first()?));
             let is_set = match variant.filter(|_| is_variant(field)) {
                 Some(variant) => variant.name == field.name,
-                None => field.required || self.rng.usize(..object.fields.len()) < richness,
+                None => {
+                    field.required
+                        || property.is_some_and(|it| it.required)
+                        || self.rng.usize(..object.fields.len()) < richness
+                }
             };
             if is_set && !object.fields.iter().any(has_rival) {
-                fields.insert(field.name.to_owned(), self.value(field.name, field.shape, field.role, depth + 1));
+                self.definitions.push(match field.role {
+                    Some(Role::Variant(value)) => definition.and_then(|object| object.variant(value)),
+                    _ => property.and_then(|property| object_in(property.shape)),
+                });
+                let value = self.value(field.name, field.shape, field.role, depth + 1);
+                self.definitions.pop();
+                fields
+                    .insert(field.name.to_owned(), property.map_or(value.clone(), |it| within_limits(value, it.shape)));
             }
         }
         fields.into()
@@ -138,6 +161,35 @@ impl Author {
         let most = bound(&limits.maximum).unwrap_or(i64::MAX);
         let least = bound(&limits.minimum).unwrap_or(0).min(most);
         self.rng.i64(least..=most.min(least.saturating_add(20)))
+    }
+}
+
+fn object_in(shape: arm::Shape) -> Option<&'static arm::Object> {
+    match shape {
+        arm::Shape::Array(inner, _) | arm::Shape::Map(inner) => object_in(*inner),
+        arm::Shape::Object(object) => Some(object.get()),
+        _ => None,
+    }
+}
+
+/// A typed kind leaves the limits on numbers and lengths to the check of the body.
+fn within_limits(value: Value, shape: arm::Shape) -> Value {
+    let count = |limit: Option<u64>, unset| limit.map_or(unset, |limit| usize::try_from(limit).unwrap());
+    match (value, shape) {
+        (Value::Number(own), arm::Shape::Number(limits)) => limits
+            .values
+            .first()
+            .cloned()
+            .unwrap_or(limits.minimum.clone().or(limits.maximum.clone()).unwrap_or(own).into()),
+        (Value::String(text), arm::Shape::String(limits)) if limits.values.is_empty() => {
+            let (least, most) = (count(limits.min_length, 0), count(limits.max_length, 999).min(999));
+            format!("{text:x<least$.most$}").into()
+        }
+        (Value::Array(items), arm::Shape::Array(item, limits)) => {
+            let length = items.len().max(count(limits.min_items, 0)).min(count(limits.max_items, usize::MAX));
+            items.into_iter().cycle().take(length).map(|one| within_limits(one, *item)).collect()
+        }
+        (value, _) => value,
     }
 }
 

@@ -16,15 +16,14 @@ pub fn identity(index: usize) -> ArmId {
         .unwrap()
 }
 
-/// Makes the identities and all that lies above a resource of this kind, and returns its owner.
-pub fn prepare(cloud: &mut Cloud, kind: &Kind) -> Option<ArmId> {
+pub fn make_identities(cloud: &mut Cloud) {
     for id in std::iter::once(group("ours")).chain((0..POOL).map(identity)) {
         cloud.put(id.as_str(), json!({"location": "westus2"})).unwrap();
     }
-    make_owner(cloud, kind)
 }
 
-fn make_owner(cloud: &mut Cloud, kind: &Kind) -> Option<ArmId> {
+/// Makes all that lies above a resource of this kind, and returns its owner.
+pub fn make_owner(cloud: &mut Cloud, kind: &Kind) -> Option<ArmId> {
     let owner = match kind.owner {
         Owner::None => return None,
         Owner::Kind(owner) if owner.kind != "ResourceGroup" => zaffre_catalog::kind(owner.group, owner.kind).unwrap(),

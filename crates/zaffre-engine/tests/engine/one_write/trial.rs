@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use zaffre_catalog::{Kind, Version, quirks};
 use zaffre_emulator::{SUBSCRIPTION_ID, Settings};
 use zaffre_engine::End;
-use zaffre_model::Rules;
+use zaffre_model::{Problem, Rules};
 use zaffre_plan::{Context, Mode, ObjectRecipe, Subject, locate};
 
 use super::Tally;
@@ -19,7 +19,7 @@ pub struct Trial {
     version: &'static Version,
     pub object: Value,
     pub rig: Rig,
-    ledger: Notebook,
+    pub ledger: Notebook,
     /// The body of the last spec that was applied.
     applied: Option<Value>,
     /// What Azure showed after it.
@@ -28,21 +28,32 @@ pub struct Trial {
 
 impl Trial {
     pub fn new(kind: &'static Kind, version: &'static Version, author: &mut Author) -> Self {
-        let rig = Rig::new(Settings::default(), 0);
-        let mut spec = author.spec(version.spec);
-        if let Some(owner) = surroundings::prepare(&mut rig.azure.cloud(), kind) {
-            spec["owner"] = json!({"armId": owner});
+        let mut trial = Self::with_spec(kind, version, author.spec(version.spec));
+        if let Some(owner) = surroundings::make_owner(&mut trial.rig.azure.cloud(), kind) {
+            trial.object["spec"]["owner"] = json!({"armId": owner});
         }
-        let object = json!({"metadata": {"namespace": "tests", "name": "subject", "uid": "uid"}, "spec": spec});
+        trial
+    }
+
+    /// The spec still needs its owner.
+    pub fn with_spec(kind: &'static Kind, version: &'static Version, spec: Value) -> Self {
+        let rig = Rig::new(Settings::default(), 0);
+        surroundings::make_identities(&mut rig.azure.cloud());
+        let mut object = json!({"metadata": {"namespace": "tests", "name": "subject", "uid": "uid"}});
+        object["spec"] = spec;
         Self { kind, version, object, rig, ledger: Notebook::default(), applied: None, shown: Value::Null }
     }
 
     /// None if the spec is refused.
     pub fn recipe(&self) -> Option<ObjectRecipe> {
+        self.render().ok()
+    }
+
+    fn render(&self) -> Result<ObjectRecipe, Problem> {
         let (subject, inputs) =
             (Subject { kind: self.kind, version: self.version, object: &self.object }, Inputs::new());
         let context = Context { subscription: SUBSCRIPTION_ID, allow_other_subscriptions: false };
-        ObjectRecipe::new(&subject, locate(&subject, &inputs, &context).ok()?.id, &inputs, Mode::Write).ok()
+        ObjectRecipe::new(&subject, locate(&subject, &inputs, &context)?.id, &inputs, Mode::Write)
     }
 
     /// The leaves of a body without those that count only at creation.
@@ -55,7 +66,7 @@ impl Trial {
 
     /// Applies the spec and judges the writes; false if the spec is refused.
     pub async fn apply(&mut self, tally: &mut Tally, story: &mut Vec<String>) -> Result<bool, String> {
-        let Some(recipe) = self.recipe() else { return Ok(false) };
+        let Ok(recipe) = self.render().inspect_err(|problem| story.push(problem.to_string())) else { return Ok(false) };
         let rendered = &recipe.preview().body;
         if self.applied.is_none() {
             self.shown = self.rig.azure.cloud().get(recipe.preview().id.as_str()).unwrap_or_default();
@@ -68,7 +79,10 @@ impl Trial {
         writes.retain(|write| write.method != Method::DELETE || !quirks::is_replaced(self.kind.arm_type));
         match &standing.result {
             Ok(End::Settled) => {}
-            Err(_) if writes.len() <= 1 => return Ok(false),
+            Err(setback) if writes.len() <= 1 => {
+                story.insert(0, setback.problem.to_string());
+                return Ok(false);
+            }
             other => return Err(format!("{} writes, and then {other:?}", writes.len())),
         }
         let id = writes.last().map_or(&standing.id, |write| &write.id);

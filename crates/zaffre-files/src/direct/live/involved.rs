@@ -22,6 +22,16 @@ pub(super) fn infrastructure_of((namespace, object): &Name, value: &Value) -> Op
     (object.group == CORE_GROUP).then(|| (namespace.clone(), infrastructure))
 }
 
+/// The AzureManagedControlPlane of a Cluster, without which its pools cannot be translated.
+fn control_plane_of((namespace, _): &Name, cluster: &Value) -> Option<Name> {
+    let reference = Some(&cluster["spec"]["controlPlaneRef"]).filter(|reference| contract::is_translated(reference))?;
+    let text = |field: &str| reference[field].as_str().map(str::to_owned);
+    Some((
+        namespace.clone(),
+        ObjectRef { group: CLUSTER_API_GROUP.to_owned(), kind: text("kind")?, name: text("name")? },
+    ))
+}
+
 /// The Cluster of one of Cluster API's own objects.
 pub(super) fn cluster_of((namespace, object): &Name, value: &Value) -> Option<Name> {
     let name = value["spec"]["clusterName"].as_str().filter(|_| object.group == CORE_GROUP)?.to_owned();
@@ -105,11 +115,11 @@ impl Objects {
 
     /// The objects with their Namespaces, their kin in Cluster API, and what they name that is not in Azure yet.
     pub fn with_needs(&self, mut next: Vec<Name>, admits: impl Fn(&Name) -> bool) -> BTreeSet<Name> {
-        let owners: HashMap<_, _> = self
-            .all
-            .iter()
-            .filter_map(|(name, object)| Some((infrastructure_of(name, &object.value)?, name)))
-            .collect();
+        let mut owners = HashMap::new();
+        for (name, Object { value, .. }) in &self.all {
+            let owned = [infrastructure_of(name, value), control_plane_of(name, value)];
+            owners.extend(owned.into_iter().flatten().map(|owned| (owned, name)));
+        }
         let is_pending = |name: &Name| {
             self.all.get(name).and_then(|object| object.live.as_ref()).is_some_and(|live| live.existing_id().is_none())
         };
@@ -120,6 +130,7 @@ impl Objects {
             };
             next.extend(named_by(&name.0, object).into_iter().filter(is_pending));
             next.extend(infrastructure_of(&name, &object.value));
+            next.extend(control_plane_of(&name, &object.value));
             next.extend(cluster_of(&name, &object.value));
             next.extend(owners.get(&name).map(|owner| (*owner).clone()));
             next.push(core_name("Namespace", "", &name.0));

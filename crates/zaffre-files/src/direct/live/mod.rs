@@ -58,9 +58,12 @@ pub async fn plan(
     let staying = contents
         .flatten()
         .and_then(|contents| Work::of(contents, Vec::new(), defaults, |key| objects.record(key), &mut findings));
-    let Some(staying) = staying else { return Ok(Plan::default().after(findings)) };
+    let Some(staying) = Work::borrowing(staying, azure, &mut findings).await else {
+        return Ok(Plan::default().after(findings));
+    };
     let mut of_going = Findings::default();
     let going = pruning::work(source, &objects, defaults, &mut of_going)?;
+    let going = Work::borrowing(going, azure, &mut of_going).await;
 
     let planner = Planner::new(azure, staying.setting(Command { is_remembered: true, vouches_for_secrets: false }));
     objects.stage(&planner.stage, going.as_ref());

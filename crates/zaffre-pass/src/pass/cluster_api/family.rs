@@ -66,9 +66,9 @@ pub(super) fn oversight_by(tracked: &Tracked<'_>, maker: &Value, cluster: &Value
     let (store, own) = (&tracked.controller.store, &tracked.record.key);
     let key_of = |field: &str| {
         let reference = &cluster["spec"][field];
-        let part =
-            Part::of_holder(reference).or((reference["kind"] == Part::Cluster.kind().name).then_some(Part::Cluster))?;
-        named_in(reference, &own.namespace).map(|(namespace, name)| Key { kind: part.kind(), namespace, name })
+        let of_cluster = Some(Part::Cluster.kind()).filter(|kind| reference["kind"] == kind.name);
+        let kind = contract::holder_kind(reference).or(of_cluster)?;
+        named_in(reference, &own.namespace).map(|(namespace, name)| Key { kind, namespace, name })
     };
     // Cluster API deletes the machines first, then the control plane, and the infrastructure last.
     let later = ["infrastructureRef", "controlPlaneRef"].into_iter().filter_map(key_of).take_while(|key| key != own);

@@ -11,10 +11,10 @@ use zaffre_capi::contract::Part;
 use zaffre_capi::{Context, zone};
 use zaffre_model::names::CREDENTIAL_FINALIZER;
 use zaffre_model::{Pace, Problem, Reason};
-use zaffre_object::membership::{named_by, named_in};
+use zaffre_object::membership::{Membership, named_by, named_in};
 use zaffre_object::{Key, Named, Record};
 
-use super::family::{Family, read_secret};
+use super::family::read_secret;
 use crate::pass::parting::amend;
 use crate::pass::tracked::Tracked;
 use crate::retention;
@@ -25,7 +25,7 @@ use zaffre_object::{ApiError, Meta, if_found};
 
 /// An identity that the object may use.
 pub(super) struct Granted {
-    name: Named,
+    pub name: Named,
     pub spec: Value,
     pub secret: Option<Data>,
 }
@@ -45,12 +45,13 @@ pub(super) struct ZoneAccess {
 }
 
 impl Access {
-    pub async fn of(tracked: &Tracked<'_>, family: &Family) -> Result<Self, Problem> {
-        if let Some(session) = tracked.controller.sign_in.in_place_of_identities(&family.azure_cluster) {
+    /// `cluster` is an AzureCluster or an AzureManagedControlPlane.
+    pub async fn of(tracked: &Tracked<'_>, cluster: &Value) -> Result<Self, Problem> {
+        if let Some(session) = tracked.controller.sign_in.in_place_of_identities(cluster) {
             return Ok(Self { identity: None, session });
         }
-        let spec = &family.azure_cluster["spec"];
-        let invalid = |what: &str| Problem::error(Reason::InvalidSpec, format!("The AzureCluster needs {what}"));
+        let (kind, spec) = (cluster["kind"].as_str().unwrap_or_default(), &cluster["spec"]);
+        let invalid = |what: &str| Problem::error(Reason::InvalidSpec, format!("The {kind} needs {what}"));
         let name = named_in(&spec["identityRef"], &tracked.record.key.namespace);
         let identity = Granted::read(tracked, name.ok_or_else(|| invalid("a valid name in spec.identityRef"))?).await?;
         let subscription = (spec["subscriptionID"].as_str().filter(|id| !id.is_empty()))
@@ -188,9 +189,10 @@ pub(super) async fn release_unused(tracked: &Tracked<'_>) -> Result<(), Problem>
     let name = (key.namespace.clone(), key.name.clone());
     let users = || {
         // The machines of an externally managed cluster still sign in with its identity.
-        controller.store.members(Part::Cluster, |record, membership| {
+        let is_user = |record: &Record, membership: &Membership| {
             (record.has_finalizer || membership.is_externally_managed) && membership.identities.contains(&name)
-        })
+        };
+        [Part::Cluster, Part::ManagedControlPlane].map(|part| controller.store.members(part, is_user)).concat()
     };
     controller.store.link(key, users().iter().map(|user| Link::Edits(user.key.clone())).collect());
     let _turn = controller.retention.lock().await;

@@ -28,7 +28,7 @@ use zaffre_model::Problem;
 use zaffre_object::Key;
 use zaffre_object::gate::{Gate, Why};
 
-pub(super) use self::aks::adopt;
+pub(super) use self::aks::{adopt, session_of_translated};
 use self::family::{Family, oversight_by};
 use self::journal::Journal;
 pub use self::status::label;

@@ -31,7 +31,7 @@ pub(super) async fn run(journal: &Journal<'_>, family: &Family, controls: &Contr
     if journal.part == Part::Cluster {
         refuse_mistakes("", &check_cluster(&tracked.object, tracked.controller.settings.gates))?;
     }
-    let access = Access::of(tracked, family).await?;
+    let access = Access::of(tracked, &family.azure_cluster).await?;
     // Two namesakes that are applied together would else both find the way clear, and each make a part of the other.
     let _turn = match contract::cluster_of(&tracked.object).filter(|_| journal.part == Part::Cluster) {
         Some(name) if journal.memories().is_empty() => {

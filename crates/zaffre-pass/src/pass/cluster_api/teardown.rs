@@ -23,7 +23,7 @@ use crate::store::Link;
 pub(super) async fn run(journal: &Journal<'_>, family: &Family, controls: &Controls) -> Result<Verdict, Problem> {
     let tracked = journal.tracked;
     wait_for_machines(tracked)?;
-    let access = Access::of(tracked, family).await?;
+    let access = Access::of(tracked, &family.azure_cluster).await?;
     let context = family.context(tracked, access.session.subscription());
     let errand = Errand { access: &access, zone: None, controls, secrets: &Secrets::default() };
     let pass = if journal.part == Part::Cluster {

@@ -22,7 +22,7 @@ pub(super) async fn run(tracked: &Tracked<'_>) -> Result<(), Problem> {
         Err(problem) if problem.pace == Pace::OnChange => return Ok(()),
         other => other?,
     };
-    let access = Access::of(tracked, &family).await?;
+    let access = Access::of(tracked, &family.azure_cluster).await?;
     let (context, machine_spec) =
         (family.context(tracked, access.session.subscription()), &object["spec"]["template"]["spec"]);
     cloud_config::write(tracked, context, &access, machine_spec).await?;

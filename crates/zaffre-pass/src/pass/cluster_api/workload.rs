@@ -1,4 +1,4 @@
-//! The Nodes of a workload cluster, which is reached by the Secret `<cluster>-kubeconfig`.
+//! A workload cluster, which is reached by the Secret `<cluster>-kubeconfig`.
 
 use k8s_openapi::api::core::v1::Node;
 use zaffre_model::{Pace, Problem, Reason};
@@ -11,14 +11,31 @@ use crate::pass::tracked::Tracked;
 ///
 /// A change of the Secret wakes the object, and a change of a Node wakes nothing.
 pub(super) async fn nodes(tracked: &Tracked<'_>, cluster: &str, selector: &str) -> Result<Option<Vec<Node>>, Problem> {
-    let name = format!("{cluster}-kubeconfig");
-    let secret = read_secret(tracked, &(tracked.record.key.namespace.clone(), name.as_str().into())).await?;
-    let Some(kubeconfig) = secret.and_then(|secret| secret.data?.remove("value")) else { return Ok(None) };
+    let Some(kubeconfig) = kubeconfig_of(tracked, cluster).await? else { return Ok(None) };
+    let nodes = tracked.controller.host.nodes(&kubeconfig, selector).await;
+    nodes.map(Some).map_err(|cause| problem_of(cause, cluster, "list the Nodes"))
+}
+
+/// Makes the ConfigMap `kube-public/cluster-info` hold this text.
+pub(super) async fn set_cluster_info(tracked: &Tracked<'_>, cluster: &str, text: &str) -> Result<(), Problem> {
+    let kubeconfig = kubeconfig_of(tracked, cluster).await?.unwrap_or_default();
+    let written = tracked.controller.host.set_cluster_info(&kubeconfig, text).await;
+    written.map_err(|cause| problem_of(cause, cluster, "write the ConfigMap kube-public/cluster-info"))
+}
+
+async fn kubeconfig_of(tracked: &Tracked<'_>, cluster: &str) -> Result<Option<Vec<u8>>, Problem> {
+    let name = (tracked.record.key.namespace.clone(), format!("{cluster}-kubeconfig").into());
+    Ok(read_secret(tracked, &name).await?.and_then(|secret| Some(secret.data?.remove("value")?.0)))
+}
+
+fn problem_of(cause: Unreachable, cluster: &str, task: &str) -> Problem {
     let reason = Reason::WorkloadClusterUnreachable;
-    tracked.controller.host.nodes(&kubeconfig.0, selector).await.map(Some).map_err(|cause| match cause {
-        Unreachable::Kubeconfig(why) => Problem::error(reason, format!("The kubeconfig in Secret {name} {why}")),
-        Unreachable::Server(why) => {
-            Problem::warning(reason, format!("Cannot list the Nodes of cluster {cluster}: {why}"), Pace::Normal)
+    match cause {
+        Unreachable::Kubeconfig(why) => {
+            Problem::error(reason, format!("The kubeconfig in Secret {cluster}-kubeconfig {why}"))
         }
-    })
+        Unreachable::Server(why) => {
+            Problem::warning(reason, format!("Cannot {task} of cluster {cluster}: {why}"), Pace::Normal)
+        }
+    }
 }

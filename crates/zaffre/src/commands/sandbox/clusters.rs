@@ -20,7 +20,7 @@ pub fn is_involved(key: &Key) -> bool {
 pub fn lacks_controller(key: &Key) -> bool {
     let has_stand_in = key.group == CoreStandIn::GROUP && CoreStandIn::KINDS.contains(&key.kind.as_str());
     // The stand-in knows no control plane, and an emulated AKS cluster has no API server.
-    let is_of_aks = Part::HOLDERS.iter().any(|part| part.kind().name == key.kind);
+    let is_of_aks = Part::HOLDERS.iter().any(|part| part.has_kind(&key.kind));
     is_involved(key) && !has_stand_in && (key.group != CLUSTER_API_GROUP || is_of_aks)
 }
 
@@ -37,7 +37,7 @@ pub async fn prepare(objects: &Objects) -> Result<(), Error> {
         "apiGroups": [CLUSTER_API_GROUP],
         "apiVersions": ["*"],
         "operations": ["CREATE", "UPDATE"],
-        "resources": ["azureclusters"],
+        "resources": ["azureclusters", "azuremanagedcontrolplanes"],
     });
     let expression = format!("object.?spec.?azureEnvironment.orValue('') in ['', '{DEFAULT_CLOUD}']");
     let policy = json!({

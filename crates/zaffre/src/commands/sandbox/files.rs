@@ -94,7 +94,7 @@ impl Files {
 
     /// Whole groups, so that related kinds can be tried with kubectl.
     pub fn crd_globs(&self) -> BTreeSet<String> {
-        let glob = |kind: &Kind| format!("{}/{}", kind.group, if kind.is_generic() { kind.name } else { "*" });
+        let glob = |kind: &Kind| format!("{}/{}", kind.group, if kind.is_unreviewed() { kind.name } else { "*" });
         let provider = self.0.keys().any(clusters::is_involved).then(|| format!("{CLUSTER_API_GROUP}/*"));
         self.0.values().filter_map(subject).map(|subject| glob(subject.kind)).chain(provider).collect()
     }

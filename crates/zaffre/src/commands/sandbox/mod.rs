@@ -23,6 +23,7 @@ use tokio_util::task::AbortOnDropHandle;
 use zaffre_catalog::{CLUSTER_API_GROUP, Kind, Pattern};
 use zaffre_command::runtime;
 use zaffre_command::terminal::{self, note, tell};
+use zaffre_pass::FeatureGates;
 use zaffre_pass::settings::WORKLOAD_IDENTITY_MODE;
 use zaffre_sandbox::{Cluster, CoreStandIn, Operator, Programs};
 
@@ -72,6 +73,10 @@ pub struct Args {
     /// [default with no files: resources.azure.com/*;network.azure.com/*]
     #[arg(long, value_name = "PATTERN")]
     crd_pattern: Option<String>,
+    /// CAPZ's feature gates, such as EdgeZone=true,APIServerILB=true
+    #[arg(long, value_name = "GATES", default_value = "", hide_default_value = true)]
+    #[arg(value_parser = |text: &str| text.parse::<FeatureGates>().map(|_| text.to_owned()))]
+    feature_gates: String,
 }
 
 fn parse_duration(text: &str) -> Result<Duration, &'static str> {
@@ -118,7 +123,7 @@ async fn serve(args: &Args, files: &Files, crd_pattern: &str) -> anyhow::Result<
     azure.trust(&files.credentials());
     let objects = cluster.objects().await?;
     let pattern: Pattern = crd_pattern.parse()?;
-    let has_clusters = pattern.matches(CLUSTER_API_GROUP, "AzureCluster");
+    let has_clusters = pattern.kinds().any(|name| (name.group, name.kind) == (CLUSTER_API_GROUP, "AzureCluster"));
     if has_clusters {
         tell("Starting a stand-in for Cluster API's core, which knows only Clusters, Machines and MachinePools");
         clusters::prepare(&objects).await?;
@@ -128,7 +133,9 @@ async fn serve(args: &Args, files: &Files, crd_pattern: &str) -> anyhow::Result<
     }
 
     tell(format_args!("Starting the operator for {crd_pattern}"));
-    let operator = start_operator(&cluster, &azure, crd_pattern).await?;
+    let operator =
+        start_operator(&cluster, &azure, &["--crd-pattern", crd_pattern, "--feature-gates", &args.feature_gates])
+            .await?;
     if !cluster.start_controllers()? {
         tell(
             "warning: there is no kube-controller-manager (the envtest release lacks it), so deleting an owner or a \
@@ -181,7 +188,7 @@ async fn serve(args: &Args, files: &Files, crd_pattern: &str) -> anyhow::Result<
     }
 }
 
-async fn start_operator(cluster: &Cluster, azure: &Azure, crd_pattern: &str) -> anyhow::Result<Operator> {
+async fn start_operator(cluster: &Cluster, azure: &Azure, flags: &[&str]) -> anyhow::Result<Operator> {
     let token_file = cluster.supervisor().write("federated-token", azure::federated_token())?;
     let mut environment = BTreeMap::<_, OsString>::from([
         ("POD_NAMESPACE", "default".into()),
@@ -193,7 +200,7 @@ async fn start_operator(cluster: &Cluster, azure: &Azure, crd_pattern: &str) -> 
     environment.extend(INHERITED.into_iter().filter_map(|name| Some((name, env::var_os(name)?))));
     environment.extend(azure.environment.iter().map(|(name, value)| (*name, value.into())));
     let binary = env::current_exe().context("cannot find the zaffre program")?;
-    let operator = Operator::spawn(&binary, cluster, environment, &["--crd-pattern", crd_pattern])?;
+    let operator = Operator::spawn(&binary, cluster, environment, flags)?;
     operator.ready().await?;
     Ok(operator)
 }

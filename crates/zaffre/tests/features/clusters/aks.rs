@@ -10,7 +10,7 @@ use super::fleet;
 use crate::harness::clusters::*;
 use crate::harness::*;
 
-fn of_aks(kind: &str, name: &str) -> Value {
+pub(super) fn of_aks(kind: &str, name: &str) -> Value {
     json!({"apiVersion": "containerservice.azure.com/v1api20240901", "kind": kind, "metadata": {"name": name}})
 }
 
@@ -18,12 +18,12 @@ fn holder(kind: &str, name: &str) -> Value {
     infrastructure(&format!("AzureASOManaged{kind}"), name, Value::Null)
 }
 
-fn machine_pool(name: &str) -> Value {
+pub(super) fn machine_pool(name: &str) -> Value {
     cluster(name).with("/kind", "MachinePool")
 }
 
 /// Each write as its method and the name of its resource.
-fn writes(world: &World, since: Mark) -> Vec<String> {
+pub(super) fn writes(world: &World, since: Mark) -> Vec<String> {
     let requests = world.requests_since(since).into_iter().filter(LoggedRequest::is_write);
     requests.map(|request| format!("{} {}", request.method, request.path.rsplit('/').next().unwrap())).collect()
 }
@@ -35,7 +35,7 @@ async fn edit_resources(world: &World, holder: &Value, change: impl FnOnce(&mut 
 }
 
 /// Waits until Cluster API has this many Nodes of the pool, all at that version.
-async fn wait_nodes(world: &World, pool: &str, count: usize, version: &str) {
+pub(super) async fn wait_nodes(world: &World, pool: &str, count: usize, version: &str) {
     let nodes = world.workload().objects.api(&json!({"apiVersion": "v1", "kind": "Node"})).await.unwrap();
     let look = async || {
         let pool = world.find(&machine_pool(pool)).await?;

@@ -86,13 +86,16 @@ pub async fn core_objects(world: &World, kind: &str) -> Vec<Value> {
 /// Every object that stands for something in Azure.
 pub async fn azure_objects(world: &World) -> Vec<Value> {
     let of_provider = "AzureCluster AzureMachine AzureMachinePool AzureMachinePoolMachine AzureASOManagedCluster \
-        AzureASOManagedControlPlane AzureASOManagedMachinePool";
+        AzureASOManagedControlPlane AzureASOManagedMachinePool AzureManagedCluster AzureManagedControlPlane \
+        AzureManagedMachinePool";
     let of_aks = ["ManagedCluster", "ManagedClustersAgentPool", "MaintenanceConfiguration"]
         .map(|kind| json!({"apiVersion": "containerservice.azure.com/v1api20240901", "kind": kind}));
     let mut objects = Vec::new();
-    for like in
-        of_provider.split(' ').map(|kind| infrastructure(kind, "", Value::Null)).chain(of_aks).chain([group("")])
-    {
+    for like in of_provider.split(' ').map(|kind| infrastructure(kind, "", Value::Null)).chain(of_aks).chain([
+        group(""),
+        vnet("", ""),
+        subnet("", "", 0),
+    ]) {
         objects.extend(world.list(&like).await);
     }
     objects

@@ -3,6 +3,7 @@
 mod aks;
 mod cloud_config;
 pub mod contracts;
+mod deprecated;
 mod embedding;
 pub mod fleet;
 mod identities;

@@ -6,11 +6,13 @@ use crate::harness::clusters::*;
 use crate::harness::*;
 
 /// The name of each cluster that moves, its templates, and how many workers they give it.
-const CLUSTERS: [(&str, &[&str], usize); 4] = [
+const CLUSTERS: [(&str, &[&str], usize); 6] = [
     ("moved-private", &["-private"], 1),
     ("moved-class", &["-clusterclass", "-topology"], 1),
     ("moved-pool", &["-machinepool"], 1),
     ("moved-aks", &["-aks-aso"], 2),
+    ("moved-old", &["-aks"], 2),
+    ("moved-old-class", &["-aks-clusterclass", "-aks-topology"], 2),
 ];
 
 /// The clusters sign in with a password, so that a Secret must move too, and the private one is in the shared zone.

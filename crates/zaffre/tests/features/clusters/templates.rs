@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use zaffre_emulator::{Emulator, Options, SUBSCRIPTION_ID};
+use zaffre_emulator::SUBSCRIPTION_ID;
 
 use super::fleet;
 use crate::harness::*;
@@ -12,15 +12,10 @@ const TOPOLOGIES: [(&str, &str, &str); 4] = [
     ("my-class", "-clusterclass", "-topology"),
     ("my-rke2", "-clusterclass-rke2", "-topology"),
     ("my-aks-class", "-aks-aso-clusterclass", "-aks-aso-topology"),
-    // This Cluster was written for the deprecated class, but has no deprecated kind itself.
-    ("my-aks-heir", "-aks-aso-clusterclass", "-aks-topology"),
+    ("my-old-class", "-aks-clusterclass", "-aks-topology"),
 ];
 
-fn is_deprecated(template: &str) -> bool {
-    template.contains("\nkind: AzureManaged")
-}
-
-/// The objects of each cluster, by its name. Every template that has no deprecated kind is in one.
+/// The objects of each cluster, by its name. Every template is in one.
 fn clusters() -> BTreeMap<String, Vec<Value>> {
     let templates = fleet::templates();
     let mut clusters = BTreeMap::new();
@@ -32,7 +27,7 @@ fn clusters() -> BTreeMap<String, Vec<Value>> {
         add_rke2_variables(object);
     }
     let is_paired = |flavor: &str| TOPOLOGIES.iter().any(|(_, class, topology)| [*class, *topology].contains(&flavor));
-    for (flavor, text) in templates.iter().filter(|(flavor, text)| !is_paired(flavor) && !is_deprecated(text)) {
+    for (flavor, text) in templates.iter().filter(|(flavor, _)| !is_paired(flavor)) {
         let name = format!("my{flavor}");
         let objects = fleet::fill(text, &name);
         let is_whole = objects.iter().any(|object| object["kind"] == "Cluster" && object["spec"]["topology"].is_null());
@@ -126,30 +121,4 @@ async fn every_template_is_provisioned_scaled_and_deleted_and_is_quiet_in_betwee
 
     fleet::delete_clusters(&world).await;
     assert_eq!(world.cloud().ids(), before);
-}
-
-#[tokio::test]
-#[ignore = "needs the reference data"]
-async fn a_template_with_deprecated_kinds_is_told_what_replaces_each() {
-    let templates: Vec<_> = fleet::templates().into_values().filter(|text| is_deprecated(text)).collect();
-    assert_eq!(templates.len(), 2);
-    let azure = Emulator::start(Options::default()).await.unwrap();
-    for objects in templates.iter().map(|text| fleet::fill(text, "old")) {
-        let kinds = objects.iter().filter_map(|object| object["kind"].as_str()?.strip_prefix("AzureManaged"));
-        let advice: Vec<_> = kinds.map(|rest| format!("use AzureASOManaged{rest},")).collect();
-        let input: String = objects.iter().map(|object| object.to_string() + "\n---\n").collect();
-        // The sandbox stops at the first.
-        for (name, told) in
-            [("validate", advice.len()), ("render", advice.len()), ("plan", advice.len()), ("sandbox", 1)]
-        {
-            let mut command = std::process::Command::new(ZAFFRE);
-            command.env_clear().envs(azure.environment()).args([name, "-f", "-"]);
-            let run = Run::of(command, &input).await;
-            let output = format!("{}{}", run.stdout, run.stderr);
-            assert!(
-                run.code == Some(1) && advice[..told].iter().all(|words| output.contains(words)),
-                "{name}: {output}"
-            );
-        }
-    }
 }

@@ -8,7 +8,7 @@ use std::time::Duration;
 use kube::api::{DeleteParams, PostParams};
 use serde_json::{Value, json};
 use tokio_util::task::AbortOnDropHandle;
-use zaffre_emulator::{Cloud, Emulator, SUBSCRIPTION_ID};
+use zaffre_emulator::{Cloud, Emulator, NodePool};
 use zaffre_model::Digest;
 use zaffre_sandbox::Objects;
 
@@ -53,26 +53,20 @@ async fn run(emulator: Arc<Emulator>, workload: Objects) -> Infallible {
 /// By name. An upgrade replaces them.
 fn due(cloud: &Cloud) -> BTreeMap<String, Value> {
     let mut nodes = BTreeMap::new();
-    for id in cloud.ids().iter().filter(|id| id.rsplit('/').nth(1) == Some("managedClusters")) {
-        let Some(cluster) = cloud.get(id) else { continue };
-        let group = cluster["properties"]["nodeResourceGroup"].as_str().unwrap();
-        for pool in cluster["properties"]["agentPoolProfiles"].as_array().into_iter().flatten() {
-            let [name, version] = ["name", "currentOrchestratorVersion"].map(|field| pool[field].as_str().unwrap());
-            let set = format!("aks-{name}-{}", Digest::of(&json!([group, version])).as_str());
-            let path = format!("resourceGroups/{group}/providers/Microsoft.Compute/virtualMachineScaleSets/{set}");
-            for index in 0..pool["count"].as_u64().unwrap_or_default() {
-                let labels = json!({"kubernetes.azure.com/agentpool": name, "kubernetes.azure.com/cluster": group});
-                let id = format!("azure:///subscriptions/{SUBSCRIPTION_ID}/{path}/virtualMachines/{index}");
-                let ready = json!({"type": "Ready", "status": "True"});
-                let node = json!({
-                    "apiVersion": "v1",
-                    "kind": "Node",
-                    "metadata": {"name": format!("{set}-{index}"), "labels": labels},
-                    "spec": {"providerID": id},
-                    "status": {"conditions": [ready], "nodeInfo": {"kubeletVersion": format!("v{version}")}},
-                });
-                nodes.insert(format!("{set}-{index}"), node);
-            }
+    for NodePool { name, group, version, machines, .. } in cloud.node_pools() {
+        for machine in machines {
+            let labels = json!({"kubernetes.azure.com/agentpool": name, "kubernetes.azure.com/cluster": group});
+            let id = format!("azure://{}", machine.replace(&group, &group.to_lowercase()));
+            let node_name = format!("aks-{name}-{}", Digest::of(&json!(machine)).as_str());
+            let ready = json!({"type": "Ready", "status": "True"});
+            let node = json!({
+                "apiVersion": "v1",
+                "kind": "Node",
+                "metadata": {"name": node_name, "labels": labels},
+                "spec": {"providerID": id},
+                "status": {"conditions": [ready], "nodeInfo": {"kubeletVersion": format!("v{version}")}},
+            });
+            nodes.insert(node_name, node);
         }
     }
     nodes

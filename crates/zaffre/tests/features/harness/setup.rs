@@ -13,7 +13,8 @@ use super::{RealCore, Workload, World};
 
 const DEFAULT_CRDS: &str = "resources.azure.com/*;network.azure.com/*";
 const CLUSTER_CRDS: &str = "infrastructure.cluster.x-k8s.io/*;resources.azure.com/*;network.azure.com/PrivateDnsZone";
-const AKS_CRDS: &str = "containerservice.azure.com/ManagedCluster*;containerservice.azure.com/MaintenanceConfiguration";
+const AKS_CRDS: &str = "containerservice.azure.com/ManagedCluster*;containerservice.azure.com/MaintenanceConfiguration;\
+    network.azure.com/VirtualNetwork;network.azure.com/VirtualNetworksSubnet;kubernetesconfiguration.azure.com/Extension";
 
 /// Never dropped: their watchdogs end them when the test binary exits.
 static SHARED: OnceCell<Arc<Cluster>> = OnceCell::const_new();
@@ -246,7 +247,10 @@ impl Setup {
 }
 
 async fn new_cluster() -> Arc<Cluster> {
-    let started = async { Cluster::start(Programs::find_or_install(|line| eprintln!("{line}")).await?).await };
+    // OpenShift has this plugin on. It asks more of an operator that runs with the chart's rights.
+    let flags = vec!["--enable-admission-plugins=OwnerReferencesPermissionEnforcement".to_owned()];
+    let started =
+        async { Cluster::start_with_flags(Programs::find_or_install(|line| eprintln!("{line}")).await?, flags).await };
     Arc::new(started.await.unwrap_or_else(|error| panic!("{:#}", anyhow::Error::new(error))))
 }
 

@@ -4,7 +4,7 @@ image:
   repository: "{{ .Values.image.repositoryBase }}:{{ .Values.image.tag }}-mine"
   pullPolicy: Always
   pullSecrets: [{name: pull}]
-crdPattern: [resources.azure.com/*, network.azure.com/*]
+crdPattern: [resources.azure.com/*, network.azure.com/*, Microsoft.Relay/*, microsoft.maps.zaffre.dev/Account]
 crdLabels: a=b,c=d
 azureSubscriptionID: subscription
 azureTenantID: tenant
@@ -50,7 +50,11 @@ metrics:
   dashboard: {enable: true}
 networkPolicies: {enable: true, kubernetesApiPort: 443, extraEgress: [{ports: [{port: 3128}]}]}
 replicaCount: 3
-podDisruptionBudget: {minAvailable: 1}
+podDisruptionBudget: {minAvailable: 1, unhealthyPodEvictionPolicy: IfHealthyBudget}
+leaderElection: {leaseDuration: 30s, renewDeadline: 20s, retryPeriod: 4s}
+probes: {startup: {failureThreshold: 12}, liveness: {periodSeconds: 20}}
+defaultReconcilePolicy: detach-on-delete
+tlsMinVersion: VersionTLS13
 resources: {limits: {cpu: 0.5, memory: null}}
 securityContext: {runAsUser: 1000000000}
 nodeSelector: {pool: system}

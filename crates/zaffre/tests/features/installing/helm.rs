@@ -10,7 +10,8 @@ use crate::harness::*;
 const SYSTEM: &str = "azureserviceoperator-system";
 const ACCOUNT: &str = "azureserviceoperator-default";
 const CLUSTERS_CLIENT: &str = "44444444-4444-4444-4444-444444444444";
-const PATTERN: [&str; 5] = [
+const PATTERN: [&str; 6] = [
+    "Microsoft.Relay/namespaces",
     "resources.azure.com/*",
     "network.azure.com/PrivateDnsZone",
     "infrastructure.cluster.x-k8s.io/AzureCluster",
@@ -54,6 +55,12 @@ async fn live_through(world: &World, name: &str, login: &Value) {
     world.apply_ready([&zone.clone().with("/spec/tags/team", "a").with("/spec/operatorSpec", operator_spec)]).await;
     assert_eq!(world.in_azure(&zone).await["tags"]["team"], "a");
     assert!(!world.events(&zone).await.is_empty());
+    // A backup holds no owner references.
+    for export in [secret(name, &[]), config_map(name, &[])] {
+        world.patch(&export, json!({"metadata": {"ownerReferences": null}})).await;
+        world.check_now(&zone).await;
+        world.wait_owned(&export).await;
+    }
     pools::wait_instances(world, name, &[0]).await;
     world.delete(&pools::member(&format!("{name}-0"))).await;
     pools::wait_instances(world, name, &[1]).await;

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::process::Command;
 
-use zaffre_catalog::{CLUSTER_API_GROUP, KindName, Pattern, crd, kind_names};
+use zaffre_catalog::{CLUSTER_API_GROUP, KindName, Pattern, crd, kind_names, typed};
 
 use super::{IMAGE, repository, with_path};
 use crate::harness::*;
@@ -108,6 +108,12 @@ fn the_chart_gives_rights_to_every_kind() {
         plurals.entry(kind.group).or_default().push(kind.plural);
     }
     assert_snapshot("../../chart/files/kinds.json", &format!("{:#}\n", json!(plurals)));
+
+    let of_group = |group: String| {
+        format!("  {:?}: {}", group, typed::names_in(&group).map(|kind| kind.plural).collect::<Value>())
+    };
+    let lines: Vec<_> = typed::groups().map(of_group).collect();
+    assert_snapshot("../../chart/files/typed-kinds.json", &format!("{{\n{}\n}}\n", lines.join(",\n")));
 
     let of_clusters = kind_names().iter().filter(|kind| kind.group == CLUSTER_API_GROUP);
     let of_clusters: Value = of_clusters.map(|kind| format!("{}/{}", kind.group, kind.kind)).collect();

@@ -6,10 +6,12 @@ mod applying;
 mod base;
 mod conformance;
 mod deleting;
+mod deprecated;
 mod exports;
 mod later_kinds;
 mod plans;
 mod snapshots;
+mod typed;
 mod with_cluster;
 
 use std::process::Stdio;

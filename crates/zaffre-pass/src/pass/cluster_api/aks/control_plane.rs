@@ -1,10 +1,10 @@
-//! The pass over an AzureASOManagedControlPlane that is meant to exist.
+//! The pass over a control plane that is meant to exist.
 
 use std::time::Duration;
 
 use serde_json::Value;
 use zaffre_capi::Condition;
-use zaffre_capi::aks::{self, Embedded, Entry};
+use zaffre_capi::aks::{self, Around, Embedded, Entry};
 use zaffre_capi::contract::{self, Part};
 use zaffre_model::{Pace, Problem, Reason};
 
@@ -17,7 +17,13 @@ use crate::store::Link;
 /// For a kubeconfig that could not be written, while the problem of an embedded object sets no timer.
 const RETRY: Duration = Duration::from_secs(30);
 
-pub(super) async fn run(tracked: &Tracked<'_>, mut embedded: Embedded, owners: &Owners) -> Result<Progress, Problem> {
+/// `around` is what the translation of its pools needs.
+pub(super) async fn run(
+    tracked: &Tracked<'_>,
+    mut embedded: Embedded,
+    owners: &Owners,
+    around: Around<'_>,
+) -> Result<Progress, Problem> {
     owners.partner(Part::ManagedCluster)?;
     let entry = embedded.main(aks::managed_cluster()).map_err(Problem::invalid)?;
     let key = objects::key_of(tracked, entry.kind, entry.name())?;
@@ -25,13 +31,15 @@ pub(super) async fn run(tracked: &Tracked<'_>, mut embedded: Embedded, owners: &
     let credentials = aks::export_credentials(entry, owners.cluster_name()).map_err(Problem::invalid)?;
     let present = objects::find(tracked, entry.kind, entry.name());
     if !present["status"]["id"].is_string() && !aks::keep_first_pools(entry, &present) {
-        aks::set_first_pools(entry, &pools(tracked, owners.cluster_name()).await?);
+        aks::set_first_pools(entry, &pools(tracked, owners, around).await?);
     }
     if present.is_null() && aks::awaits_pools(entry) {
-        let message = format!(
-            "Waiting for a MachinePool whose AzureASOManagedMachinePool has a valid pool of mode System, with the owner {}",
-            key.name
-        );
+        let pool = if owners.is_translated {
+            "AzureManagedMachinePool is valid and has the mode System".to_owned()
+        } else {
+            format!("AzureASOManagedMachinePool has a valid pool of mode System, with the owner {}", key.name)
+        };
+        let message = format!("Waiting for a MachinePool whose {pool}");
         return Err(waiting(Reason::WaitingForMachinePools, message));
     }
 
@@ -69,10 +77,10 @@ pub(super) async fn run(tracked: &Tracked<'_>, mut embedded: Embedded, owners: &
 }
 
 /// The agent pools of the cluster, by name. One that has a mistake or no MachinePool shows that itself.
-async fn pools(tracked: &Tracked<'_>, cluster: &str) -> Result<Vec<Entry>, Problem> {
+async fn pools(tracked: &Tracked<'_>, owners: &Owners, around: Around<'_>) -> Result<Vec<Entry>, Problem> {
     let (store, key) = (&tracked.controller.store, &tracked.record.key);
     let mut pools = Vec::new();
-    for holder in store.members_of(Part::ManagedPool, &key.namespace, cluster) {
+    for holder in store.members_of(Part::ManagedPool, &key.namespace, owners.cluster_name()) {
         store.add_link(key, Link::Edits(holder.key.clone()));
         let object = holder.object();
         let machine_pool =
@@ -80,8 +88,9 @@ async fn pools(tracked: &Tracked<'_>, cluster: &str) -> Result<Vec<Entry>, Probl
                 Err(problem) if problem.pace == Pace::OnChange => continue,
                 other => other?,
             };
-        let mut embedded = Embedded::of(&object);
+        let mut embedded = Embedded::around(&object, around);
         if !holder.face.is_deleting
+            && contract::is_translated(&object) == owners.is_translated
             && embedded.mistakes.is_empty()
             && let Ok(entry) = embedded.main(aks::agent_pool())
             && aks::complete_pool(entry, &machine_pool, false).is_ok()

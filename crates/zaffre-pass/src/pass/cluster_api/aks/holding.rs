@@ -1,16 +1,18 @@
 //! What all holders do alike: apply their list, prune what has left it, and tell how the objects stand.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use serde_json::{Value, json};
 use zaffre_capi::aks::{self, Embedded};
-use zaffre_capi::{Event, Report};
+use zaffre_capi::{Event, Report, contract};
 use zaffre_model::{Pace, Problem, Reason, Severity};
-use zaffre_object::{Condition, Key, Record};
+use zaffre_object::{Condition, Key, Meta, Record};
 
-use super::Progress;
 use super::dependants::Dependants;
 use super::objects::{self, title};
+use super::{Progress, borrowing};
 use crate::pass::tracked::Tracked;
 use crate::pass::upkeep::refuse_mistakes;
 
@@ -37,10 +39,16 @@ pub(super) async fn apply(tracked: &Tracked<'_>, embedded: &Embedded) -> Result<
     let keys = keys.collect::<Result<Vec<_>, _>>()?;
     let (mut standings, mut are_all_applied) = (Vec::new(), true);
     for (entry, key) in embedded.entries.iter().zip(&keys) {
-        let applied = objects::apply(tracked, key, entry).await;
+        let applied = if borrowing::is_anothers(tracked, key, entry)? {
+            Ok(tracked.controller.store.get(key))
+        } else {
+            objects::apply(tracked, key, entry).await
+        };
         are_all_applied &= applied.is_ok() && tracked.controller.store.get(key).is_some();
         let problem = match applied {
             Ok(Some(record)) if record.face.is_deleting => Standing::of_going(&record, Reason::Reconciling).problem,
+            // The holder is about to have it created.
+            Ok(Some(record)) if entry.may_borrow && is_missing(&record) && !entry.is_skipped() => Some(at_work(key)),
             Ok(Some(record)) => problem_of(&record),
             Ok(None) => Some(at_work(key)),
             Err(problem) => Some(problem),
@@ -52,13 +60,18 @@ pub(super) async fn apply(tracked: &Tracked<'_>, embedded: &Embedded) -> Result<
         standings.extend(prune(tracked, &keys).await?);
     }
     let ignored = embedded.ignored.iter().map(|field| Event { reason: "FieldIgnored", message: field.to_string() });
-    Ok(Progress { report: Report { events: ignored.collect(), ..report(&standings) }, look_again: None })
+    Ok(Progress { report: Report { events: ignored.collect(), ..report(tracked, &standings) }, look_again: None })
 }
 
 async fn prune(tracked: &Tracked<'_>, listed: &[Key]) -> Result<Vec<Standing>, Problem> {
     let (dependants, mut standings) = (Dependants::of(tracked), Vec::new());
     let mut dropped = tracked.controller.store.held_by(&tracked.record.key);
     dropped.retain(|key| !listed.contains(key));
+    if contract::is_translated(&tracked.object) {
+        // No field of these kinds asks for the deletion of a group or a network, nor of what zaffre has never listed.
+        let was_listed = |record: Arc<Record>| Meta::of(&record.object()).annotation(aks::MARK).is_some();
+        dropped.retain(|key| !aks::is_ground(key.kind) && tracked.controller.store.get(key).is_some_and(was_listed));
+    }
     if !dropped.is_empty() {
         tracked.read_fresh().await?;
     }
@@ -85,18 +98,31 @@ pub(super) async fn delete_unless(
     Ok(standing)
 }
 
-/// `status.resources`, and the gravest problem.
-pub(super) fn report(standings: &[Standing]) -> Report {
+/// The gravest problem, with `status.resources` or, for a deprecated kind, with CAPZ's conditions.
+pub(super) fn report(tracked: &Tracked<'_>, standings: &[Standing]) -> Report {
+    let gravest = |counts: &dyn Fn(&Key) -> bool| {
+        let problems = standings.iter().filter(|one| counts(&one.key)).filter_map(|one| one.problem.clone());
+        problems.min_by_key(|problem| Reverse(problem.severity))
+    };
+    let problem = gravest(&|_| true);
+    let report = Report { is_done: problem.is_none(), problem, ..Report::default() };
+    if contract::is_translated(&tracked.object) {
+        let kinds: BTreeSet<_> = standings.iter().filter_map(|one| aks::condition_of(one.key.kind)).collect();
+        let condition =
+            |kind| zaffre_capi::Condition { kind, problem: gravest(&|key| aks::condition_of(key.kind) == Some(kind)) };
+        return Report { conditions: kinds.into_iter().map(condition).collect(), ..report };
+    }
     let resources = standings.iter().map(|Standing { key, version, problem }| {
         let resource =
             json!({ "group": key.kind.group, "version": version, "kind": key.kind.name, "name": &*key.name });
         json!({ "resource": resource, "ready": problem.is_none() })
     });
     let resources = if standings.is_empty() { Value::Null } else { resources.collect() };
-    let problems = standings.iter().filter_map(|standing| standing.problem.clone());
-    let problem = problems.min_by_key(|problem| Reverse(problem.severity));
-    let status = [("resources".to_owned(), resources)].into_iter().collect();
-    Report { is_done: problem.is_none(), problem, status, ..Report::default() }
+    Report { status: [("resources".to_owned(), resources)].into_iter().collect(), ..report }
+}
+
+fn is_missing(record: &Record) -> bool {
+    record.shown_reason() == Some(&Reason::AzureResourceNotFound)
 }
 
 /// The object's Ready condition, unless that is True.

@@ -25,7 +25,7 @@ use crate::pass::tracked::Tracked;
 const AKS_SERVER: &str = "6dae42f8-4368-4678-94ff-3960e28e3630";
 /// When the token in the Secret is due. It is kept there so that a restart need not replace the token.
 const RENEW_AT: &str = "zaffre.dev/renew-at";
-const KEY: &str = "value";
+pub(super) const KEY: &str = "value";
 const SHORTEST_USE: Duration = Duration::from_secs(2);
 
 /// Writes it where it differs from the ManagedCluster's export. Gives the time until its token is due, if it has one.
@@ -90,14 +90,14 @@ pub(super) async fn write(
     Ok(renew_at.map(|due| tracked.controller.now().duration_until(due).try_into().unwrap_or_default()))
 }
 
-async fn read(tracked: &Tracked<'_>, name: &str) -> Result<Option<Secret>, Problem> {
+pub(super) async fn read(tracked: &Tracked<'_>, name: &str) -> Result<Option<Secret>, Problem> {
     if !is_object_name(name) {
         return Err(Problem::error(Reason::InvalidSpec, format!("{name:?} cannot be the name of a Secret")));
     }
     read_secret(tracked, &(tracked.record.key.namespace.clone(), name.into())).await
 }
 
-fn value_in(secret: Option<&Secret>, key: &str) -> Option<Vec<u8>> {
+pub(super) fn value_in(secret: Option<&Secret>, key: &str) -> Option<Vec<u8>> {
     Some(secret?.data.as_ref()?.get(key)?.0.clone())
 }
 

@@ -67,8 +67,8 @@ pub(super) async fn apply(tracked: &Tracked<'_>, key: &Key, entry: &Entry) -> Re
     };
     let object = record.object();
     if let Some(other) = aks::controller_of(&object).filter(|_| is_anothers(&record, &object)) {
-        if let Some(present) = record.holder.as_deref().filter(|present| is_done_with(tracked, present, key)) {
-            controller.queue.add(present, Priority::Change);
+        if let Some(present) = record.holder.as_deref() {
+            remind(tracked, present, key);
         }
         let [kind, name] = ["kind", "name"].map(|field| other[field].as_str().unwrap_or_default());
         let message = format!("{} belongs to {kind} {name}; take it out of one of them, or rename it", title(key));
@@ -77,11 +77,13 @@ pub(super) async fn apply(tracked: &Tracked<'_>, key: &Key, entry: &Entry) -> Re
     Ok(Some(record))
 }
 
-/// Such a holder may be kept from deleting the object, and lets it go once it hears that another lists it.
-fn is_done_with(tracked: &Tracked<'_>, holder: &Key, key: &Key) -> bool {
+/// Wakes a holder that is done with an object. It may be kept from deleting that, and lets it go once another lists it.
+pub(super) fn remind(tracked: &Tracked<'_>, holder: &Key, key: &Key) {
     let is_done =
         |holder: Arc<Record>| holder.face.is_deleting || !Embedded::of(&holder.object()).lists(key.kind, &key.name);
-    tracked.controller.store.get(holder).is_some_and(is_done)
+    if tracked.controller.store.get(holder).is_some_and(is_done) {
+        tracked.controller.queue.add(holder, Priority::Change);
+    }
 }
 
 /// Changes each object that the holder controls, and gives them as they then are.

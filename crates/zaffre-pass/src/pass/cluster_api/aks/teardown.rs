@@ -14,6 +14,7 @@ use super::holding::{self, Standing};
 use super::{Owners, Verdict, objects, pool, reported, waiting};
 use crate::pass::access::Read;
 use crate::pass::tracked::Tracked;
+use crate::pass::upkeep::refuse_mistakes;
 use crate::store::Link;
 
 pub(super) async fn run(
@@ -25,9 +26,16 @@ pub(super) async fn run(
     if tracked.latest().deletion.as_ref().is_some_and(|deletion| deletion.is_orphaning) {
         return Err(Problem::info(Reason::Deleting, "Waiting for Kubernetes to orphan the embedded objects"));
     }
+    // A translation that fails lists nothing, so the policies of the holder would not reach its objects.
+    if contract::is_translated(&tracked.object) {
+        refuse_mistakes("", &embedded.mistakes).or_else(|problem| {
+            let holds_nothing = tracked.controller.store.held_by(&tracked.record.key).is_empty();
+            if holds_nothing { Ok(()) } else { Err(problem) }
+        })?;
+    }
     let dependants = Dependants::of(tracked);
     let held = objects::edit_all(tracked, embedded, |key, object| {
-        match embedded.entries.iter().find(|entry| std::ptr::eq(entry.kind, key.kind) && entry.name() == &*key.name) {
+        match embedded.entry(key.kind, &key.name) {
             _ if dependants.is_listed_elsewhere(key, owners.is_going()) => aks::release(object),
             // A Cluster that was removed by force while it was paused has never asked for its resources to go.
             _ if owners.cluster.is_null() && aks::is_paused(object) => {}
@@ -53,6 +61,11 @@ pub(super) async fn run(
     let cluster = held.iter().find(|record| aks::is_managed_cluster(record.key.kind));
     let (pools, due): (Vec<_>, Vec<_>) =
         held.iter().partition(|record| cluster.is_some() && aks::is_agent_pool(record.key.kind));
+    // Azure deletes no subnet that a cluster uses, and a group would take the cluster along unasked.
+    let is_translated = contract::is_translated(&tracked.object);
+    let (ground, upper): (Vec<_>, Vec<_>) =
+        due.into_iter().partition(|record| is_translated && aks::is_ground(record.key.kind));
+    let due = if upper.is_empty() { ground } else { upper };
     if let Some(cluster) = cluster {
         detach_with(tracked, cluster, &pools).await?;
     }
@@ -65,7 +78,7 @@ pub(super) async fn run(
         standings.push(holding::delete_unless(tracked, record, obstacle, Reason::Deleting).await?);
     }
     standings.extend(pools.iter().map(|record| Standing::of_going(record, Reason::Deleting)));
-    Ok(reported(holding::report(&standings)))
+    Ok(reported(holding::report(tracked, &standings)))
 }
 
 pub(super) async fn let_go(tracked: &Tracked<'_>) -> Result<Verdict, Problem> {

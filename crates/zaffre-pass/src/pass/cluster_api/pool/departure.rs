@@ -63,7 +63,7 @@ pub(in crate::pass::cluster_api) async fn depart(journal: &Journal<'_>) -> Resul
     };
     await_drain(tracked, &family.machine).await?;
 
-    let access = Access::of(tracked, &family).await?;
+    let access = Access::of(tracked, &family.azure_cluster).await?;
     let objects = Pool { machine_pool: &Value::Null, azure_machine_pool: &object, bootstrap: None };
     let context = family.context(tracked, access.session.subscription());
     let of_pool = of_pool?;

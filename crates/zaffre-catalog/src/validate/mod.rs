@@ -3,6 +3,8 @@
 //! A CRD accepts what any of its versions accepts, so this is where the real version is enforced.
 //! Messages name fields and limits but never a value, which could be long or secret.
 
+mod body;
+
 use std::collections::{HashMap, HashSet};
 use std::fmt::{self, Write as _};
 use std::sync::{Arc, LazyLock};
@@ -12,6 +14,7 @@ use regex::Regex;
 use serde_json::{Map, Number, Value};
 use zaffre_model::{Mistake, MistakeKind};
 
+pub use self::body::validate_body;
 use crate::{Field, Limits, Markers, Object, Role, Shape, Version};
 
 /// The most characters of a user's key that a message repeats.
