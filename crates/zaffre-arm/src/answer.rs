@@ -45,7 +45,8 @@ impl Answer {
     }
 
     pub fn request_id(&self) -> Option<String> {
-        self.header("x-ms-request-id").map(|id| cut(id.to_owned(), MAX_CODE_BYTES)).or_else(|| self.correlation_id())
+        let id = self.header("x-ms-request-id").or_else(|| self.header("request-id"));
+        id.map(|id| cut(id.to_owned(), MAX_CODE_BYTES)).or_else(|| self.correlation_id())
     }
 
     pub fn correlation_id(&self) -> Option<String> {

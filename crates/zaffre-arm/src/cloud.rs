@@ -16,6 +16,8 @@ struct KnownCloud {
     audience: &'static str,
     authority: &'static str,
     federation_audience: &'static str,
+    graph: &'static str,
+    database_domain: &'static str,
 }
 
 const PUBLIC: KnownCloud = KnownCloud {
@@ -23,6 +25,8 @@ const PUBLIC: KnownCloud = KnownCloud {
     audience: "https://management.core.windows.net/",
     authority: "https://login.microsoftonline.com/",
     federation_audience: "api://AzureADTokenExchange",
+    graph: "https://graph.microsoft.com",
+    database_domain: "database.windows.net",
 };
 
 const SOVEREIGN: [KnownCloud; 2] = [
@@ -31,12 +35,16 @@ const SOVEREIGN: [KnownCloud; 2] = [
         audience: "https://management.core.usgovcloudapi.net",
         authority: "https://login.microsoftonline.us/",
         federation_audience: "api://AzureADTokenExchangeUSGov",
+        graph: "https://graph.microsoft.us",
+        database_domain: "database.usgovcloudapi.net",
     },
     KnownCloud {
         endpoint: "https://management.chinacloudapi.cn/",
         audience: "https://management.core.chinacloudapi.cn",
         authority: "https://login.chinacloudapi.cn/",
         federation_audience: "api://AzureADTokenExchangeChina",
+        graph: "https://microsoftgraph.chinacloudapi.cn",
+        database_domain: "database.chinacloudapi.cn",
     },
 ];
 
@@ -90,8 +98,25 @@ impl Cloud {
 
     /// The audience that this cloud's Entra expects in a Kubernetes service account token.
     pub fn federation_audience(&self) -> &'static str {
-        let known = SOVEREIGN.iter().find(|known| known.authority == self.authority.as_str());
-        known.unwrap_or(&PUBLIC).federation_audience
+        self.known().unwrap_or(&PUBLIC).federation_audience
+    }
+
+    /// The domain in the audiences of tokens for databases, such as `database.windows.net`.
+    pub fn database_domain(&self) -> &'static str {
+        self.known().unwrap_or(&PUBLIC).database_domain
+    }
+
+    /// The URL of Microsoft Graph, and the audience of its tokens. An Entra on loopback is an emulator, which serves it too.
+    pub(crate) fn graph(&self) -> Result<(Url, &'static str), ArmError> {
+        match self.known() {
+            Some(known) => Ok((known.graph.parse().expect("the known URLs are valid"), known.graph)),
+            None if is_loopback(&self.authority) => Ok((self.authority.clone(), PUBLIC.graph)),
+            None => Err(ArmError::invalid(format!("zaffre knows no Microsoft Graph beside {}", self.authority))),
+        }
+    }
+
+    fn known(&self) -> Option<&'static KnownCloud> {
+        SOVEREIGN.iter().chain([&PUBLIC]).find(|known| known.authority == self.authority.as_str())
     }
 
     pub(crate) fn audience(&self) -> &str {
@@ -126,17 +151,20 @@ impl Cloud {
 /// Checks the URL of a service that is sent secrets.
 pub(crate) fn service_url(key: &'static str, text: &str) -> Result<Url, SettingError> {
     let url = Url::parse(text).map_err(|error| SettingError::new(key, format!("is not an https URL: {error}")))?;
-    let is_loopback = match url.host() {
-        Some(Host::Domain(name)) => name == "localhost",
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        None => false,
-    };
-    if url.scheme() != "https" && !(url.scheme() == "http" && is_loopback) {
+    if url.scheme() != "https" && !(url.scheme() == "http" && is_loopback(&url)) {
         return Err(SettingError::new(key, "must start with https://, since secrets are sent there"));
     }
     if url.query().is_some() || url.fragment().is_some() || !url.username().is_empty() || url.password().is_some() {
         return Err(SettingError::new(key, "must be a URL without a user, a query or a fragment"));
     }
     Ok(url)
+}
+
+fn is_loopback(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Domain(name)) => name == "localhost",
+        Some(Host::Ipv4(address)) => address.is_loopback(),
+        Some(Host::Ipv6(address)) => address.is_loopback(),
+        None => false,
+    }
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use zaffre_model::AzureError;
+use zaffre_model::{AzureError, Problem};
 
 /// Why a request gave no usable answer. The text never holds a credential or a signed URL.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -32,6 +32,16 @@ pub enum ArmError {
         /// When it is this caller's turn.
         retry_after: Duration,
     },
+    /// Another service than ARM has failed, or must be waited for if the problem's severity is `Info`.
+    #[error("{problem}")]
+    Service {
+        /// What the object is to show.
+        problem: Box<Problem>,
+        /// The least wait that the service asks for.
+        retry_after: Option<Duration>,
+        /// Whether a part of a write may have been done.
+        has_effect: bool,
+    },
     /// The request's guard said no, so nothing was sent.
     #[error("the request was withheld")]
     Withheld,
@@ -43,7 +53,21 @@ pub enum ArmError {
     },
 }
 
+impl From<Problem> for ArmError {
+    fn from(problem: Problem) -> Self {
+        Self::Service { problem: problem.into(), retry_after: None, has_effect: false }
+    }
+}
+
 impl ArmError {
+    /// Whether it only tells that the request must wait, and of nothing that went wrong.
+    pub fn is_wait(&self) -> bool {
+        match self {
+            Self::Service { problem, .. } => problem.severity == zaffre_model::Severity::Info,
+            other => matches!(other, Self::Throttled { .. } | Self::Withheld),
+        }
+    }
+
     pub(crate) fn unusable(message: impl Into<String>) -> Self {
         Self::NoAnswer { may_have_arrived: true, message: message.into() }
     }

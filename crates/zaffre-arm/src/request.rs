@@ -29,6 +29,8 @@ pub struct Request {
     pub headers: Vec<(String, String)>,
     /// The JSON body.
     pub body: Option<Value>,
+    /// The body's secret values are not known to be in place. Only a [`Service`](crate::Service) can leave them out otherwise.
+    pub has_new_secrets: bool,
     /// The last word on whether to send.
     pub guard: Option<Guard>,
 }

@@ -14,8 +14,10 @@ use tokio::time::Instant;
 use url::Url;
 use zaffre_model::Operation;
 
+use crate::Service;
 use crate::answer::Answer;
 use crate::budget::Budgets;
+use crate::graph::Audiences;
 use crate::sign_in::{self, Tokens};
 use crate::target::Target;
 use crate::{
@@ -23,7 +25,7 @@ use crate::{
     TransportError, operation, trace,
 };
 
-const MAX_PAGES: usize = 1000;
+pub(crate) const MAX_PAGES: usize = 1000;
 const MAX_ITEMS: usize = 200_000;
 /// A shorter value in a poll's query signs nothing, and may be a word that the message needs.
 const MIN_SIGNATURE_BYTES: usize = 16;
@@ -60,7 +62,8 @@ impl Arm {
 
     /// A session with tokens of its own. Its budgets are those of every session of the same principal.
     pub fn session(&self, credential: Credential) -> Session {
-        Session(Arc::new(Shared { arm: self.clone(), tokens: Tokens::new(&credential).into(), credential }))
+        let (tokens, audiences) = (Tokens::new(&credential).into(), Arc::default());
+        Session(Arc::new(Shared { arm: self.clone(), credential, tokens, audiences, service: None }))
     }
 }
 
@@ -68,10 +71,13 @@ impl Arm {
 #[derive(Clone)]
 pub struct Session(Arc<Shared>);
 
+#[derive(Clone)]
 struct Shared {
     arm: Arm,
     credential: Credential,
     tokens: Arc<Tokens>,
+    audiences: Arc<Audiences>,
+    service: Option<Arc<dyn Service>>,
 }
 
 impl fmt::Debug for Session {
@@ -89,7 +95,29 @@ impl Session {
     /// A session of the same principal, and with the same tokens, for another subscription.
     pub fn in_subscription(&self, subscription: &str) -> Self {
         let credential = Credential { subscription: subscription.to_owned(), ..self.credential().clone() };
-        Self(Arc::new(Shared { arm: self.0.arm.clone(), credential, tokens: self.0.tokens.clone() }))
+        Self(Arc::new(Shared { credential, ..Shared::clone(&self.0) }))
+    }
+
+    /// A session with the same tokens, in which `service` answers for the paths that it covers.
+    pub fn with_service(&self, service: Arc<dyn Service>) -> Self {
+        Self(Arc::new(Shared { service: Some(service), ..Shared::clone(&self.0) }))
+    }
+
+    /// Whether the session is for a resource that ARM does not serve.
+    pub fn has_service(&self) -> bool {
+        self.0.service.is_some()
+    }
+
+    fn service_for(&self, request: &Request) -> Option<&dyn Service> {
+        self.0.service.as_deref().filter(|service| service.covers(&request.path))
+    }
+
+    pub(crate) fn audiences(&self) -> &Audiences {
+        &self.0.audiences
+    }
+
+    pub(crate) fn transport(&self) -> &dyn Transport {
+        &*self.0.arm.transport
     }
 
     /// The credential.
@@ -124,6 +152,9 @@ impl Session {
         priority: Priority,
         permit: Option<Permit>,
     ) -> Result<Response, ArmError> {
+        if let Some(service) = self.service_for(&request) {
+            return service.send(request).await;
+        }
         let url = request.url(self.cloud())?;
         let answer = successful(self.exchange(&request, &url, priority, permit).await?)?;
         Ok(Response {
@@ -157,6 +188,9 @@ impl Session {
 
     /// The items of all pages of a list. Later pages are asked for with the same method and body.
     pub async fn list(&self, request: Request, mut priority: Priority) -> Result<Vec<Value>, ArmError> {
+        if let Some(service) = self.service_for(&request) {
+            return take_items(&mut service.send(request).await?.body);
+        }
         let (mut items, mut visited, mut link) = (Vec::new(), HashSet::new(), None);
         while visited.insert(link.clone()) {
             if visited.len() > MAX_PAGES || items.len() > MAX_ITEMS {
@@ -193,7 +227,7 @@ impl Session {
         priority: Priority,
         permit: Option<Permit>,
     ) -> Result<Answer, ArmError> {
-        let Shared { arm, credential, tokens } = &*self.0;
+        let Shared { arm, credential, tokens, .. } = &*self.0;
         let method = &request.method;
         let target = Target::of(method, self.cloud().path_of(url));
         let mut message = http_request(request, url)?;
@@ -234,7 +268,7 @@ impl Session {
     }
 }
 
-fn http_request(request: &Request, url: &Url) -> Result<http::Request<Bytes>, ArmError> {
+pub(crate) fn http_request(request: &Request, url: &Url) -> Result<http::Request<Bytes>, ArmError> {
     let mut builder = http::Request::builder()
         .method(&request.method)
         .uri(url.as_str())
@@ -254,7 +288,7 @@ fn http_request(request: &Request, url: &Url) -> Result<http::Request<Bytes>, Ar
     builder.body(body.into()).map_err(|error| ArmError::invalid(error.to_string()))
 }
 
-fn successful(answer: Answer) -> Result<Answer, ArmError> {
+pub(crate) fn successful(answer: Answer) -> Result<Answer, ArmError> {
     if answer.status.is_success() { Ok(answer) } else { Err(ArmError::Azure(answer.refusal())) }
 }
 

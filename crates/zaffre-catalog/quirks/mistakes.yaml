@@ -15,8 +15,27 @@
   kinds: {SenderUsername: spec}
   rules:
     - - username
-      - it.lowerAscii() in [spec.?azureName.orValue('').lowerAscii(), object.metadata.name]
+      - it.lowerAscii() in [dyn(spec.?azureName.orValue('').lowerAscii()), object.metadata.name]
       - must equal the name in Azure
+
+- group: dbformysql.azure.com
+  kinds: {User: spec}
+  rules: &one-way-in
+    - [aadUser, "!has(spec.localUser)", cannot be set together with localUser]
+
+- group: dbforpostgresql.azure.com
+  kinds: {User: spec}
+  rules: *one-way-in
+
+- group: sql.azure.com
+  kinds: {User: spec}
+  rules: *one-way-in
+
+- group: entra.azure.com
+  kinds: {SecurityGroup: spec}
+  rules:
+    - ["members[]", &named-once "size(it) == 1", &named-once-words each needs either objectID or objectIDFromConfig]
+    - ["owners[]", *named-once, *named-once-words]
 
 - group: infrastructure.cluster.x-k8s.io
   kinds: {AzureCluster: metadata}
@@ -71,7 +90,7 @@
     - ["dataDisks[].lun", "it >= 0 && it <= 63 && spec.dataDisks.exists_one(other, other.?lun.orValue(-1) == it)", "each disk needs a lun of its own, from 0 to 63"]
     - ["dataDisks[].cachingType", "it in ['', 'None'] || item.?managedDisk.?storageAccountType.orValue('') != 'UltraSSD_LRS'", cachingType must be None for UltraSSD_LRS]
     - [diagnostics.boot, "(it.?userManaged.?storageAccountURI.orValue('') != '') == (it.storageAccountType == 'UserManaged')", "userManaged must be set if storageAccountType is UserManaged, and only then"]
-    - [subnetName, "it == '' || size(spec.?networkInterfaces.orValue([])) == 0 || spec.networkInterfaces[0].?subnetName.orValue('') in ['', it]", cannot be set beside networkInterfaces]
+    - [subnetName, "it == '' || size(spec.?networkInterfaces.orValue([])) == 0 || spec.networkInterfaces[0].?subnetName.orValue('') in [dyn(''), it]", cannot be set beside networkInterfaces]
     - [vmExtensions, "size(it) == 0 || !spec.?disableExtensionOperations.orValue(false)", must be empty if disableExtensionOperations is true]
     - [sshPublicKey, &key "it.matches('^[A-Za-z0-9+/=\\\\s]*$')", &key-words "must be an SSH public key, in base64"]
     - [terminateNotificationTimeout, it >= 5 && it <= 15, must be from 5 to 15]

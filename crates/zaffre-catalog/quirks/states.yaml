@@ -10,57 +10,134 @@ general:
   done:
     - Activated
     - Active
+    - Approved
     - Completed
+    - Connected
     - Enabled
+    - Merged
+    - Moved
     - Online
     - Provisioned
     - Ready
     - Registered
+    - Split
     - Started
     - Succeeded
     - SucceededWithIssues
+    - Updated
     - WaitForRemoteCompletion
     - Warning
   # These are the words that the endings do not cover.
   busy:
     - Accepted
     - ActivitiesStored
+    - AutoContinue
     - AwaitingManualAction
+    - CheckingQuota
     - ConfiguringAAD
+    - ConfiguringApplication
+    - ConfirmedResourceHold
     - ConnectionTypeImported
     - ContentDownloaded
     - ContentRetrieved
     - ContentStored
     - ContentValidated
     - Created
+    - CreatingArtifacts
+    - Deferred
+    - DeletingResources
     - Dequeued
     - Enqueued
     - Escalated
+    - ExternalPrivateKey
+    - HumanIntervention
     - Incomplete
     - InfrastructureSetupComplete
     - Initial
+    - Initialized
+    - InstallingApplication
     - InternallyReady
+    - MigratingApplicationData
     - ModuleDataStored
     - ModuleImportRunbookComplete
     - MovingResources
+    - New
+    - NotStarted
+    - PendingResourceHold
     - ProvisioningAccount
+    - ProvisioningResources
+    - ReadyForDnsSwitch
     - RecoveringScaleFailure
     - RegisteringDns
     - ResolvingDNS
     - RunningImportModuleRunbook
+    - RunningValidations
     - SecurityDomainRestore
     - StartingImportModuleRunbook
+    - SystemMaintenance
     - Uninitialized
     - UpdatingByProxy
+    - UpdatingDenyAssignments
     - UpgradeRequested
     - ValidateSubscriptionQuotaBegin
     - ValidateSubscriptionQuotaEnd
+    - WaitingOnCertificateOrder
   busyEndings: [ing, inprogress]
-  failed: [AccessDenied, Canceled, Cancelled, Degraded, DeleteError, Disconnected, Error, Invalid, InvalidResponse, Missing, TimedOut]
+  failed:
+    - AccessDenied
+    - AzureServiceUnauthorizedToAccessKeyVault
+    - Canceled
+    - Cancelled
+    - Degraded
+    - DeleteError
+    - DeletionFailure
+    - Disconnected
+    - Error
+    - FailedToStart
+    - FailedToStop
+    - InternalError
+    - Invalid
+    - InvalidResponse
+    - KeyVaultDoesNotExist
+    - KeyVaultSecretDoesNotExist
+    - Missing
+    - OperationNotPermittedOnKeyVault
+    - PartialComplete
+    - PartiallyConnected
+    - PartiallySucceeded
+    - Rejected
+    - TimedOut
+    - TransientFailure
+    - UnknownError
   failedEndings: [failed]
   # These last until someone ends them.
-  stopped: [Deprovisioned, Disabled, Inaccessible, Offline, Stopped, Suspended, Unregistered]
-  deleting: [Deleted, Deleting, DeletingByProxy, Deprovisioning, Dropping, ScheduledForDelete, Unprovisioning]
+  stopped:
+    - Deprovisioned
+    - Disabled
+    - Expired
+    - IdleDueToMirroredChannelResourceDeletion
+    - IdleDueToMirroredPartnerTopicDeletion
+    - Inaccessible
+    - Locked
+    - NotAvailable
+    - Offline
+    - Paused
+    - SoftDeleted
+    - Stopped
+    - Suspended
+    - Unregistered
+    - Warned
+  deleting:
+    - Deleted
+    - Deleting
+    - DeletingArtifacts
+    - DeletingByProxy
+    - DeletionSuccess
+    - Deprovisioning
+    - Dropping
+    - PendingDeletion
+    - ScheduledForDelete
+    - Unprovisioning
 
 # Of the stopped states, these are the ones that someone has chosen. They leave Ready true while no write is due.
 switchedOff: [Stopped]

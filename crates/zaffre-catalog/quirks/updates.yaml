@@ -480,11 +480,16 @@ types:
   Microsoft.Web/serverfarms:
     source: model-labelled
     grows: *autoscaled
-  Microsoft.Web/sites: &site
+  Microsoft.Web/sites:
     source: pulumi/pulumi-azure-native customresources/custom_webapp.go and recordings (a GET shows only part of siteConfig); azurerm appservice/linux_web_app_resource.go (settings held twice); that an omitted siteConfig is kept is model-labelled
     createOnly: [properties.cloningInfo]
     patched: [properties.siteConfig]
     follows:
       properties.publicNetworkAccess: [properties.siteConfig.publicNetworkAccess]
       properties.vnetRouteAllEnabled: [properties.siteConfig.vnetRouteAllEnabled]
-  Microsoft.Web/sites/slots: *site
+  Microsoft.Web/sites/slots:
+    source: as for Microsoft.Web/sites
+    createOnly: [properties.cloningInfo]
+    patched: [properties.siteConfig]
+    follows:
+      properties.publicNetworkAccess: [properties.siteConfig.publicNetworkAccess]

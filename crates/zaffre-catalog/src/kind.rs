@@ -163,25 +163,3 @@ pub struct Output {
     /// The path in status that it is a plain copy of. Without one, the kind's quirks say where it comes from.
     pub from_status: Option<&'static [&'static str]>,
 }
-
-/// For a kind of Azure Service Operator that zaffre does not serve, the reason and what to do.
-pub fn unsupported(group: &str, kind: &str) -> Option<Mistake> {
-    let (how, advice) = match (group, kind) {
-        ("dbformysql.azure.com" | "dbforpostgresql.azure.com" | "sql.azure.com", "User") => {
-            ("database users are created over a SQL connection", "create the user with a Job or a database operator")
-        }
-        ("entra.azure.com", "SecurityGroup") => (
-            "Entra groups are created through Microsoft Graph",
-            "create the group with `az ad group create` and refer to it by its object id",
-        ),
-        ("entra.azure.com", "Application" | "ServicePrincipal") => (
-            "Entra applications and service principals are created through Microsoft Graph",
-            "create them with `az ad app create` and `az ad sp create` and refer to them by their ids",
-        ),
-        _ => return None,
-    };
-    Some(Mistake::advised(
-        format!("{how}, not through Azure Resource Manager, and zaffre does not manage them"),
-        advice,
-    ))
-}

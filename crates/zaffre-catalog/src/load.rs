@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use crate::arm_resource::{self, ARM_RESOURCE};
+use crate::principals;
 use crate::text::{self, Line, Packed, Slots, WELL_FORMED, keep, variant_named};
 use crate::{
     Column, DefaultName, Field, GroupKind, Kind, KindName, Markers, Object, Output, Outputs, Owner, Role, Scope, Shape,
@@ -13,6 +14,7 @@ const FILES: &[(&str, Packed)] = include!(concat!(env!("OUT_DIR"), "/kinds.rs"))
 
 static GROUPS: LazyLock<Slots<Group, Packed>> = LazyLock::new(|| text::slots(FILES.iter().copied()));
 static COMMON: LazyLock<Group> = LazyLock::new(|| Group::new(include_str!("common.txt")));
+static PRINCIPALS: LazyLock<Group> = LazyLock::new(|| Group::new(include_str!("principals.txt")));
 
 /// Every kind but the [typed ones](crate::typed), ordered by group and name. Parses no group.
 pub fn kind_names() -> &'static [KindName] {
@@ -22,7 +24,10 @@ pub fn kind_names() -> &'static [KindName] {
             let [kind, plural, arm_type] = std::array::from_fn(|_| words.next().unwrap_or_default());
             KindName { group: line.name, kind, plural, arm_type }
         };
-        text::lines(include_str!("../generated/kinds.txt")).map(row).chain([arm_resource::NAME]).collect()
+        let generated = text::lines(include_str!("../generated/kinds.txt")).map(row);
+        let mut names: Vec<_> = generated.chain(principals::NAMES).chain([arm_resource::NAME]).collect();
+        names.sort_by_key(|name| (name.group, name.kind));
+        names
     });
     &NAMES
 }
@@ -36,10 +41,15 @@ pub fn kind(group: &str, name: &str) -> Option<&'static Kind> {
         return crate::typed::kind(group, name);
     }
     let position = kind_names().binary_search_by(|row| (row.group, row.kind).cmp(&(group, name))).ok()?;
-    let (file, parsed) = GROUPS.get(group)?;
-    let group = parsed.get_or_init(|| Group::new(text::unpack(file)));
-    let (block, parsed) = group.kinds.get(name)?;
-    Some(parsed.get_or_init(|| group.kind(&kind_names()[position], block)))
+    let row = &kind_names()[position];
+    let (group, heading) = if principals::NAMES.contains(row) {
+        (&*PRINCIPALS, row.arm_type)
+    } else {
+        let (file, parsed) = GROUPS.get(group)?;
+        (parsed.get_or_init(|| Group::new(text::unpack(file))), name)
+    };
+    let (block, parsed) = group.kinds.get(heading)?;
+    Some(parsed.get_or_init(|| group.kind(row, block)))
 }
 
 struct Group {
@@ -100,7 +110,9 @@ impl Group {
     /// The keys of `operatorSpec.<field>` in the spec with this id.
     fn outputs(&self, spec: &str, field: &str) -> &'static [Output] {
         let lines = |id: &str| text::lines(self.objects[id].0);
-        let child = |id: &str, name: &str| lines(id).find(|line| line.name == name).map(|line| line.second());
+        // The kinds of Entra spell it `configmaps`.
+        let child =
+            |id: &str, name: &str| lines(id).find(|line| line.name.eq_ignore_ascii_case(name)).map(|it| it.second());
         let keys = child(spec, "operatorSpec").and_then(|operator_spec| child(operator_spec, field));
         let output = |line: Line| Output {
             key: line.name,

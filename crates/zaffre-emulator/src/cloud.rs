@@ -10,6 +10,7 @@ use jiff::Timestamp;
 use crate::arm::Call;
 use crate::entra::{self, Endpoint, Entra};
 use crate::faults::{Faults, Occasion};
+use crate::graph;
 use crate::id::{Target, guid};
 use crate::operations::Operations;
 use crate::providers::PrivateDnsLimits;
@@ -28,6 +29,8 @@ pub struct Cloud {
     pub(crate) store: Store,
     pub(crate) operations: Operations,
     pub(crate) faults: Faults,
+    pub(crate) directory: graph::Directory,
+    pub(crate) graph_limits: graph::Limits,
     throttle: Throttle,
     private_dns_limits: PrivateDnsLimits,
     requests: Vec<LoggedRequest>,
@@ -149,6 +152,9 @@ impl Cloud {
     fn serve(&mut self, call: &Call, request: &Request<Bytes>) -> Result<Answer, Refusal> {
         if let Some(answer) = self.injected_answer(call.occasion(), request) {
             return Ok(answer);
+        }
+        if graph::is_for_graph(&call.path) {
+            return self.serve_graph(call, request.headers());
         }
         let target = Target::from_url_path(request.uri().path())?;
         self.entra.authorize(call, &target)?;

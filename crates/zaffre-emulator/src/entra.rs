@@ -289,6 +289,12 @@ impl Cloud {
         self.entra.subscription_tenants.insert(subscription.to_lowercase(), tenant.to_lowercase());
     }
 
+    /// Whether Entra has issued this token for a service whose host begins so, such as `ossrdbms`, and it is still good.
+    pub fn is_token_for(&self, service: &str, token: &str) -> bool {
+        token.ends_with(&format!("-{service}"))
+            && self.entra.tokens.get(token).is_some_and(|(_, expiry)| self.now < *expiry)
+    }
+
     /// Every request for a token, oldest first.
     pub fn sign_ins(&self) -> &[SignIn] {
         &self.entra.sign_ins

@@ -17,6 +17,7 @@ mod arm;
 mod cloud;
 mod entra;
 mod faults;
+mod graph;
 mod habits;
 mod id;
 mod json;

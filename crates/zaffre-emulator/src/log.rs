@@ -42,9 +42,10 @@ pub struct LoggedRequest {
 }
 
 impl LoggedRequest {
-    /// Whether it is a PUT, PATCH or DELETE. Actions, which mostly read keys, are not writes.
+    /// Whether it is a PUT, a PATCH, a DELETE, or a POST to Graph. Actions, which mostly read keys, are not writes.
     pub fn is_write(&self) -> bool {
         matches!(self.method.as_str(), "PUT" | "PATCH" | "DELETE")
+            || self.method == "POST" && crate::graph::is_for_graph(&self.path)
     }
 
     /// Whether it has this method and this whole path, in any case.

@@ -50,6 +50,9 @@ pub struct Settings {
     pub unregistered_providers: Vec<String>,
     /// The namespaces that answer 412 to every request with `If-Match` or `If-None-Match`.
     pub refuses_preconditions: Vec<String>,
+    /// How long Microsoft Graph takes to show a write.
+    #[serde(rename = "graphDelayMs", with = "milliseconds")]
+    pub graph_delay: Duration,
     /// How the URLs of operations answer.
     pub polls: Polls,
 }
@@ -100,6 +103,7 @@ impl Default for Settings {
             aks_kubeconfig: None,
             unregistered_providers: Vec::new(),
             refuses_preconditions: Vec::new(),
+            graph_delay: Duration::from_secs(1),
             polls: Polls::Normal,
         }
     }
@@ -113,7 +117,13 @@ impl Settings {
 
     /// Nothing to wait for: operations have ended by their first poll, and nothing is throttled.
     pub fn instant() -> Self {
-        Self { operation_duration: Duration::ZERO, retry_after: 0, throttle: false, ..Self::default() }
+        Self {
+            operation_duration: Duration::ZERO,
+            retry_after: 0,
+            throttle: false,
+            graph_delay: Duration::ZERO,
+            ..Self::default()
+        }
     }
 }
 

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Cloud;
 use crate::entra::Entra;
+use crate::graph::Directory;
 use crate::operations::Operations;
 use crate::store::Store;
 use crate::upgrade::upgrade;
@@ -21,6 +22,9 @@ pub(crate) struct Snapshot<'a> {
     store: Cow<'a, Store>,
     operations: Operations,
     entra: Entra,
+    /// Version 1 lacks it.
+    #[serde(default)]
+    directory: Cow<'a, Directory>,
 }
 
 /// Differs once a client could see a change that no write made: an operation's progress, or a new token.
@@ -37,6 +41,7 @@ impl Cloud {
             store: Cow::Borrowed(&self.store),
             operations: self.operations.recent(),
             entra: self.entra.lasting(self.now),
+            directory: Cow::Borrowed(&self.directory),
         }
     }
 
@@ -45,6 +50,7 @@ impl Cloud {
         upgrade(&mut self.store);
         self.operations = snapshot.operations;
         self.entra = snapshot.entra;
+        self.directory = snapshot.directory.into_owned();
     }
 
     pub(crate) fn progress(&self) -> Progress {

@@ -178,7 +178,7 @@ impl<L: Ledger> Job<'_, L> {
         let (status, request_id, correlation_id) = match &result {
             Ok(answer) => (Some(answer.status), answer.request_id.as_deref(), answer.correlation_id.as_deref()),
             Err(ArmError::Azure(error)) => (error.status, error.request_id.as_deref(), error.correlation_id.as_deref()),
-            Err(ArmError::NoAnswer { .. }) => (None, None, None),
+            Err(ArmError::NoAnswer { .. } | ArmError::Service { has_effect: true, .. }) => (None, None, None),
             Err(_) => return result,
         };
         self.ledger.after_write(&Receipt {

@@ -43,6 +43,9 @@ struct State {
 
 /// The resource whose lane a write of `id` needs.
 pub(crate) fn lane_of(id: &ArmId) -> Option<ArmId> {
+    if zaffre_model::Principal::of(id).is_some() {
+        return None;
+    }
     let arm_type = id.arm_type();
     if quirks::shares_parent_lane(&arm_type) {
         return id.parent();

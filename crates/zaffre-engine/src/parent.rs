@@ -45,7 +45,8 @@ impl Parent {
 impl<L: Ledger> Resource<'_, L> {
     /// Reads the parent, if a write has to wait while that is busy.
     pub(crate) async fn read_parent(&self) -> Result<Parent, Setback> {
-        let Some(id) = self.id.parent().filter(|_| quirks::waits_for_parent(&self.arm_type)) else {
+        let waits = quirks::waits_for_parent(&self.arm_type) && !self.session.has_service();
+        let Some(id) = self.id.parent().filter(|_| waits) else {
             return Ok(Parent::default());
         };
         match self.job.read(&id, self.api_version, true, Priority::Change).await {

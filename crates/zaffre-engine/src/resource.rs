@@ -205,6 +205,7 @@ impl<'a, L: Ledger> Resource<'a, L> {
         let is_retry = decide::is_create_unanswered(earlier.as_ref(), &self.memory.outcome, self.engine.now());
         let effect = match error {
             ArmError::NoAnswer { may_have_arrived: true, .. } => Effect::Unknown,
+            ArmError::Service { has_effect: true, .. } => Effect::Over,
             ArmError::Azure(error) => match error.status {
                 Some(408 | 502 | 504) => Effect::Unknown,
                 // The earlier create may be running unseen, and may even be the cause.
@@ -215,7 +216,7 @@ impl<'a, L: Ledger> Resource<'a, L> {
             _ => Effect::None(earlier),
         };
         let failure = match error {
-            ArmError::Throttled { .. } | ArmError::Withheld => self.memory.outcome.failure.clone(),
+            _ if error.is_wait() => self.memory.outcome.failure.clone(),
             _ => Some(Failure { purpose, problem: setback.problem.clone() }),
         };
         aftermath::failed(&mut self.memory, purpose, failure, effect);

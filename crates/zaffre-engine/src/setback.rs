@@ -53,6 +53,11 @@ impl Setback {
                 Self::progress(progress, "Waiting for a turn under Azure's request limits", *retry_after)
             }
             ArmError::Withheld => Self::progress(progress, "A write was held back at the last moment", Duration::ZERO),
+            ArmError::Service { problem, retry_after, .. } => {
+                let reason = if error.is_wait() { progress } else { problem.reason.clone() };
+                let problem = Problem::new(reason, tidy(&problem.message, secrets), problem.severity, problem.pace);
+                Self { retry_after: *retry_after, ..problem.into() }
+            }
             ArmError::SignIn { code, .. } => failure(word(code), &error.to_string(), Pace::Normal),
             ArmError::NoAnswer { .. } => failure(Reason::AzureUnreachable, &error.to_string(), Pace::Fast),
             ArmError::Invalid { .. } => failure(Reason::Failed, &error.to_string(), Pace::Slow),
@@ -84,6 +89,7 @@ impl Setback {
     pub(crate) fn while_checking(self, error: &ArmError) -> Self {
         let is_throttled = match error {
             ArmError::Azure(error) => error.status == Some(429),
+            ArmError::Service { retry_after, .. } => retry_after.is_some(),
             _ => matches!(error, ArmError::Throttled { .. }),
         };
         Self { nature: Nature::Unchecked { is_throttled }, ..self }

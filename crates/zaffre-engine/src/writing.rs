@@ -52,6 +52,7 @@ impl<L: Ledger> Resource<'_, L> {
         let response = self.job.send_write(request, &write.paths, permit).await.map_err(|error| {
             self.count_refusal(precondition, &error);
             let advice = match &error {
+                _ if self.session.has_service() => None,
                 ArmError::Azure(error) => advice::on_refusal(&self.arm_type, error, &write.mends, &write.carried),
                 _ => None,
             };
@@ -91,7 +92,11 @@ impl<L: Ledger> Resource<'_, L> {
         if let Some(name) = body.get_mut("name").filter(|_| self.target != self.id) {
             *name = self.target.name().into();
         }
-        Request { body: Some(body), ..self.job.write_request(Method::PUT, self.target.url_path(), self.api_version) }
+        Request {
+            body: Some(body),
+            has_new_secrets: write.has_new_secrets(),
+            ..self.job.write_request(Method::PUT, self.target.url_path(), self.api_version)
+        }
     }
 }
 

@@ -126,6 +126,7 @@ impl Fleet {
         let edges = Edges {
             host: self.host.clone(),
             backend: Arc::new(Direct),
+            databases: Arc::new(zaffre_pass::Drivers::default()),
             sign_in: Arc::new(Sessions(self.namespaces.iter().zip(0..).map(of_namespace).collect())),
             witness: Arc::new(Nobody),
             engine: Engine::with_clock(move || clock()),

@@ -7,16 +7,17 @@ use std::sync::Arc;
 use serde_json::Value;
 use zaffre_model::names::record;
 use zaffre_model::{
-    Answer, ArmId, Facts, Memory, Origin, Pace, Policy, Problem, Query, QueryKind, Reason, Round, Rounds,
+    Answer, ArmId, Facts, Memory, Origin, Pace, Policy, Principal, Problem, Query, QueryKind, Reason, Round, Rounds,
 };
 use zaffre_object::lookup::{Demand, Surroundings};
 use zaffre_object::{Controls, Meta, Record, World};
+use zaffre_plan::principals::directory::principal_name;
 use zaffre_plan::{Context, Dependency, Input, Mode, ObjectRecipe, decide};
 
 use super::access::{Access, input_of};
 use super::annotation;
 use super::api::{Api, each};
-use super::object::{Converted, is_ready};
+use super::object::{Converted, Remembered, is_ready};
 use super::operators::Product;
 use super::report::{Report, about};
 use super::survey::Survey;
@@ -39,7 +40,7 @@ pub(super) async fn gather(
     objects: &BTreeMap<Name, Converted>,
     names: impl Iterator<Item = &Name>,
     report: &mut Report,
-) -> anyhow::Result<HashMap<Name, Memory>> {
+) -> anyhow::Result<HashMap<Name, Remembered>> {
     let (mut around, mut jobs) = (Named::of(objects), Vec::new());
     let (mut unready, mut memories) = (Vec::new(), HashMap::new());
     for one in names.map(|name| &objects[name]) {
@@ -52,7 +53,23 @@ pub(super) async fn gather(
             }
         };
         if policy != Policy::Skip && one.object["status"]["id"].is_string() {
-            memories.insert(name_of(&one.object), Memory { origin: Some(Origin::Made), ..Memory::default() });
+            memories.insert(name_of(&one.object), made().into());
+        }
+        let is_done = is_ready(&one.object) || Meta::of(&one.object).is_deleting();
+        if let Some(principal) = one.kind.principal().filter(|_| is_done) {
+            around.read_inputs(api, one).await?;
+            let azure = if principal.is_user() { None } else { access.of_object(&one.object, None, report).await? };
+            let tenant = azure.map(|azure| azure.session().credential().tenant.clone()).unwrap_or_default();
+            match around.of_principal(one, principal, &tenant) {
+                Ok(it) if policy == Policy::Skip => {
+                    drop(memories.insert(name_of(&one.object), Remembered { memory: Memory::default(), ..it }));
+                }
+                Ok(it) => drop(memories.insert(name_of(&one.object), it)),
+                Err(problem) => {
+                    report.notes.push(about(&one.object, format!("it gets no memory: {}", problem.message)));
+                }
+            }
+            continue;
         }
         let Some(id) = stored_id(one).filter(|_| is_ready(&one.object)) else {
             let news = if Meta::of(&one.object).is_deleting() {
@@ -80,7 +97,7 @@ pub(super) async fn gather(
             Ok(Some(memory)) => {
                 let paths: Vec<_> = memory.outcome.leftovers.iter().map(|leftover| leftover.path.as_str()).collect();
                 report.leftovers.extend((!paths.is_empty()).then(|| about(object, paths.join(", "))));
-                memories.insert(name_of(object), memory);
+                memories.insert(name_of(object), memory.into());
             }
             Ok(None) => report.notes.push(about(object, "its resource is gone or has failed, so zaffre will write it")),
             // An object may stay Ready for a while after what it names has gone.
@@ -91,6 +108,10 @@ pub(super) async fn gather(
         }
     }
     Ok(memories)
+}
+
+fn made() -> Memory {
+    Memory { origin: Some(Origin::Made), ..Memory::default() }
 }
 
 /// ASO shows each of them Ready.
@@ -133,6 +154,30 @@ impl Named {
             }
         }
         Ok(())
+    }
+
+    /// ASO writes a user or an Entra object whole in every pass, so Ready vouches for it, and no server need be in reach.
+    fn of_principal(&self, one: &Converted, principal: Principal, tenant: &str) -> Result<Remembered, Problem> {
+        let (subject, (namespace, _)) = (one.subject(), name_of(&one.object));
+        let lookup =
+            Surroundings { world: &self.world, namespace: &namespace, inputs: &self.inputs, demand: Demand::Ids };
+        let name = match principal {
+            Principal::ServicePrincipal => {
+                one.object["status"]["appId"].as_str().map(|app_id| principal_name(app_id, tenant))
+            }
+            _ => annotation(&one.object, record::RESOURCE_ID).map(str::to_lowercase),
+        };
+        let id = if principal.is_user() {
+            zaffre_plan::locate(&subject, &lookup, &Context { subscription: "", allow_other_subscriptions: true })?.id
+        } else {
+            let id = name.and_then(|name| ArmId::build(None, principal.arm_type(), &name).ok());
+            id.ok_or_else(|| Problem::invalid("ASO has stored no id for it"))?
+        };
+        // Without its Secret the password is not known to be in place, and is sent once that is back.
+        let recipe =
+            ObjectRecipe::new(&subject, id.clone(), &lookup, Mode::Write).ok().filter(|_| is_ready(&one.object));
+        let memory = recipe.and_then(|recipe| decide::aftermath::inherit(recipe.preview(), &recipe.preview().body));
+        Ok(Remembered { memory: memory.unwrap_or_else(made), new_id: Some(id) })
     }
 
     /// None if Azure has no working resource.

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 use zaffre_catalog::{Kind, Version};
-use zaffre_model::Memory;
 use zaffre_model::names::{FIELD_MANAGER, record};
+use zaffre_model::{ArmId, Memory};
 use zaffre_object::version::written_version;
 use zaffre_object::{Meta, memory};
 use zaffre_plan::Subject;
@@ -86,7 +86,7 @@ fn unpack(kind: &'static Kind, object: &mut Value) -> Result<&'static Version, S
     let id = object["status"]["id"].as_str().or(annotation(object, record::RESOURCE_ID)).map(Value::from);
     let has_id = object["status"]["id"].is_string();
     object["status"] = if status.is_null() { json!({}) } else { status };
-    if let Some(id) = id.filter(|_| has_id || is_ready(object)) {
+    if let Some(id) = id.filter(|_| (has_id || is_ready(object)) && kind.principal().is_none()) {
         object["status"]["id"] = id;
     }
     remove(object, "/metadata/annotations", record::INTENT);
@@ -99,7 +99,24 @@ fn is_of_user(kind: &Kind, entry: &Value) -> bool {
     entry["manager"] != FIELD_MANAGER && kind.version(group_and_version(entry).1).is_some()
 }
 
-pub(super) fn remember(object: &mut Value, memory: &Memory) {
+/// What an object is given to remember.
+pub(super) struct Remembered {
+    pub memory: Memory,
+    /// The id of a database user or an Entra object, for which ASO has none.
+    pub new_id: Option<ArmId>,
+}
+
+impl From<Memory> for Remembered {
+    fn from(memory: Memory) -> Self {
+        Self { memory, new_id: None }
+    }
+}
+
+pub(super) fn remember(object: &mut Value, Remembered { memory, new_id }: &Remembered) {
+    if let Some(id) = new_id {
+        object["status"]["id"] = id.as_str().into();
+        object["metadata"]["annotations"][record::for_id(id)] = id.as_str().into();
+    }
     let id = object["status"]["id"].as_str().and_then(|id| id.parse().ok());
     object["metadata"]["annotations"][record::INTENT] = memory::annotation(object, id.as_ref(), memory).into();
     object["status"]["zaffre"] = json!(memory.outcome);

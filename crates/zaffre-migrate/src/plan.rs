@@ -6,14 +6,13 @@ use std::time::Duration;
 
 use serde_json::Value;
 use zaffre_catalog::{Contract, crd};
-use zaffre_model::Memory;
 use zaffre_model::names::record;
 use zaffre_object::Meta;
 
 use super::access::Access;
 use super::api::{Api, each};
 use super::crds::{Crd, Stage};
-use super::object::{Converted, is_packed};
+use super::object::{Converted, Remembered, is_packed};
 use super::operators::{self, Product};
 use super::release::{self, Release};
 use super::report::{Report, about, counted};
@@ -31,7 +30,7 @@ const WEBHOOK_PATIENCE: Duration = Duration::from_secs(5);
 
 pub(super) struct Plan {
     pub contract: Contract,
-    pub memories: HashMap<Name, Memory>,
+    pub memories: HashMap<Name, Remembered>,
     pub releases: BTreeMap<Name, Release>,
     /// One installation has claimed every object, so its claims can go, and zaffre may run in any namespace.
     pub drops_claims: bool,
@@ -87,7 +86,7 @@ impl Plan {
         }
         if packed > 0 {
             let count = counted(packed, "object");
-            let remembered = self.memories.values().filter(|memory| memory.intent.is_some()).count();
+            let remembered = self.memories.values().filter(|it| it.memory.intent.is_some()).count();
             changes.push(format!("Store {count} at zaffre's versions, {remembered} with the memory of a write"));
         }
         for (name, release) in &self.releases {
@@ -136,9 +135,7 @@ fn describe(survey: &Survey, report: &mut Report) {
 fn check_crd(crd: &Crd, report: &mut Report) {
     let name = &crd.name;
     let Some(kind) = crd.kind else {
-        let why = zaffre_catalog::unsupported(crd.group(), text(&crd.outline["spec"]["names"]["kind"]));
-        let why = why.unwrap_or("zaffre lacks this kind".into());
-        return report.blockers.extend(crd.objects.iter().map(|object| about(object, &why)));
+        return report.blockers.extend(crd.objects.iter().map(|object| about(object, "zaffre lacks this kind")));
     };
     if Meta::of(&crd.outline).is_deleting() {
         report.blockers.push(format!("CRD {name} is being deleted"));

@@ -23,7 +23,7 @@ use super::{annotation, contract, items, owners, plan, remove, remove_finalizers
 use zaffre_command::terminal;
 
 /// Under the old operator these would go stale, and mislead a later take-over.
-const RECORDS: [&str; 3] = [record::INTENT, record::CREDENTIAL, record::RELEASED_CHILDREN];
+const RECORDS: [&str; 4] = [record::INTENT, record::DIRECTORY_ID, record::CREDENTIAL, record::RELEASED_CHILDREN];
 /// Without these, the old operator would write or delete what zaffre has been told not to.
 const SAFEGUARDS: [&str; 4] = [
     names::setting::DELETION_PROTECTION,
@@ -145,6 +145,8 @@ impl<'a> Returning<'a> {
                 // One object that ASO's webhook cannot read makes every list of its kind fail.
                 let mistakes = zaffre_catalog::validate(one.version, &one.object["spec"]);
                 report.blockers.extend(mistakes.iter().map(|mistake| about(object, mistake)));
+                let beyond = zaffre_plan::principals::field_beyond_aso(&one.subject());
+                report.blockers.extend(beyond.map(|field| about(object, format!("ASO lacks spec.{field}"))));
                 self.by_version.entry(one.version.name).or_default().push(object);
             }
             Ok(one) => report.blockers.push(about(object, format!("the old CRD lacks version {}", one.version.name))),
@@ -229,6 +231,8 @@ fn as_aso_needs_it(object: &mut Value, kind: &Kind, version: &str) {
     let takes_name = kind.version(version).is_some_and(|version| version.spec.field("azureName").is_some());
     if takes_name && text(&object["spec"]["azureName"]).is_empty() && object["spec"]["azureNameFromConfig"].is_null() {
         let id = annotation(object, record::RESOURCE_ID).and_then(|id| id.parse::<ArmId>().ok());
+        // The id of a user may have more than its name, such as a host.
+        let id = id.filter(|_| kind.principal().is_none());
         object["spec"]["azureName"] = id.as_ref().map_or(text(&object["metadata"]["name"]), ArmId::name).into();
     }
     object["metadata"]["annotations"][record::VERSION] = version.into();

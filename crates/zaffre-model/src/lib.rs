@@ -20,6 +20,7 @@ mod mistake;
 pub mod names;
 mod operation;
 mod policy;
+mod principal;
 mod problem;
 mod reason;
 mod recipe;
@@ -38,6 +39,7 @@ pub use memory::{
 pub use mistake::{Mistake, MistakeKind, ObjectPath};
 pub use operation::{Operation, Poll};
 pub use policy::{Hold, Lead, Policy, Rules};
+pub use principal::Principal;
 pub use problem::{Pace, Problem, Severity};
 pub use reason::Reason;
 pub use recipe::{Answer, Facts, Occasion, Query, QueryKind, Recipe, Reduction, Wants};

@@ -67,6 +67,18 @@ pub mod setting {
 pub mod record {
     /// The ARM id, stored before the first write.
     pub const RESOURCE_ID: &str = "serviceoperator.azure.com/resource-id";
+    /// Takes the place of [`RESOURCE_ID`] on an Entra object, where that holds the object id as it does under ASO.
+    pub const DIRECTORY_ID: &str = "zaffre.dev/directory-id";
+    /// The annotations that may hold the id of an object's resource, in the order in which they count.
+    pub const IDS: [&str; 2] = [DIRECTORY_ID, RESOURCE_ID];
+    /// When the generated password in a Secret was set.
+    pub const PASSWORD_SET: &str = "zaffre.dev/password-set";
+
+    /// The annotation in which this id is stored.
+    pub fn for_id(id: &crate::ArmId) -> &'static str {
+        if crate::Principal::of(id).is_some_and(|it| !it.is_user()) { DIRECTORY_ID } else { RESOURCE_ID }
+    }
+
     /// The namespace of the installation that looks after the object.
     pub const OPERATOR_NAMESPACE: &str = "serviceoperator.azure.com/operator-namespace";
     /// The generation that was last written or found to match.

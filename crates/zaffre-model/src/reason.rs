@@ -116,6 +116,26 @@ reasons! {
     FailedWritingAdditionalKubernetesObjects,
     /// The resource exists, and is not yet of use.
     PostReconciliationFailure,
+    /// The database server gives no answer.
+    ServerUnreachable,
+    /// The database server offers no TLS, or its certificate is not to be trusted.
+    ServerNotTrusted,
+    /// The database server does not let the admin in.
+    AdminRefused,
+    /// The database server has refused a statement.
+    StatementRefused,
+    /// The database server has taken the statements, and the user's rights still differ.
+    RightsNotApplied,
+    /// The user cannot be dropped while it owns something, or has rights that its spec cannot name.
+    UserStillNeeded,
+    /// Several Entra objects have the display name.
+    AmbiguousName,
+    /// A deleted Entra object holds the key under which the new one was to be made.
+    UniqueNameTaken,
+    /// The credential lacks a permission of Microsoft Graph.
+    GraphPermissionDenied,
+    /// An owner or a member cannot be added or removed.
+    GraphRelationshipReconcileFailed,
     /// Cluster API has paused the object.
     Paused,
     /// A part of a cluster is being made.

@@ -35,7 +35,8 @@ const ONE_RESOURCE_ONLY: [&str; 3] = [setting::CREDENTIAL_FROM, setting::USE_GLO
 /// For all else, an instance of a pool follows the pool.
 const OF_POOL_MACHINE: [&str; 3] = [setting::RECONCILE_POLICY, setting::DELETION_PROTECTION, setting::CHECK_NOW];
 /// The annotations and labels that zaffre itself writes.
-const RECORDS: [&str; 14] = [
+const RECORDS: [&str; 15] = [
+    record::DIRECTORY_ID,
     record::INTENT,
     record::VERSION,
     record::CREDENTIAL,
@@ -86,10 +87,12 @@ impl Annotations {
         }
     }
 
-    /// Those of a whole object, which may be null.
+    /// Those of a whole object, which may be null. The creation mode `AdoptOnly` is the policy `skip` by another name.
     pub fn of(object: &Value) -> Self {
         let meta = Meta::of(object);
-        Self::pick(meta.annotations(), meta.labels().map(|(name, _)| name))
+        let only_reads =
+            zaffre_plan::principals::directory::only_adopts(object).then_some((setting::RECONCILE_POLICY, "skip"));
+        Self::pick(meta.annotations().chain(only_reads), meta.labels().map(|(name, _)| name))
     }
 
     /// The value of one.

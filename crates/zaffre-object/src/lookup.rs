@@ -62,13 +62,12 @@ impl Surroundings<'_> {
             return Ok(record);
         }
         let Demand::Existence { served, .. } = self.demand else { return Err(self.not_in_files(object, reason)) };
-        let message = match (zaffre_catalog::unsupported(&object.group, &object.kind), key) {
-            (_, Some(key)) if served.iter().any(|kind| std::ptr::eq(*kind, key.kind)) => {
+        let message = match key {
+            Some(key) if served.iter().any(|kind| std::ptr::eq(*kind, key.kind)) => {
                 format!("{object} does not exist in this namespace")
             }
-            (Some(why), _) => format!("{object} cannot be found: {why}"),
-            (None, Some(_)) => format!("{object} cannot be found: its CRD is not installed; add it to --crd-pattern"),
-            (None, None) => format!("{object} cannot be found: zaffre has no such kind"),
+            Some(_) => format!("{object} cannot be found: its CRD is not installed; add it to --crd-pattern"),
+            None => format!("{object} cannot be found: zaffre has no such kind"),
         };
         Err(Problem::waiting(reason, message))
     }
@@ -88,6 +87,7 @@ impl Surroundings<'_> {
 
 impl Lookup for Surroundings<'_> {
     fn owner(&self, object: &ObjectRef) -> Result<ArmId, Problem> {
+        refuse_principal(object)?;
         let Demand::Existence { own, .. } = self.demand else {
             return match self.foreseen(object, Reason::WaitingForOwner) {
                 // An owner with no scope stands for a subscription that does not exist yet.
@@ -109,6 +109,7 @@ impl Lookup for Surroundings<'_> {
     }
 
     fn reference(&self, object: &ObjectRef) -> Result<ArmId, Problem> {
+        refuse_principal(object)?;
         let Demand::Existence { in_cycle, .. } = self.demand else {
             return match self.foreseen(object, Reason::ReferenceNotFound) {
                 Err(_) if matches!(self.demand, Demand::Nothing) => Ok(later()),
@@ -131,6 +132,18 @@ impl Lookup for Surroundings<'_> {
     fn is_exported_later(&self, input: &Dependency, key: Option<&str>) -> bool {
         self.inputs.may_lack(self.namespace, input, key)
     }
+}
+
+/// The id of a database user or an Entra object is zaffre's own, and means nothing to ARM.
+fn refuse_principal(object: &ObjectRef) -> Result<(), Problem> {
+    if zaffre_catalog::kind(&object.group, &object.kind).and_then(Kind::principal).is_none() {
+        return Ok(());
+    }
+    let fault = format!("{object} is no resource of ARM");
+    Err(Problem::invalid(zaffre_model::Mistake::advised(
+        fault,
+        "read an Entra object's id from the ConfigMap that it exports",
+    )))
 }
 
 fn later() -> ArmId {

@@ -118,7 +118,8 @@ pub fn annotation_of_many(object: &Value, memories: &Memories) -> Value {
 }
 
 /// The annotations that go with the memory of an object of one resource.
-const OF_ONE_RESOURCE: [&str; 8] = [
+const OF_ONE_RESOURCE: [&str; 9] = [
+    record::DIRECTORY_ID,
     record::INTENT,
     record::RESOURCE_ID,
     record::RELEASED_CHILDREN,

@@ -35,8 +35,11 @@ impl Child {
         Some(Self { id: id.clone(), api_version: subject.api_version().to_owned(), head_only: !subject.has_get() })
     }
 
-    /// The read that shows whether it exists.
+    /// The read that shows whether it exists. Only its own object can ask for a database user, so its server stands in.
     pub fn query(&self) -> Query {
+        if let Some(server) = zaffre_model::Principal::of(&self.id).and_then(|_| self.id.parent()) {
+            return Query::get(&server, survey::api_version(&server.arm_type()).unwrap_or_default());
+        }
         Query::new(if self.head_only { QueryKind::Head } else { QueryKind::Get }, self.id.url_path(), &self.api_version)
     }
 }

@@ -49,6 +49,7 @@ async fn start(operator: Operator, tasks: &mut JoinSet<()>, shutdown: Cancellati
     let edges = Edges {
         host: cluster.clone(),
         backend: Arc::new(Direct),
+        databases: Arc::new(zaffre_pass::Drivers::default()),
         sign_in: credentials.clone(),
         witness: Arc::new(reporter),
         engine: Engine::default(),

@@ -9,6 +9,8 @@ use zaffre_catalog::Kind;
 use zaffre_engine::{Backend, Engine};
 use zaffre_object::{Key, Named, Scope, World};
 
+use zaffre_principals::Databases;
+
 use crate::deletion_limit::DeletionLimit;
 use crate::pass::Carryover;
 use crate::settings::Settings;
@@ -20,7 +22,9 @@ pub struct Edges {
     pub host: Arc<dyn Host>,
     /// Where the requests for Azure go.
     pub backend: Arc<dyn Backend>,
-    /// Who signs those requests.
+    /// Where the statements for database users go.
+    pub databases: Arc<dyn Databases>,
+    /// Who signs the requests for Azure.
     pub sign_in: Arc<dyn SignIn>,
     /// Who hears of what the passes do.
     pub witness: Arc<dyn Witness>,
@@ -61,6 +65,7 @@ pub struct Controller {
     pub shutdown: CancellationToken,
     pub(crate) host: Arc<dyn Host>,
     pub(crate) backend: Arc<dyn Backend>,
+    pub(crate) databases: Arc<dyn Databases>,
     pub(crate) sign_in: Arc<dyn SignIn>,
     pub(crate) witness: Arc<dyn Witness>,
     pub(crate) engine: Engine,
@@ -83,7 +88,7 @@ pub struct Controller {
 impl Controller {
     /// A controller with an empty store. `command` is none for the operator.
     pub fn new(settings: Settings, kinds: Vec<&'static Kind>, edges: Edges, command: Option<Command>) -> Self {
-        let Edges { host, backend, sign_in, witness, engine } = edges;
+        let Edges { host, backend, databases, sign_in, witness, engine } = edges;
         let scope = Scope {
             operator: Some(settings.pod_namespace.clone()),
             allows_other_subscriptions: settings.allow_other_subscriptions,
@@ -99,6 +104,7 @@ impl Controller {
             shutdown: CancellationToken::new(),
             host,
             backend,
+            databases,
             sign_in,
             witness,
             engine,

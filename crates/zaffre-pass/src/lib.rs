@@ -37,3 +37,4 @@ pub use sign_in::SignIn;
 pub use slots::Slots;
 pub use store::Store;
 pub use witness::{Level, Witness};
+pub use zaffre_principals::{Databases, Drivers};

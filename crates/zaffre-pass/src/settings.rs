@@ -19,7 +19,7 @@ pub const WORKLOAD_IDENTITY_MODE: &str = "AZURE_WORKLOAD_IDENTITY_AUTH_MODE";
 const PASSES_PER_WORKER: usize = 8;
 
 /// Variables of ASO that mean nothing here, with the reason.
-const WITHOUT_MEANING: [(&str, &str); 1] = [("ENTRA_APP_ID", "zaffre does not manage Entra kinds")];
+const WITHOUT_MEANING: [(&str, &str); 1] = [("ENTRA_APP_ID", "Entra is reached with each object's own credential")];
 
 /// What governs one installation.
 #[derive(Clone, Debug)]
@@ -322,7 +322,7 @@ mod tests {
         assert!(!settings.defaults.repairs_drift);
         assert!(settings.arm_resource_types.allows("Microsoft.Maps/accounts/creators"));
         assert!(!settings.arm_resource_types.allows("Microsoft.Relay/namespaces/wcfRelays"));
-        assert_eq!(settings.notes, ["ENTRA_APP_ID has no effect: zaffre does not manage Entra kinds"]);
+        assert_eq!(settings.notes, ["ENTRA_APP_ID has no effect: Entra is reached with each object's own credential"]);
     }
 
     #[test]

@@ -10,6 +10,7 @@ mod further_reads;
 pub mod import;
 mod nulls;
 mod pace;
+pub mod principals;
 mod read_back;
 mod recipe;
 mod render;

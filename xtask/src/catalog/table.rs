@@ -35,9 +35,9 @@ pub fn page(kinds: &[Summary]) -> String {
         "The date in a version is the ARM api-version that it calls.".to_owned(),
         "Any other ARM type can be an [`ArmResource`](arm-resource.md) or a [typed kind](typed-kinds.md).".to_owned(),
         "To add a kind or a version, see [the catalog](catalog.md).\n".to_owned(),
-        "Six kinds of Azure Service Operator do not go through ARM and are not served:".to_owned(),
-        "`User` in `dbformysql`, `dbforpostgresql` and `sql`,".to_owned(),
-        "and `Application`, `SecurityGroup` and `ServicePrincipal` in `entra`.".to_owned(),
+        "Six further kinds do not go through ARM: [`User`](database-users.md) in `dbformysql`, `dbforpostgresql` and `sql`,"
+            .to_owned(),
+        "and [`Application`, `SecurityGroup` and `ServicePrincipal`](entra.md) in `entra`.".to_owned(),
     ];
     for group in groups {
         lines.push(format!("\n## {}\n\n| Kind | ARM type | Owner | Versions |\n|---|---|---|---|", group[0].group));

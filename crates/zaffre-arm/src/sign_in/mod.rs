@@ -68,6 +68,11 @@ pub(crate) async fn token_for(
 }
 
 impl Authorization {
+    /// The token for the credential's own tenant.
+    pub fn into_token(self) -> SecretString {
+        self.0[0].text.clone()
+    }
+
     /// The text of a refusal, without the tokens and the client secret, which a gateway may quote.
     pub fn strike_from(&self, body: &[u8], credential: &Credential) -> String {
         let client_secret = if let SignInMethod::Secret(secret) = &credential.method { Some(secret) } else { None };

@@ -25,7 +25,8 @@ pub(super) const HANDED_DOWN: [&str; 11] = [
     setting::IMPORTED,
 ];
 /// The operator keeps these on the object, and would have to fight a manifest that has them.
-const RECORDS: [&str; 17] = [
+const RECORDS: [&str; 18] = [
+    record::DIRECTORY_ID,
     record::RESOURCE_ID,
     record::OPERATOR_NAMESPACE,
     record::LATEST_GENERATION,
@@ -260,7 +261,7 @@ fn kind_of(object: &Value) -> Result<(&'static Kind, &'static Version), Mistake>
     let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
     let kind = zaffre_catalog::kind(group, name).filter(|kind| !kind.is_cluster_api()).ok_or_else(|| {
         let other = format!("{name:?} of {api_version:?} is no kind of Azure resource, so it cannot be embedded");
-        Mistake::new("kind", zaffre_catalog::unsupported(group, name).unwrap_or(other.into()))
+        Mistake::new("kind", other)
     })?;
     Ok((kind, kind.served(version)?))
 }

@@ -43,6 +43,10 @@ pub(super) fn served(kind: &Kind, version: &Version) -> Value {
         served["deprecationWarning"] =
             format!("{group}/{} {name} is deprecated; use {}, which has the same fields", version.name, storage.name)
                 .into();
+    } else if kind.name.starts_with("AzureManaged") {
+        served["deprecated"] = true.into();
+        served["deprecationWarning"] =
+            format!("{} is deprecated and still works; `zaffre convert` prints its successor", kind.name).into();
     }
     if !kind.columns.is_empty() {
         served["additionalPrinterColumns"] = kind.columns.iter().map(column).collect();

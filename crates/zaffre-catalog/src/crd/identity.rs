@@ -32,10 +32,17 @@ pub(super) fn terms() -> Terms {
         "variables.name == variables.oldName || variables.ids.exists(id, id.endsWith('/' + variables.name))";
     let of_unreviewed =
         |field| format!("!request.kind.group.endsWith('{}') || {}", ARM_RESOURCE.group, unchanged(field));
+    // An account of MySQL is named by its host and its alias too.
+    let of_mysql_user = |rest: &str| {
+        let [new, old] = ["object", "oldObject"].map(|object| format!("($.spec.{rest})").replace('$', object));
+        format!("request.kind.group != 'dbformysql.azure.com' || request.kind.kind != 'User' || {new} == {old}")
+    };
     let rules = [
         ("owner", unchanged("owner")),
         ("azureName", same_name.to_owned()),
         ("azureNameFromConfig", unchanged("azureNameFromConfig")),
+        ("hostname", of_mysql_user("?hostname.orValue('') in ['', '%'] ? '%' : $.spec.hostname")),
+        ("aadUser", of_mysql_user("?aadUser.hasValue() ? $.spec.aadUser.?alias.orValue('') : '/'")),
         ("type", of_generic("type")),
         ("scope", of_unreviewed("scope")),
     ];

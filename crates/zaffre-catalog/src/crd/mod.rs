@@ -11,7 +11,7 @@ mod mistakes;
 mod schema;
 
 use serde_json::{Value, json};
-use zaffre_model::Digest;
+use zaffre_model::{Digest, Principal};
 
 use crate::{Contract, Kind, Version};
 pub use admission::{AdmissionPolicy, admission_policies};
@@ -42,7 +42,9 @@ pub fn definition(kind: &Kind, contract: Contract) -> Value {
             .trim_end_matches(".dev")
             .replace('.', "");
         let versions: Vec<_> = kind.versions.iter().map(|version| served(kind, version)).collect();
-        (LABELS.into_iter().chain([(SEEN_BY_CLUSTERCTL, "")]).collect(), json!(["azure", service]), versions)
+        let former_name = (kind.principal() == Some(Principal::Group)).then_some("aad");
+        let categories = ["azure", &service].into_iter().chain(former_name).collect();
+        (LABELS.into_iter().chain([(SEEN_BY_CLUSTERCTL, "")]).collect(), categories, versions)
     };
     let mut spec = json!({
         "group": kind.group,
@@ -105,6 +107,8 @@ fn served(kind: &Kind, version: &Version) -> Value {
 fn description(kind: &Kind, version: &Version) -> String {
     const REFERENCE: &str = "https://learn.microsoft.com/azure/templates/";
     match version.arm_type.to_lowercase().split_once('/') {
+        _ if kind.principal().is_some_and(Principal::is_user) => "A user of a database, made over SQL.".to_owned(),
+        _ if kind.principal().is_some() => "An object in Entra, made through Microsoft Graph.".to_owned(),
         Some((provider, types)) if !kind.is_generic() => {
             let Version { arm_type, api_version, .. } = version;
             format!(

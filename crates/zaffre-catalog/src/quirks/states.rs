@@ -180,7 +180,7 @@ mod tests {
             }
         }
         // These say no more than a word that the catalog lacks.
-        unknown.retain(|(_, word)| !["Unknown", "Unrecognized", "NotSpecified"].contains(word));
+        unknown.retain(|(_, word)| !["Unknown", "Unrecognized", "NotSpecified", "None", "Other"].contains(word));
         assert_eq!(unknown, std::collections::BTreeSet::new());
     }
 }

@@ -68,8 +68,11 @@ fn a_variant_holds_the_shared_properties_and_the_discriminator() {
 
 #[test]
 fn every_served_version_has_facts() {
-    for version in
-        kind_names().iter().map(KindName::load).filter(|kind| !kind.arm_type.is_empty()).flat_map(|kind| kind.versions)
+    for version in kind_names()
+        .iter()
+        .map(KindName::load)
+        .filter(|kind| !kind.arm_type.is_empty() && kind.principal().is_none())
+        .flat_map(|kind| kind.versions)
     {
         let facts = arm::resource_type(version.arm_type, version.api_version).expect(version.arm_type);
         assert_eq!(facts.fixed_name, version.fixed_name, "{}", version.arm_type);
@@ -90,7 +93,8 @@ fn every_object_of_every_type_parses() {
         match shape {
             Shape::Array(inner, _) | Shape::Map(inner) => pending.push(*inner),
             Shape::Object(object) if seen.insert(std::ptr::from_ref(object.get())) => {
-                assert_eq!(object.discriminator.is_some(), !object.variants.is_empty(), "{object:?}");
+                // A few definitions name a discriminator and no variant.
+                assert!(object.discriminator.is_some() || object.variants.is_empty(), "{object:?}");
                 pending.extend(object.properties.iter().map(|property| property.shape).chain(object.additional));
                 pending.extend(object.variants.iter().map(|variant| Shape::Object(variant.object)));
             }

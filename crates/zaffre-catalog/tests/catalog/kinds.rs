@@ -1,6 +1,6 @@
 //! Looking up kinds, and what holds for all of them.
 
-use zaffre_catalog::{GroupKind, Object, Owner, Pattern, Role, Scope, Shape, Version, kind, kind_names, unsupported};
+use zaffre_catalog::{GroupKind, Object, Owner, Pattern, Role, Scope, Shape, Version, kind, kind_names};
 
 fn all_versions() -> impl Iterator<Item = (String, &'static Version)> {
     kind_names().iter().filter(|name| !name.load().is_cluster_api()).flat_map(|name| {
@@ -91,12 +91,13 @@ fn twins_feed_the_same_arm_path() {
 }
 
 #[test]
-fn kinds_that_bypass_arm_are_explained() {
-    assert!(unsupported("sql.azure.com", "User").unwrap().message.contains("SQL connection"));
-    for name in ["Application", "SecurityGroup", "ServicePrincipal"] {
-        assert!(unsupported("entra.azure.com", name).unwrap().message.contains("Microsoft Graph"));
-    }
-    assert_eq!(unsupported("apimanagement.azure.com", "User"), None);
+fn only_database_users_and_entra_objects_bypass_arm() {
+    let principals = kind_names().iter().filter(|name| name.load().principal().is_some());
+    let mut names: Vec<_> = principals.map(|name| format!("{}.{}", name.kind, name.group)).collect();
+    names.sort();
+    let entra = ["Application", "SecurityGroup", "ServicePrincipal"].map(|name| format!("{name}.entra.azure.com"));
+    let users = ["dbformysql", "dbforpostgresql", "sql"].map(|group| format!("User.{group}.azure.com"));
+    assert_eq!(names, [entra, users].concat());
 }
 
 #[test]

@@ -112,7 +112,12 @@ impl Entra {
 
     fn issue(&mut self, attempt: &SignIn, expiry: Timestamp) -> String {
         self.issued += 1;
-        let token = format!("emulator-token-{}", guid(&format!("token {}", self.issued)));
+        // The end of a token tells its audience, unless that is ARM or unknown.
+        let audience = ["graph", "ossrdbms", "database"]
+            .into_iter()
+            .find(|host| attempt.scope.starts_with(&format!("https://{host}")));
+        let audience = audience.map(|host| format!("-{host}")).unwrap_or_default();
+        let token = format!("emulator-token-{}{audience}", guid(&format!("token {}", self.issued)));
         let caller =
             Caller { client_id: attempt.client_id.clone(), tenant: attempt.tenant.to_lowercase(), ..Caller::default() };
         self.tokens.insert(token.clone(), (caller, expiry));

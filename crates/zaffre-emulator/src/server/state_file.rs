@@ -12,7 +12,7 @@ use super::tls::Certificates;
 use crate::snapshot::Snapshot;
 
 const FORMAT: &str = "zaffre-emulator-state";
-const VERSION: u64 = 1;
+const VERSION: u64 = 2;
 const PRIVATE: u32 = 0o600;
 const PUBLIC: u32 = 0o644;
 
@@ -35,7 +35,7 @@ pub enum StateError {
     #[error("it was not written by zaffre emulator; name another file")]
     Foreign,
     /// A later release wrote it.
-    #[error("it has format version {0}, and this zaffre reads version {VERSION}; use a newer zaffre")]
+    #[error("it has format version {0}, and this zaffre reads up to version {VERSION}; use a newer zaffre")]
     Version(u64),
     /// No release wrote what it gives as its version.
     #[error("its format version is damaged; restore it, or name another file")]

@@ -39,6 +39,9 @@ pub trait Backend: Send + Sync {
 
     /// Sets aside one write from the session's budget of requests, if writes cost anything here.
     async fn reserve(&self, session: &Session, bucket: Bucket) -> Result<Option<Permit>, ArmError> {
+        if session.has_service() {
+            return Ok(None);
+        }
         session.reserve(bucket, Priority::Change).await.map(Some)
     }
 

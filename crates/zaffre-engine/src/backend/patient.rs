@@ -49,6 +49,7 @@ async fn patiently<T, F: Future<Output = Result<T, ArmError>>>(ask: impl Fn() ->
             ArmError::Azure(refusal) if refusal.status == Some(429) => (TRIES_WHEN_THROTTLED, refusal.retry_after),
             ArmError::Azure(refusal) if matches!(refusal.status, Some(408 | 500 | 502..)) => (TRIES, None),
             ArmError::NoAnswer { .. } => (TRIES, None),
+            ArmError::Service { retry_after, .. } if error.is_wait() => (TRIES_WHEN_THROTTLED, *retry_after),
             _ => (1, None),
         };
         if tries >= most {

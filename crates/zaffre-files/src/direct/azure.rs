@@ -12,13 +12,15 @@ use zaffre_arm::{Priority, Session};
 use zaffre_engine::{Backend, Engine, Patient};
 use zaffre_model::{Answer, ArmId, KNOWN_LATER, Problem, Query, Secrets};
 use zaffre_object::{Key, Named};
-use zaffre_pass::SignIn;
 use zaffre_pass::sign_in::{Choice, Identity, Resolved};
+use zaffre_pass::{Databases, Drivers, SignIn};
 
 /// Azure as the user of a command may see it.
 pub struct Azure {
     session: Session,
     engine: Engine,
+    /// Where the statements for database users go.
+    pub databases: Arc<dyn Databases>,
     pub(super) clock: Arc<dyn Fn() -> Timestamp + Send + Sync>,
     /// When the command began, which is when its deletions count as asked for.
     pub(super) since: Timestamp,
@@ -32,7 +34,7 @@ impl Azure {
 
     /// Like [`Self::new`], for a caller whose time is not the wall clock's.
     pub fn with_clock(session: Session, clock: Arc<dyn Fn() -> Timestamp + Send + Sync>) -> Self {
-        Self { session, engine: Engine::default(), since: clock(), clock }
+        Self { session, engine: Engine::default(), databases: Arc::new(Drivers::default()), since: clock(), clock }
     }
 
     /// The user's session.

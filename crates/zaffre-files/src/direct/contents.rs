@@ -45,7 +45,8 @@ impl Plan {
             };
             locks.iter().filter_map(id_of).filter_map(warning).collect::<Vec<_>>()
         };
-        let topmost = deletions().filter(|entry| !self.has_deletion_above(&entry.change.id));
+        let of_arm = deletions().filter(|entry| zaffre_model::Principal::of(&entry.change.id).is_none());
+        let topmost = of_arm.filter(|entry| !self.has_deletion_above(&entry.change.id));
         let warnings = join_all(topmost.map(warnings_for)).await.concat();
         self.findings.warnings.extend(warnings);
     }

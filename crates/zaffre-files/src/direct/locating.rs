@@ -1,4 +1,4 @@
-//! Finds the resources whose names come from the export of another object.
+//! Finds the resources whose names come from the export of another object, or from a search in Entra.
 
 use std::collections::HashSet;
 
@@ -20,7 +20,7 @@ impl Plan {
     pub(super) async fn locating(azure: &Azure, work: &Work) -> Self {
         let is_unlocated = |task: &Task| task.preview().is_some_and(|preview| !preview.id.is_known());
         let read: HashSet<_> = work.tasks.iter().filter(|task| is_unlocated(task)).flat_map(Task::inputs).collect();
-        if read.is_empty() {
+        if !work.tasks.iter().any(is_unlocated) {
             return Self::default();
         }
         let stage = Planner::new(azure, work.setting(Command::of_files(false))).stage;
@@ -42,8 +42,9 @@ impl Plan {
             );
             let is_absent = [Reason::AzureResourceNotFound, Reason::ConfigMapNotFound];
             let failure = account.setbacks.into_iter().find(|setback| !is_absent.contains(&setback.problem.reason));
+            let is_lost = task.resource.subject().kind.principal().is_some() && account.resources.is_empty();
             failure
-                .filter(|_| tells_a_name && account.exports == Exports::default())
+                .filter(|_| is_lost || (tells_a_name && account.exports == Exports::default()))
                 .map_or(Ok(()), |it| Err(it.problem))
         };
         Planner::walk(work, &work.order, locate).await

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use serde_json::json;
 use zaffre_engine::{End, Nature, Shadow, Sight, Standing};
 use zaffre_model::names::setting::ADOPTION;
-use zaffre_model::{ArmId, Desired, Mistake, Problem, Reason, Severity};
+use zaffre_model::{ArmId, Desired, Mistake, Principal, Problem, Reason, Severity};
 use zaffre_object::Key;
 use zaffre_pass::{Account, Command, Place, label};
 use zaffre_plan::compare;
@@ -23,6 +23,9 @@ use super::work::{Shape, Task, Work};
 
 /// The types whose new instances need bootstrap data.
 const BOOTING: [&str; 2] = ["Microsoft.Compute/virtualMachines", "Microsoft.Compute/virtualMachineScaleSets"];
+
+/// A pipeline seldom has a way to a database, or its admin's password, and must still get a plan for all else.
+const OUT_OF_REACH: [Reason; 3] = [Reason::ServerUnreachable, Reason::ResourceStopped, Reason::SecretNotFound];
 
 /// A stage whose writes are recorded and never sent.
 pub(super) struct Planner<'a> {
@@ -243,6 +246,9 @@ fn settle(task: &Task, account: &Account, plan: &mut Plan) -> Result<Option<Prob
             Ok(End::Settled | End::Released(_)) => continue,
             Ok(End::Left(problem)) if problem.reason == Reason::DuplicateResource => return Err(problem.clone()),
             Ok(End::Left(problem)) => plan.hold_up(task, format!("{}: {problem}", label(id))),
+            Err(setback) if OUT_OF_REACH.contains(&setback.problem.reason) && Principal::of(id).is_some() => {
+                plan.hold_up(task, format!("{} is not planned: {}", label(id), setback.problem));
+            }
             Err(setback) if setback.nature == Nature::Progress => {
                 plan.hold_up(task, format!("{}: {}", label(id), setback.problem));
             }

@@ -88,7 +88,9 @@ impl Recorder {
         let knows_leftovers = self.is_remembered && earlier.is_some();
         if knows_leftovers {
             change.notes.extend(write.is_repair.then(|| "It undoes a change made outside.".to_owned()));
-        } else if change.edits.iter().any(|edit| !edit.is_left_out && !edit.path.starts_with("tags")) {
+        } else if zaffre_model::Principal::of(&desired.id).is_none()
+            && change.edits.iter().any(|edit| !edit.is_left_out && !edit.path.starts_with("tags"))
+        {
             change.notes.push(MAY_BE_REWRITTEN.to_owned());
         }
         change

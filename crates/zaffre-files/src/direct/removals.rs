@@ -132,6 +132,10 @@ impl Planner<'_> {
 
     /// The id under which Azure shows a resource, if it does.
     async fn existing(&self, removal: &Removal) -> Result<Option<ArmId>, Problem> {
+        // Only a pass can read a database user or an Entra object, and it deletes none that it does not see.
+        if zaffre_model::Principal::of(&removal.id).is_some() {
+            return Ok(Some(removal.id.clone()));
+        }
         // One stale 404 would leave the resource out of the plan, and so in Azure.
         for id in [&removal.id, &removal.id].into_iter().chain(&removal.spare_id) {
             let query = Query::new(

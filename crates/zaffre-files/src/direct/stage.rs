@@ -48,7 +48,14 @@ impl<'a> Stage<'a> {
         let (host, sign_in, clock) =
             (Arc::new(MemoryHost::new(azure.clock.clone())), Arc::new(AsUser::new(azure)), azure.clock.clone());
         let engine = Engine::with_clock(move || clock());
-        let edges = Edges { host: host.clone(), backend: backend.clone(), sign_in: sign_in.clone(), witness, engine };
+        let edges = Edges {
+            host: host.clone(),
+            backend: backend.clone(),
+            databases: azure.databases.clone(),
+            sign_in: sign_in.clone(),
+            witness,
+            engine,
+        };
         Self {
             azure,
             controller: Controller::new(settings, Vec::new(), edges, Some(command)),

@@ -66,15 +66,9 @@ impl Inputs {
     }
 
     fn note_exports(&mut self, resource: &Resource, position: usize) {
-        let settings = &resource.manifest.object["spec"]["operatorSpec"];
-        let secrets = ("secrets", "secretExpressions", Dependency::Secret as fn(String) -> Dependency);
-        for (named, computed, store) in [secrets, ("configMaps", "configMapExpressions", Dependency::ConfigMap)] {
-            let named = settings[named].as_object().into_iter().flat_map(serde_json::Map::values);
-            for destination in named.chain(settings[computed].as_array().into_iter().flatten()) {
-                let Some(name) = destination["name"].as_str() else { continue };
-                let keys = self.exported.entry((resource.namespace().to_owned(), store(name.to_owned()))).or_default();
-                keys.insert(destination["key"].as_str().filter(|key| !key.is_empty()).map(str::to_owned), position);
-            }
+        for (target, key) in zaffre_plan::exports::exported_keys_of(&resource.subject()) {
+            let keys = self.exported.entry((resource.namespace().to_owned(), target)).or_default();
+            keys.insert(key.map(str::to_owned), position);
         }
     }
 

@@ -29,9 +29,6 @@ fn is_ours(group: &str) -> bool {
 
 /// What is wrong with a kind that the catalog lacks; none if it is another project's.
 pub(super) fn why_unserved(group: &str, name: &str) -> Option<Mistake> {
-    if let Some(reason) = zaffre_catalog::unsupported(group, name) {
-        return Some(reason);
-    }
     let no_such_kind = |advice: String| Some(Mistake::advised(format!("{group} has no such kind"), advice));
     if typed::is_group(group) {
         let likely = nearest(name, typed::names_in(group).map(|known| known.kind), SLIPS);

@@ -38,6 +38,7 @@ impl Operator {
         let edges = Edges {
             host: server.clone(),
             backend: Arc::new(Direct),
+            databases: Arc::new(zaffre_pass::Drivers::default()),
             sign_in: Arc::new(OneCredential(session(azure))),
             witness: Arc::new(Onlooker { diary: server.judge().diary(), passes: AtomicU32::new(0) }),
             engine: Engine::with_clock(move || clock.now()),

@@ -65,7 +65,9 @@ pub fn of(
     // In a replacement, the create that was refused is that of the successor.
     let is_refused = was_create_refused(memory) && !removal.is_for_replacement;
     let is_named = !is_remembered && (!is_unseen || rules.adopts && !is_refused);
-    if is_remembered && live.is_some_and(|live| predates_our_create(live, memory)) {
+    let is_marked_if_ours = is_named || memory.intent.as_ref().is_some_and(|intent| intent.created.is_some());
+    let lacks_our_mark = is_marked_if_ours && live.is_some_and(zaffre_model::Principal::is_unmarked);
+    if lacks_our_mark || is_remembered && live.is_some_and(|live| predates_our_create(live, memory)) {
         return Ok(Origin::Adopted);
     }
     if removal.is_known_as_ours || memory.is_made() || is_husk && rules.adopts || is_marked || is_named {

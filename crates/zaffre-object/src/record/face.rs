@@ -45,7 +45,7 @@ impl Face {
     pub(super) fn of(kind: &Kind, object: &Value, is_id_altered: bool) -> Self {
         let (meta, status, ready) = (Meta::of(object), &object["status"], Condition::ready(object));
         let id_in = |name| meta.annotation(name).and_then(|id| id.parse::<ArmId>().ok());
-        let (stored, exists) = (id_in(record::RESOURCE_ID).filter(|_| !is_id_altered), status["id"].is_string());
+        let (stored, exists) = (super::placement::stored_id(meta).filter(|_| !is_id_altered), status["id"].is_string());
         let is_at_work = status["zaffre"]["inFlight"]["operation"].is_object();
         let is_delete_running = is_at_work && status["zaffre"]["inFlight"]["purpose"] == json!(Purpose::Delete);
         let works = ready.is_true() || USABLE_DESPITE.iter().any(|reason| ready.shows(reason));

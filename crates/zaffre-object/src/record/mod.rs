@@ -161,7 +161,9 @@ impl Record {
     /// Takes an object of a file, whose version is known. What an export has kept of an operator's memory counts as none.
     pub fn of_manifest(subject: &Subject) -> Self {
         let mut object = subject.object.clone();
-        let annotations = json!({ record::INTENT: null, record::RESOURCE_ID: null });
+        // An object id of Entra in that annotation is the user's own word on which object is meant.
+        let object_id = Meta::of(subject.object).annotation(record::RESOURCE_ID).filter(|id| !id.starts_with('/'));
+        let annotations = json!({ record::INTENT: null, record::RESOURCE_ID: object_id, record::DIRECTORY_ID: null });
         let labels = json!({ label::OWNER_NAME: null, label::OWNER_UID: null });
         let metadata =
             json!({ "annotations": annotations, "labels": labels, "deletionTimestamp": null, "ownerReferences": null });

@@ -36,8 +36,8 @@ pub(crate) struct Placement {
     pub is_id_altered: bool,
 }
 
-fn stored_id(meta: Meta) -> Option<ArmId> {
-    meta.annotation(record::RESOURCE_ID)?.parse().ok()
+pub(super) fn stored_id(meta: Meta) -> Option<ArmId> {
+    record::IDS.into_iter().find_map(|name| meta.annotation(name)?.parse().ok())
 }
 
 /// Whether an object whose memory names no object is a copy under another name, which has no status of its own yet.

@@ -1,7 +1,7 @@
 //! Whether an object's stored id is still the one that its spec tells.
 
-use zaffre_model::names::record::RESOURCE_ID;
-use zaffre_model::{ArmId, Problem, Reason};
+use zaffre_model::names::record;
+use zaffre_model::{ArmId, KNOWN_LATER, Problem, Reason};
 use zaffre_plan::Above;
 
 use super::{ANY_SUBSCRIPTION, World, in_subscription};
@@ -14,9 +14,10 @@ impl World {
     pub fn disagreement(&self, record: &Record) -> Option<Problem> {
         if record.has_altered_id() {
             let object = record.object();
-            let altered = Meta::of(&object).annotation(RESOURCE_ID).unwrap_or_default();
+            let stored = record::IDS.into_iter().find_map(|name| Some((name, Meta::of(&object).annotation(name)?)));
+            let (name, altered) = stored.unwrap_or((record::RESOURCE_ID, ""));
             let message = format!(
-                "The annotation {RESOURCE_ID} was changed to {altered}, which this object does not stand for. Remove it"
+                "The annotation {name} was changed to {altered}, which this object does not stand for. Remove it"
             );
             return Some(Problem::error(Reason::InvalidSpec, message));
         }
@@ -28,8 +29,11 @@ impl World {
             Some(Problem::error(Reason::InvalidSpec, message))
         };
         let Some(placement) = &record.placement else { return changed("owner or name") };
-        let has_new_name =
-            placement.site.name.as_ref().is_some_and(|name| name.to_lowercase() != stored.name().to_lowercase());
+        let has_new_name = placement
+            .site
+            .name
+            .as_deref()
+            .is_some_and(|name| name != KNOWN_LATER && name.to_lowercase() != stored.name().to_lowercase());
         if has_new_name || !stored.is_of_type(&placement.arm_type) {
             return changed("type or name");
         }

@@ -291,6 +291,10 @@ impl World {
     fn id_by_spec(&self, entry: &Entry) -> Option<ArmId> {
         let placement = entry.record.placement.as_ref().filter(|_| entry.record.held_id().is_none())?;
         let name = placement.site.name.as_ref().or_else(|| entry.told.as_ref()?.name.as_ref())?;
+        if **name == *zaffre_model::KNOWN_LATER && placement.site.above == Above::Tenant {
+            // An Entra object that has not been looked for yet claims nothing.
+            return None;
+        }
         ArmId::build(self.scope_of(&placement.site.above)?.as_ref(), &placement.arm_type, name).ok()
     }
 

@@ -7,6 +7,7 @@ use zaffre_object::gate::{Circumstances, Gate, Oversight, gate};
 use zaffre_object::{Annotations, Controls, Defaults, Record};
 use zaffre_object::{Meta, if_found};
 use zaffre_plan::Context;
+use zaffre_plan::principals::Access;
 
 use super::cluster_api::session_of_translated;
 use super::draft::Draft;
@@ -124,6 +125,13 @@ pub(super) fn choice_of(record: &Record, may_use_global: bool) -> Choice<'_> {
     Choice { from, pinned: record.credential.as_deref(), may_use_global }
 }
 
+/// What it says once it has been placed. A database user may have taken its owner's credential, which it then keeps.
+pub(super) fn lasting_choice_of(record: &Record, may_use_global: bool) -> Choice<'_> {
+    let choice = choice_of(record, may_use_global);
+    let is_user = record.key.kind.principal().is_some_and(zaffre_model::Principal::is_user);
+    Choice { from: choice.from.or(choice.pinned.filter(|_| is_user)), ..choice }
+}
+
 impl Draft<'_> {
     /// The operator's settings say which types `ArmResource`, which bypasses RBAC by kind, and the typed kinds may reach.
     pub fn check_type(&self) -> Result<(), Problem> {
@@ -145,7 +153,17 @@ impl Draft<'_> {
             self.annotate(record::CREDENTIAL, None::<&str>);
             return Ok(session);
         }
-        let choice = choice_of(&self.record, controls.may_use_global_credential);
+        let mut choice = choice_of(&self.record, controls.may_use_global_credential);
+        // Under ASO, a user whose admin has a password needs no credential. Its server is read with its owner's.
+        let borrows = choice.from.is_none()
+            && self.record.key.kind.principal().is_some()
+            && Access::is_by_password(&self.subject());
+        let owner = self.record.owner().filter(|_| borrows).and_then(|owner| controller.store.get(owner));
+        if let Some(owner) = &owner {
+            choice = Choice { pinned: owner.credential.as_deref(), ..choice_of(owner, choice.may_use_global) };
+        } else if borrows {
+            choice = lasting_choice_of(&self.record, choice.may_use_global);
+        }
         let name = choice.secret();
         let mut stamp = controller.store.stamp(Sort::Secret, &(namespace.clone(), name.into()));
         // A Secret applied along with the object may not have reached the watch, and the global credential must not step in.
@@ -157,7 +175,9 @@ impl Draft<'_> {
         }
         let resolved =
             controller.sign_in.of_object(&self.record.key, choice, stamp.map(|stamp| stamp.resource_version)).await?;
-        if let Some(secret) = resolved.secret.as_deref().filter(|&secret| choice.pinned != Some(secret)) {
+        if let Some(secret) =
+            resolved.secret.as_deref().filter(|&secret| self.record.credential.as_deref() != Some(secret))
+        {
             self.emit(Level::Normal, "CredentialFrom", &format!("Using the credential in Secret {namespace}/{secret}"));
         }
         self.annotate(record::CREDENTIAL, resolved.secret);

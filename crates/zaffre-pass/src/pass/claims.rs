@@ -8,7 +8,7 @@ use zaffre_model::names::setting::USE_GLOBAL_CREDENTIAL;
 use zaffre_model::{ArmId, Pace, Problem};
 use zaffre_object::{Claim, Controls, Key, Record, Vicinity, World};
 
-use super::access::choice_of;
+use super::access::lasting_choice_of;
 use super::tracked::Tracked;
 use crate::{Controller, Sort};
 use zaffre_object::if_found;
@@ -73,7 +73,7 @@ impl Tracked<'_> {
 }
 
 async fn subscription_of(controller: &Controller, record: &Record) -> Result<Option<String>, Problem> {
-    let choice = choice_of(record, record.annotations.get(USE_GLOBAL_CREDENTIAL) == Some("true"));
+    let choice = lasting_choice_of(record, record.annotations.get(USE_GLOBAL_CREDENTIAL) == Some("true"));
     let stamp = controller.store.stamp(Sort::Secret, &(record.key.namespace.clone(), choice.secret().into()));
     match controller.sign_in.of_object(&record.key, choice, stamp.map(|stamp| stamp.resource_version)).await {
         Ok(resolved) => Ok(Some(resolved.session.subscription().to_owned())),

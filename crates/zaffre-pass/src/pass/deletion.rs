@@ -14,6 +14,7 @@ use super::access::Read;
 use super::draft::Draft;
 use super::guarding::{Hearing, changed_meanwhile};
 use super::neighbours::Neighbours;
+use super::principals::Reach;
 use super::single::Verdict;
 use super::{metadata, owned, parting};
 use crate::{Level, Sort};
@@ -83,11 +84,12 @@ async fn remove(draft: &Draft<'_>, controls: &Controls, mut neighbours: Neighbou
     draft.check_type()?;
     let session = draft.session(controls, Read::Cached).await?;
     draft.context(&session).admit(id)?;
-    // Only to strike their values from Azure's messages, so a deletion does not depend on them.
+    // Their values are struck from Azure's messages. Only a user whose server is still there depends on one.
     neighbours.read_inputs(Sort::Secret).await.ok();
     let secrets = neighbours.secret_values();
 
-    let pass = draft.run(&recipe, (controls, &session), &secrets).await;
+    let reach = Reach::of((draft, &neighbours), (id, None), &session, None).await?;
+    let pass = draft.run(&recipe, (controls, &reach.session), &secrets).await;
     let result = pass.resources.into_iter().next().map(|standing| standing.result).or(pass.setback.map(Err));
     let setback = match result.expect("a removal recipe wants its resource gone unless a query failed") {
         Ok(End::Settled) => {

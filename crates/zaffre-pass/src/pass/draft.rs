@@ -53,6 +53,8 @@ pub(super) struct Findings {
     pub turn: Option<OwnedMutexGuard<()>>,
     /// The batch that its next recheck belongs to.
     pub batch: Option<u64>,
+    /// When something of the object's own falls due, as the rotation of a password does.
+    pub due_in: Option<std::time::Duration>,
 }
 
 pub(super) struct Draft<'a> {

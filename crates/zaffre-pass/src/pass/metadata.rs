@@ -35,7 +35,7 @@ pub(super) fn changes(
 ) -> Map<String, Value> {
     let mut annotations = findings.annotations.clone();
     annotations.insert(record::INTENT, memory::annotation(object, findings.id.as_ref(), &findings.memory));
-    annotations.extend(findings.id.as_ref().map(|id| (record::RESOURCE_ID, Some(id.to_string()))));
+    annotations.extend(findings.id.as_ref().map(|id| (record::for_id(id), Some(id.to_string()))));
     if findings.is_claimed || version_due(latest, controller.now()).is_none() {
         annotations.extend(latest.new_version_annotation.clone().map(|text| (record::VERSION, Some(text))));
     }

@@ -16,6 +16,7 @@ mod naming;
 mod neighbours;
 mod owned;
 mod parting;
+mod principals;
 mod replaced;
 mod revision;
 mod sharing;

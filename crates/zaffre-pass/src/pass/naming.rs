@@ -19,6 +19,10 @@ pub(super) fn change(latest: &Record, object: &Value, findings: &Findings) -> Op
     }
     // The admission policy lets a name be spelt out only once it is that of the stored id.
     let id = findings.id.as_ref().filter(|id| latest.stored_id().is_none_or(|stored| stored == *id))?;
+    // The id of a user may have more than its name, such as a host.
+    if latest.key.kind.principal().is_some() && id.name() != meta.name() {
+        return None;
+    }
     // An empty name is left, since whoever has applied it would put it back.
     let is_free = given.is_none() || given == meta.annotation(record::GENERATED_NAME);
     (is_free && given != Some(id.name())).then(|| id.name().into())

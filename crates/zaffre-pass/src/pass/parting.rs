@@ -53,7 +53,7 @@ pub(super) async fn hand_over(tracked: &Tracked<'_>, id: &ArmId, heir: &Key) -> 
         if is_made && !heir.has_made() {
             let memory = Memory { origin: Some(Origin::Made), ..memory::of(&object) };
             annotations.insert(record::INTENT.to_owned(), memory::annotation(&object, Some(id), &memory).into());
-            annotations.insert(record::RESOURCE_ID.to_owned(), id.as_str().into());
+            annotations.insert(record::for_id(id).to_owned(), id.as_str().into());
             annotations.insert(record::OPERATOR_NAMESPACE.to_owned(), own.as_str().into());
             // It may still wait for something, and the resource must go with it all the same.
             if !heir.has_finalizer {

@@ -12,7 +12,8 @@ use crate::{Controller, Place};
 use zaffre_object::{ApiError, if_found};
 
 /// Without the version, which a replacement may choose anew.
-const RECORDS: [&str; 9] = [
+const RECORDS: [&str; 10] = [
+    record::DIRECTORY_ID,
     record::INTENT,
     record::RESOURCE_ID,
     record::CREDENTIAL,

@@ -82,5 +82,7 @@ async fn finish(draft: &Draft<'_>, obstacles: &Obstacles, history: &mut History)
         *history = History::default();
     }
     let version_due = metadata::version_due(&draft.latest(), situation.now);
-    (result, again.into_iter().chain(version_due).min_by_key(|again| again.after))
+    let own = draft.findings().due_in.filter(|_| result == PassResult::Success);
+    let own = own.map(|after| Again { after, priority: Priority::Change });
+    (result, again.into_iter().chain(version_due).chain(own).min_by_key(|again| again.after))
 }

@@ -16,6 +16,7 @@ use zaffre_plan::{Mode, ObjectRecipe, Report, locate, read_back};
 use super::access::Read;
 use super::draft::Draft;
 use super::neighbours::Neighbours;
+use super::principals::{self, Reach};
 use super::single::Verdict;
 use super::{metadata, sharing};
 use crate::{Sort, exports};
@@ -59,11 +60,17 @@ pub(super) async fn run(draft: &Draft<'_>) -> Result<Verdict, Problem> {
     neighbours.read_inputs(Sort::ConfigMap).await?;
     let context = draft.context(&session);
     let located = neighbours.look(|lookup| locate(&subject, lookup, &context))?;
-    let id = located.id;
-    if !id.is_known() {
+    let found = match subject.kind.principal().filter(|principal| !principal.is_user()) {
+        Some(principal) => match Box::pin(principals::locate(draft, &neighbours, principal, &session)).await {
+            Ok(found) => found,
+            Err(setback) => return Ok(Verdict::NotReady(setback)),
+        },
+        None => Some((located.id, session.clone())),
+    };
+    let Some((id, reader)) = found.filter(|(id, _)| id.is_known()) else {
         return Err(Problem::error(Reason::ConfigMapNotFound, "its name in Azure is not known"));
-    }
-    leave_former_id(draft, &id, disagreement, &session).await?;
+    };
+    leave_former_id(draft, &id, disagreement, &reader).await?;
     controller.store.plan_id(&draft.record.key, &id);
     if let Some(name) = located.name_from_config.as_ref().filter(|_| draft.record.held_id().is_none()) {
         controller.store.tell_name(&draft.record.key, name);
@@ -77,6 +84,10 @@ pub(super) async fn run(draft: &Draft<'_>) -> Result<Verdict, Problem> {
         secrets_read?;
     }
     let mut recipe = neighbours.look(|lookup| ObjectRecipe::new(&subject, id.clone(), lookup, mode))?;
+    let password = match mode {
+        Mode::Write => Box::pin(principals::supply_password(draft, &mut recipe, &mut controls.rules)).await?,
+        Mode::Observe => None,
+    };
     pass_over_gaps(draft, &mut recipe, &mut controls.rules);
     if mode == Mode::Write {
         sharing::take_serving_link(draft, &recipe, &session).await?;
@@ -88,9 +99,11 @@ pub(super) async fn run(draft: &Draft<'_>) -> Result<Verdict, Problem> {
     draft.annotate(record::AZURE_NAME_FROM_CONFIG, located.name_from_config);
     show_that_work_has_begun(draft, rules).await?;
 
+    let desired = Some(recipe.preview()).filter(|_| mode == Mode::Write);
+    let reach = Box::pin(Reach::of((draft, &neighbours), (&id, desired), &session, password)).await?;
     let mut pass = tokio::select! {
         biased;
-        pass = draft.run(&recipe, (&controls, &session), recipe.secrets()) => pass,
+        pass = draft.run(&recipe, (&controls, &reach.session), recipe.secrets()) => pass,
         // Reads can be dropped, so a slow Azure need not hold up an edit, such as a switch to `manage`.
         problem = draft.overtaken(), if rules.only_read() => return Err(problem),
     };
@@ -107,6 +120,7 @@ pub(super) async fn run(draft: &Draft<'_>) -> Result<Verdict, Problem> {
         // A name that Azure has refused may still be corrected in its ConfigMap.
         draft.annotate(record::AZURE_NAME_FROM_CONFIG, None::<&str>);
     }
+    pass.report.problem = pass.report.problem.or(Box::pin(reach.finish(draft, pass.resources.first())).await.err());
     if let Some(gathered) = pass.report.exports.take() {
         pass.report.problem = pass.report.problem.or(export(draft, *gathered).await.err());
     }
@@ -205,7 +219,7 @@ async fn leave_former_id(
         return Err(disagreement.unwrap_or_else(|| id_changed(former, id)));
     }
     draft.findings().memory = Memory::default();
-    draft.annotate(record::RESOURCE_ID, None::<&str>);
+    draft.annotate(record::for_id(former), None::<&str>);
     Ok(())
 }
 

@@ -49,9 +49,11 @@ pub(super) fn read_back(
         }
         Some(live) => {
             let sight = Sight { situation, live, written: &written, differences };
-            match sight.learn(memory, wanted, age >= CURRENT_WITHIN) {
+            // Entra takes as long to show an edit as to show a new object.
+            let is_current = age >= if sight.is_of_principal() { VISIBLE_WITHIN } else { CURRENT_WITHIN };
+            match sight.learn(memory, wanted, is_current) {
                 None => return Ok(()),
-                Some(failure) if age >= CURRENT_WITHIN => failure,
+                Some(failure) if is_current => failure,
                 Some(_) => return Err(wait(memory, written, reconciling("Azure does not show the last write yet"))),
             }
         }
@@ -74,6 +76,11 @@ struct Sight<'a> {
 }
 
 impl Sight<'_> {
+    /// Neither a database nor Entra respells a value, so no difference there may ever pass for a leftover.
+    fn is_of_principal(&self) -> bool {
+        zaffre_model::Principal::of(&self.situation.desired.id).is_some()
+    }
+
     /// Gives the failure, if the write is not known to have arrived. A read that `is_current` can no longer be stale.
     fn learn(&self, memory: &mut Memory, wanted: &Fingerprint, is_current: bool) -> Option<Problem> {
         let Some(digest) = &self.written.digest else {
@@ -115,6 +122,9 @@ impl Sight<'_> {
 
     /// The paths at which Azure shows a value that is no respelling of the one that was sent.
     fn unapplied(&self, memory: &Memory) -> Vec<String> {
+        if self.is_of_principal() {
+            return self.differences.iter().map(|seen| seen.path.clone()).collect();
+        }
         let new: Vec<_> = self.differences.iter().filter(|seen| !memory.outcome.leftovers.contains(seen)).collect();
         if new.is_empty() {
             return Vec::new();

@@ -84,7 +84,8 @@ pub(super) fn of_existing(
         is_drift
     };
     paths.extend(unsent.iter().cloned());
-    paths.extend(ownership::stale_tag(live, rules).filter(|_| desired.updates != Updates::Nothing));
+    let can_lose_tag = desired.updates != Updates::Nothing && zaffre_model::Principal::of(&desired.id).is_none();
+    paths.extend(ownership::stale_tag(live, rules).filter(|_| can_lose_tag));
     Change {
         paths: paths.into_iter().collect(),
         differences,

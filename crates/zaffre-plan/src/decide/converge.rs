@@ -85,6 +85,7 @@ fn observe(situation: Situation<'_>) -> Step {
 
 fn manage(situation: Situation<'_>, memory: &mut Memory) -> Step {
     let Situation { desired, live, rules, .. } = situation;
+    ownership::forget_if_remade(live, memory);
     let inherited = live.map(|live| inheritance::inherited(desired, live, memory.intent.as_ref())).unwrap_or_default();
     let desired = &*inheritance::sparing(desired, &inherited);
     let whole = ownership::marked(desired, live, rules);

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use serde_json::Value;
 use zaffre_model::names::{OWNER_TAG, setting};
-use zaffre_model::{Desired, Memory, Origin, Pace, Problem, Reason, Rules, Updates, tag};
+use zaffre_model::{Desired, Memory, Origin, Pace, Principal, Problem, Reason, Rules, Updates, tag};
 
 use super::list_paths;
 use crate::compare;
@@ -71,6 +71,13 @@ pub(super) fn drop_stale_tag(body: &mut Value, rules: &Rules) {
 /// Whether the resource carries this installation's owner tag.
 pub fn is_marked_as_ours(live: &Value, rules: &Rules) -> bool {
     rules.installation.is_some() && owner_tag(live) == rules.installation.as_deref()
+}
+
+/// A principal that zaffre has made bears its mark. One without it is another of the same name, with another password.
+pub(super) fn forget_if_remade(live: Option<&Value>, memory: &mut Memory) {
+    if live.is_some_and(Principal::is_unmarked) && memory.intent.as_ref().is_some_and(|it| it.created.is_some()) {
+        *memory = Memory::default();
+    }
 }
 
 /// Notes how the object came by a resource that it sees. Only a tag that was there before any write of ours tells.

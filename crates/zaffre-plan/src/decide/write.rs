@@ -54,6 +54,12 @@ impl std::fmt::Debug for Write {
 }
 
 impl Write {
+    /// Whether the secret values in the body are not known to be in place.
+    pub fn has_new_secrets(&self) -> bool {
+        let is_secret = |path: &String| [compare::WRITE_ONLY_FIELDS, super::change::SECRET_INPUTS].contains(&&**path);
+        self.purpose == Purpose::Create || self.paths.iter().any(is_secret)
+    }
+
     /// What it does, for a message.
     pub fn summary(&self) -> String {
         summary(self.purpose, &self.paths)

@@ -18,9 +18,9 @@ use zaffre_model::{Desired, Facts, Mistake, Pace, Problem, Query, Reason, Severi
 
 use self::expression::{Evaluator, Yield};
 use self::outputs::Resource;
-pub use self::request::export_targets;
 pub(crate) use self::request::mistakes;
 use self::request::{Request, Source, Store};
+pub use self::request::{export_targets, exported_keys_of};
 use crate::read_back::{read_back, unmasked_status};
 use crate::render::{Lookup, Subject, invalid};
 

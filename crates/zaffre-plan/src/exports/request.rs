@@ -65,8 +65,10 @@ struct Entry<'a> {
 
 fn entries<'a>(subject: &Subject<'a>) -> impl Iterator<Item = Entry<'a>> {
     let asked = &subject.spec()["operatorSpec"];
+    // The kinds of Entra spell it in lower case.
+    let config_maps = if subject.kind.principal().is_some() { "configmaps" } else { "configMaps" };
     let stores =
-        [(Store::Secret, "secrets", "secretExpressions"), (Store::ConfigMap, "configMaps", "configMapExpressions")];
+        [(Store::Secret, "secrets", "secretExpressions"), (Store::ConfigMap, config_maps, "configMapExpressions")];
     let of_store =
         move |(store, outputs, expressions): (Store, &'static str, &'static str)| {
             let named = asked[outputs].as_object().into_iter().flatten().map(move |(output, given)| Entry {
@@ -82,13 +84,20 @@ fn entries<'a>(subject: &Subject<'a>) -> impl Iterator<Item = Entry<'a>> {
     stores.into_iter().flat_map(of_store).filter(|entry| !entry.given.is_null())
 }
 
+/// Each Secret or ConfigMap that the object writes, with a key in it, unless an expression makes the keys.
+pub fn exported_keys_of<'a>(subject: &Subject<'a>) -> impl Iterator<Item = (Dependency, Option<&'a str>)> {
+    let given = entries(subject).map(|entry| (entry.store, entry.given));
+    let generated = crate::principals::Generation::destination(subject).map(|given| (Store::Secret, given));
+    given.chain(generated).filter_map(|(store, given)| {
+        let name = given["name"].as_str()?.to_owned();
+        let target = if store == Store::Secret { Dependency::Secret(name) } else { Dependency::ConfigMap(name) };
+        Some((target, crate::render::text(given, "key")))
+    })
+}
+
 /// The Secrets and ConfigMaps that the object writes, each once.
 pub fn export_targets(subject: &Subject) -> Vec<Dependency> {
-    let target = |entry: Entry| {
-        let name = entry.given["name"].as_str()?.to_owned();
-        Some(if entry.store == Store::Secret { Dependency::Secret(name) } else { Dependency::ConfigMap(name) })
-    };
-    let mut targets: Vec<_> = entries(subject).filter_map(target).collect();
+    let mut targets: Vec<_> = exported_keys_of(subject).map(|(target, _)| target).collect();
     targets.sort();
     targets.dedup();
     targets

@@ -84,6 +84,12 @@ impl ObjectRecipe {
         &self.wish
     }
 
+    /// Puts in the password that zaffre has generated and stored in the Secret with this UID.
+    pub fn fill_password(&mut self, secret_uid: &str, password: &str) {
+        crate::principals::fill_password(&mut self.desired, &mut self.gaps, secret_uid, password);
+        self.wish = wish_of(&self.desired);
+    }
+
     /// Keeps these children when the spec stops listing them.
     pub fn spare(&mut self, children: Vec<ArmId>) {
         self.desired.spared_children = children;

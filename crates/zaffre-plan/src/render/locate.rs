@@ -4,7 +4,7 @@ use serde_json::Value;
 use uuid::Uuid;
 use zaffre_catalog::{DefaultName, GroupKind, Kind, Owner, Scope, arm, quirks};
 use zaffre_model::names::record;
-use zaffre_model::{ArmId, ArmIdError, Mistake, Problem, Reason};
+use zaffre_model::{ArmId, ArmIdError, KNOWN_LATER, Mistake, Problem, Reason};
 
 use super::source::{Entry, Store, Target};
 use super::{Dependency, Lookup, ObjectRef, Subject, invalid, met_at, text};
@@ -60,6 +60,8 @@ enum Parent {
 enum Name<'a> {
     Given(&'a str),
     Pinned(&'a str),
+    /// That of a database user or an Entra object; none until Entra has been searched.
+    OfPrincipal(Option<String>),
     FromConfig(Entry),
     Default,
 }
@@ -91,6 +93,7 @@ pub fn site(subject: &Subject) -> Option<Site> {
     let parent = parent(subject).ok()?;
     let name = match name(subject).ok()? {
         Name::Given(name) | Name::Pinned(name) => Some(name.into()),
+        Name::OfPrincipal(name) => Some(name.as_deref().unwrap_or(KNOWN_LATER).into()),
         Name::FromConfig(_) => None,
         Name::Default => Some(default_name(subject, &parent).ok()?.into()),
     };
@@ -118,6 +121,7 @@ pub fn locate(subject: &Subject, lookup: &dyn Lookup, context: &Context) -> Resu
     let name = match name {
         Name::Given(name) | Name::Pinned(name) => name.to_owned(),
         Name::FromConfig(entry) => entry.read(lookup, NAME_FROM_CONFIG)?.0.as_str().unwrap_or_default().to_owned(),
+        Name::OfPrincipal(name) => name.unwrap_or_else(|| KNOWN_LATER.to_owned()),
         Name::Default => default_name(subject, &parent)?,
     };
     let id = ArmId::build(owner.as_ref(), subject.arm_type(), &name).map_err(|error| match error {
@@ -194,6 +198,9 @@ fn only_scope(subject: &Subject) -> Option<Parent> {
 }
 
 fn name<'a>(subject: &Subject<'a>) -> Result<Name<'a>, Problem> {
+    if let Some(principal) = subject.kind.principal() {
+        return Ok(Name::OfPrincipal(crate::principals::name_in_id(principal, subject)));
+    }
     if let Some(name) = subject.annotation(record::LINK_NAME).filter(|_| subject.arm_type() == LINK_TYPE) {
         return Ok(Name::Given(name));
     }
@@ -232,7 +239,7 @@ pub(crate) fn spare_id(subject: &Subject, id: &ArmId) -> Option<ArmId> {
         Name::Default => Uuid::try_parse(subject.metadata("name")).is_err(),
         // ASO stores the name that it has generated in the spec.
         Name::Given(name) => generated_name(subject, &parent(subject).ok()?).ok()? == name,
-        Name::Pinned(_) | Name::FromConfig(_) => false,
+        Name::Pinned(_) | Name::OfPrincipal(_) | Name::FromConfig(_) => false,
     };
     let name = Uuid::new_v5(&UUID_NAMESPACE, id.name().to_lowercase().as_bytes()).to_string();
     ArmId::build(id.parent().as_ref(), subject.arm_type(), &name).ok().filter(|_| is_generated)

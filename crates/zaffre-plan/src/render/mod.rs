@@ -22,6 +22,7 @@ pub(crate) use fill::{Gap, remove};
 pub(crate) use locate::spare_id;
 pub use locate::{Above, Context, LINK_TYPE, Located, Site, locate, site};
 pub use lookup::{Dependency, Input, Lookup, ObjectRef};
+pub(crate) use source::{Entry, Store};
 pub use subject::Subject;
 pub use survey::{Need, Survey};
 pub(crate) use template::Template;
@@ -56,7 +57,8 @@ pub(crate) fn render(subject: &Subject, id: ArmId, lookup: &dyn Lookup) -> Resul
         body["name"] = id.name().into();
     }
     let plain = Desired::new(id, subject.api_version(), body);
-    Ok((Desired { secrets, ignored, emptied, unset, has_get: subject.has_get(), is_of_spec: true, ..plain }, gaps))
+    let desired = Desired { secrets, ignored, emptied, unset, has_get: subject.has_get(), is_of_spec: true, ..plain };
+    crate::principals::reshape(subject, desired, gaps)
 }
 
 /// A mistake in the field with this path.
@@ -71,6 +73,6 @@ fn met_at(field: &str, problem: Problem) -> Problem {
 }
 
 /// The string under `key`, unless it is empty: a template that renders nothing means the field to be unset.
-fn text<'a>(object: &'a serde_json::Value, key: &str) -> Option<&'a str> {
+pub(crate) fn text<'a>(object: &'a serde_json::Value, key: &str) -> Option<&'a str> {
     object[key].as_str().filter(|text| !text.is_empty())
 }

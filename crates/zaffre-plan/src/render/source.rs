@@ -57,7 +57,7 @@ pub(crate) struct Entry {
 
 impl Entry {
     /// Reads `name` and `key`.
-    pub(super) fn one(store: Store, value: &Value, field: &str) -> Result<Self, Problem> {
+    pub(crate) fn one(store: Store, value: &Value, field: &str) -> Result<Self, Problem> {
         let key = text(value, "key").ok_or_else(|| invalid(field, format!("give the key in the {store:?}")))?;
         Ok(Self { key: Some(key.to_owned()), ..Self::all(store, value, field)? })
     }
@@ -75,12 +75,12 @@ impl Entry {
         }
     }
 
-    pub(super) fn is_exported_later(&self, lookup: &dyn Lookup) -> bool {
+    pub(crate) fn is_exported_later(&self, lookup: &dyn Lookup) -> bool {
         lookup.is_exported_later(&self.dependency(), self.key.as_deref())
     }
 
     /// The string, or the map of strings, with the object that holds it.
-    pub(super) fn read<'a>(&self, lookup: &'a dyn Lookup, field: &str) -> Result<(Value, &'a Input), Problem> {
+    pub(crate) fn read<'a>(&self, lookup: &'a dyn Lookup, field: &str) -> Result<(Value, &'a Input), Problem> {
         let Self { store, name, key } = self;
         let (input, reason) = match store {
             Store::Secret => (lookup.secret(name), Reason::SecretNotFound),

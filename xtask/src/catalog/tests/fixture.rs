@@ -78,6 +78,7 @@ impl Types {
             write(&root.join(format!("types/microsoft.toys/{api_version}/types.json")), &json!(self.0).to_string());
         }
         write(&root.join("xtask/arm-types.yaml"), "[]");
+        write(&root.join("crates/zaffre-catalog/generated/typed.txt"), "");
         write(&root.join("xtask/supplements.yaml"), SUPPLEMENTS);
         write(&root.join("xtask/overlay/resources.yaml"), RESOURCES);
         write(&root.join("xtask/overlay/toys.yaml"), overlay);

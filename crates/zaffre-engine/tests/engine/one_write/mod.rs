@@ -21,7 +21,8 @@ const EDITS: usize = 5;
 const RICHNESS: [usize; 5] = [7, 5, 3, 2, 1];
 
 fn kinds() -> Vec<&'static Kind> {
-    kind_names().iter().map(KindName::load).filter(|kind| !kind.arm_type.is_empty()).collect()
+    let kinds = kind_names().iter().map(KindName::load);
+    kinds.filter(|kind| !kind.arm_type.is_empty() && kind.principal().is_none()).collect()
 }
 
 #[test]

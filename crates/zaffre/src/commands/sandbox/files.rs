@@ -69,9 +69,6 @@ impl Files {
             if key.name.is_empty() {
                 bail!("{place}: the object has no metadata.name");
             }
-            if let Some(reason) = zaffre_catalog::unsupported(&key.group, &key.kind) {
-                bail!("{place}: {key}: {reason}");
-            }
             if let Some(kind) = zaffre_catalog::kind(&key.group, &key.kind).filter(|_| subject(&manifest).is_none()) {
                 let versions: Vec<_> = kind.versions.iter().map(|version| version.name).collect();
                 bail!(
@@ -126,22 +123,14 @@ impl Files {
     }
 
     pub fn awaited(&self) -> Vec<Awaited> {
-        let mut exported = BTreeSet::new();
-        for (key, manifest) in &self.0 {
-            let operator_spec = &manifest.object["spec"]["operatorSpec"];
-            for (kind, fields) in
-                [("Secret", ["secrets", "secretExpressions"]), ("ConfigMap", ["configMaps", "configMapExpressions"])]
-            {
-                let names = fields.iter().flat_map(|field| members(&operator_spec[field]));
-                exported.extend(names.filter_map(|target| Some(key.sibling("", kind, target["name"].as_str()?))));
-            }
-        }
+        let exports = |(key, manifest)| Some(keys_of(key, &zaffre_plan::export_targets(&subject(manifest)?)));
+        let exported: BTreeSet<_> = self.0.iter().filter_map(exports).flatten().collect();
         let awaited = |(key, manifest): (&Key, &Manifest)| {
             let subject = subject(manifest)?;
             let mut missing = if subject.kind.is_cluster_api() {
                 clusters::needs(self, key, &manifest.object)?
             } else {
-                needs(key, &subject)
+                keys_of(key, &zaffre_plan::dependencies(&subject))
             };
             missing.retain(|needed| !self.0.contains_key(needed) && !exported.contains(needed));
             Some(Awaited { key: key.clone(), kind: subject.kind, place: manifest.place.to_string(), missing })
@@ -193,13 +182,13 @@ fn subject(manifest: &Manifest) -> Option<Subject<'_>> {
     Some(Subject { kind, version, object: &manifest.object })
 }
 
-fn needs(key: &Key, subject: &Subject<'_>) -> Vec<Key> {
+fn keys_of(key: &Key, named: &[Dependency]) -> Vec<Key> {
     let key_of = |dependency: &Dependency| match dependency {
         Dependency::Owner(other) | Dependency::Object(other) => key.sibling(&other.group, &other.kind, &other.name),
         Dependency::Secret(name) => key.sibling("", "Secret", name),
         Dependency::ConfigMap(name) => key.sibling("", "ConfigMap", name),
     };
-    zaffre_plan::dependencies(subject).iter().map(key_of).collect()
+    named.iter().map(key_of).collect()
 }
 
 fn members(collection: &Value) -> impl Iterator<Item = &Value> {
@@ -249,7 +238,6 @@ mod tests {
         let cases = [
             ("{apiVersion: v1, kind: Secret}".to_owned(), "f:1: the object has no metadata.name"),
             (GROUP.replace("v1api20200601", "v9"), "it has v1api20200601"),
-            ("{apiVersion: sql.azure.com/v1, kind: User, metadata: {name: u}}".to_owned(), "database users"),
             (format!("{GROUP}\n---\n{}", GROUP.replace("}}", "}, spec: {}}")), "defined differently at f:1"),
             (
                 "{apiVersion: infrastructure.cluster.x-k8s.io/v1beta1, kind: AzureCluster, metadata: {name: c}, \
