@@ -201,6 +201,11 @@ impl From<mysql_async::Error> for Fault {
             mysql_async::Error::Server(error) if !error.state.starts_with("08") => {
                 Self::Refused { code: error.code.to_string(), message: error.message }
             }
+            // The code is the one that MySQL's own client gives.
+            mysql_async::Error::Driver(mysql_async::DriverError::CleartextPluginDisabled) => Self::Refused {
+                code: "2059".to_owned(),
+                message: "it asks for a token of Entra, so leave serverAdminPassword out".to_owned(),
+            },
             other => Self::broken(&other),
         }
     }
