@@ -30,5 +30,4 @@ kinds:
     type: Microsoft.AppConfiguration/configurationStores/snapshots
     versions: [v20240601]
     storage: v20240601
-    borrow: {'2020-09-30': '2020-12-01'}
     verbs: [get, put]

@@ -48,6 +48,7 @@ extensions:
 # Resources that come with their parent.
 builtInNames:
   - {typeEnd: dnsZones/NS, names: ["@"]}
+  - {typeEnd: dnsZones/SOA, names: ["@"]}
   - {typeEnd: /eventhubs/consumergroups, names: [$Default]}
   - {typeEnd: /namespaces/authorizationRules, names: [RootManageSharedAccessKey]}
   - {typeEnd: MySQL/flexibleServers/databases, names: [information_schema, mysql, performance_schema, sys]}

@@ -30,7 +30,7 @@ pub(crate) async fn set_cluster_info(kubeconfig: &[u8], text: &str, term: Option
         let api = Api::<ConfigMap>::namespaced(client, "kube-public");
         let present = api.get_opt(NAME).await?.and_then(|found| found.data?.remove("kubeconfig"));
         if present.as_deref() != Some(text) {
-            let object = json!({ "apiVersion": "v1", "kind": "ConfigMap", "data": { "kubeconfig": text } });
+            let object = json!({ "apiVersion": "v1", "kind": "ConfigMap", "metadata": { "name": NAME }, "data": { "kubeconfig": text } });
             api.patch(NAME, &PatchParams::apply(FIELD_MANAGER).force(), &Patch::Apply(object)).await?;
         }
         Ok(())

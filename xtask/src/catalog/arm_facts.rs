@@ -44,14 +44,19 @@ pub struct Facts {
 /// Resources by api-version and lower-case type.
 type Resources<'a> = BTreeMap<(&'a str, String), Resource<'a>>;
 
+/// The keys of the resources whose definition is that of another api-version.
+type Borrowed<'a> = BTreeSet<(&'a str, String)>;
+
 pub fn generate(wanted: &[Wanted], library: &Library) -> Result<Facts> {
     let mut providers: BTreeMap<String, Resources> = BTreeMap::new();
+    let mut borrowed = Borrowed::new();
     for Wanted { arm_type, api_version, defined_at } in wanted {
         let mut found = vec![library.get(arm_type, defined_at)?];
         for parent in successors(naming::parent_type(arm_type), |child| naming::parent_type(child)) {
             found.extend(library.find(parent, defined_at)?);
         }
         let keyed = found.into_iter().map(|resource| ((&**api_version, resource.arm_type.to_lowercase()), resource));
+        borrowed.extend(keyed.clone().map(|(key, _)| key).filter(|_| api_version != defined_at));
         providers.entry(naming::provider(arm_type)).or_default().extend(keyed);
     }
 
@@ -65,14 +70,17 @@ pub fn generate(wanted: &[Wanted], library: &Library) -> Result<Facts> {
     let rows: Vec<_> = rows.map(|row| format!("{row}\n")).collect();
     Ok(Facts {
         index: format!("{}{}", text::HEADER, rows.concat()),
-        providers: providers.iter().map(|(name, resources)| (name.clone(), provider_text(resources))).collect(),
+        providers: providers
+            .iter()
+            .map(|(name, resources)| (name.clone(), provider_text(resources, &borrowed)))
+            .collect(),
     })
 }
 
-fn provider_text(resources: &Resources) -> String {
+fn provider_text(resources: &Resources, borrowed: &Borrowed) -> String {
     let mut graph = Graph::default();
     for ((api_version, _), resource) in resources {
-        resource_body(*resource, &mut |object| {
+        resource_body(*resource, false, &mut |object| {
             graph.visit(object, api_version);
             String::new()
         });
@@ -81,8 +89,8 @@ fn provider_text(resources: &Resources) -> String {
     let mut id_of = |object: Object| ids[graph.numbers[&object.identity()]].clone();
 
     let mut blocks = BTreeSet::new();
-    for ((api_version, _), resource) in resources {
-        let body = resource_body(*resource, &mut id_of);
+    for (key @ (api_version, _), resource) in resources {
+        let body = resource_body(*resource, borrowed.contains(key), &mut id_of);
         blocks.insert((0, format!("\nresource {}@{api_version}\n{body}", resource.arm_type)));
     }
     for (node, id) in graph.nodes.iter().zip(&ids) {
@@ -94,9 +102,9 @@ fn provider_text(resources: &Resources) -> String {
 /// Gives the text that stands for an object inside another.
 type IdOf<'a, 'f> = &'f mut dyn FnMut(Object<'a>) -> String;
 
-fn resource_body<'a>(resource: Resource<'a>, id_of: IdOf<'a, '_>) -> String {
+fn resource_body<'a>(resource: Resource<'a>, is_borrowed: bool, id_of: IdOf<'a, '_>) -> String {
     let heading = Line::new("!resource").value("body", id_of(resource.body)).flag("unreadable", !resource.is_readable);
-    let mut lines = vec![resource.scopes().into_iter().fold(heading, Line::word)];
+    let mut lines = vec![resource.scopes().into_iter().fold(heading, Line::word).flag("borrowed", is_borrowed)];
     lines.extend(resource.actions().iter().map(|(name, output)| value_line(name, output, id_of)));
     text::body(lines)
 }

@@ -134,6 +134,10 @@ async fn the_proxy_is_used_except_for_no_proxy_and_managed_identity() {
     assert_eq!(tunnels.lock().unwrap().len(), 0);
     create_group(&session(&emulator, &[("https_proxy", &proxy)])).await.unwrap();
     assert!(tunnels.lock().unwrap()[0].starts_with("CONNECT "));
+    // An empty entry exempts no host.
+    tunnels.lock().unwrap().clear();
+    create_group(&session(&emulator, &[("HTTPS_PROXY", &proxy), ("NO_PROXY", "other.example,")])).await.unwrap();
+    assert!(!tunnels.lock().unwrap().is_empty());
 
     let (closed_proxy, _) = server(|_, _| async { Ok(()) }).await;
     let managed = [("HTTPS_PROXY", closed_proxy.as_str()), ("AZURE_CLIENT_SECRET", ""), ("AZURE_CLIENT_ID", "")];

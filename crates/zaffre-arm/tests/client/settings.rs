@@ -1,6 +1,6 @@
 //! Credentials from the environment and from Secrets. Nothing here signs in.
 
-use zaffre_arm::{Cloud, Credential, Host, Source};
+use zaffre_arm::{Cloud, CloudFile, Credential, Host, Source};
 
 use crate::script::{map, settings};
 
@@ -80,4 +80,24 @@ fn secrets_cross_the_network_only_over_tls() {
     for (endpoint, is_accepted) in cases {
         assert_eq!(Cloud::new(endpoint, "audience", "https://entra.test").is_ok(), is_accepted, "{endpoint}");
     }
+}
+
+#[test]
+fn a_cloud_is_read_from_a_file_and_a_missing_address_is_named() {
+    let read = |text: &str| {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, text).unwrap();
+        CloudFile::read(file.path().to_str().unwrap())
+    };
+    let (arm, audience, entra) = ("https://arm.example/", "https://core.example/", "https://login.example/");
+    let whole = serde_json::json!({
+        "ResourceManagerEndpoint": arm,
+        "tokenAudience": audience,
+        "activeDirectoryEndpoint": entra,
+        "resourceManagerVMDNSSuffix": "cloudapp.example",
+    });
+    let file = read(&format!("\u{feff}{whole}\r\n")).unwrap();
+    assert_eq!((file.cloud, &*file.address_domain), (Cloud::new(arm, audience, entra).unwrap(), "cloudapp.example"));
+    let error = read(&whole.to_string().replace("tokenAudience", "audience")).unwrap_err().to_string();
+    assert!(error.contains(CloudFile::VARIABLE) && error.ends_with("it has no tokenAudience"), "{error}");
 }

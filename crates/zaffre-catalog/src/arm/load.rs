@@ -111,6 +111,7 @@ impl Provider {
                 resource_group: resource.flag("resourceGroup"),
                 extension: resource.flag("extension"),
             },
+            is_borrowed: resource.flag("borrowed"),
             is_readable: !resource.flag("unreadable"),
             fixed_name: match name_limits.values {
                 [only] => only.as_str(),

@@ -20,6 +20,8 @@ pub struct ResourceType {
     pub api_version: &'static str,
     /// Where the type can be written.
     pub scopes: Scopes,
+    /// Whether this is the definition of another api-version, so that the resource may have more fields.
+    pub is_borrowed: bool,
     /// Whether a GET shows the resource.
     pub is_readable: bool,
     /// The only name that ARM accepts, if there is just one.

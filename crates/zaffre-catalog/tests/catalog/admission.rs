@@ -10,7 +10,9 @@ fn no_crd_has_a_rule_and_every_refusal_is_forbidden() {
     }
     for policy in crd::admission_policies(kinds()) {
         let [rules, binding] = &policy.objects;
-        assert!(!format!("{rules}{binding}").to_lowercase().contains("immutable"), "{}", policy.name);
+        // The variables may list fields that have the word in their names.
+        let said = format!("{}{}{binding}", rules["metadata"], rules["spec"]["validations"]);
+        assert!(!said.to_lowercase().contains("immutable"), "{}", policy.name);
         assert_eq!(rules["spec"]["failurePolicy"], "Ignore");
         assert!(rules["spec"]["validations"].as_array().unwrap().iter().all(|rule| rule["reason"] == "Forbidden"));
     }

@@ -45,7 +45,8 @@ impl Cloud {
         self.check_idle(call, id)?;
         let is_new = self.store.get(id).is_none();
         let version = call.parameter("api-version").unwrap_or_default();
-        let is_exact = id.kind() == GROUP || definition.is_none_or(|it| it.api_version.eq_ignore_ascii_case(version));
+        let is_exact = id.kind() == GROUP
+            || definition.is_none_or(|it| !it.is_borrowed && it.api_version.eq_ignore_ascii_case(version));
         let checks = if is_exact { Checks::Client } else { Checks::ClientOfOtherVersion };
         let patch = (call.method == http::Method::PATCH).then_some(&call.body);
         let author = Author { name: &call.caller.client_id, tenant: &call.caller.tenant, checks, patch };

@@ -130,7 +130,7 @@ impl Azure {
 fn without_stamps(value: Value) -> Value {
     match value {
         Value::Object(fields) => (fields.into_iter())
-            .filter(|(key, _)| key != "etag" && key != "systemData")
+            .filter(|(key, _)| !key.eq_ignore_ascii_case("etag") && key != "systemData")
             .map(|(key, value)| (key, without_stamps(value)))
             .collect(),
         Value::Array(items) => items.into_iter().map(without_stamps).collect(),

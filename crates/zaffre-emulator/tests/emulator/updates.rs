@@ -16,7 +16,13 @@ fn every_type_takes_its_own_body_back_and_stays_as_it_is() {
         let (mut azure, mut segments) = (Azure::with_group(), name.split('/'));
         let mut path = format!("{GROUP}/providers/{}", segments.next().unwrap());
         let version = arm::api_versions(name).last().unwrap();
-        let fixed = arm::resource_type(name, version).unwrap().fixed_name;
+        let definition = arm::resource_type(name, version).unwrap();
+        let fixed = definition.name_limits.values.first().and_then(Value::as_str);
+        // These definitions contradict themselves: a name is a number, or a location is required and never shown.
+        let is_hidden = definition.body.property("location").is_some_and(|location| location.write_only);
+        if is_hidden || name.ends_with("/updateDomains") {
+            continue;
+        }
         for (index, segment) in segments.enumerate() {
             let is_last = index + 1 == name.matches('/').count();
             path = format!("{path}/{segment}/{}", fixed.filter(|_| is_last).unwrap_or("example"));

@@ -50,7 +50,7 @@ impl Carrying {
             taken_back: update.unsent.iter().map(|text| path::folded(&steps(text))).collect(),
             left_out,
             changed,
-            is_definition_exact: arm::resource_type(&arm_type, &desired.api_version).is_some(),
+            is_definition_exact: arm::resource_type(&arm_type, &desired.api_version).is_some_and(|it| !it.is_borrowed),
         }
     }
 

@@ -42,7 +42,7 @@ pub fn dependencies(subject: &Subject) -> Vec<Dependency> {
 pub fn body_mistakes(subject: &Subject) -> Vec<Mistake> {
     let is_checked = subject.kind.is_unreviewed() && subject.spec()["checkBody"] != false;
     let definition = is_checked.then(|| zaffre_catalog::arm::resource_type(subject.arm_type(), subject.api_version()));
-    let Some(definition) = definition.flatten() else { return Vec::new() };
+    let Some(definition) = definition.flatten().filter(|it| !it.is_borrowed) else { return Vec::new() };
     let path = if subject.kind.is_generic() { "spec.body" } else { "spec" };
     zaffre_catalog::validate_body(definition, &Template::of(subject).body, path)
 }

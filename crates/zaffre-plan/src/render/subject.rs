@@ -54,19 +54,22 @@ impl<'a> Subject<'a> {
     }
 
     /// An `ArmResource` or a typed kind borrows the verbs of the kind that has its type and api-version, if there is one.
+    /// At another api-version it only learns from that kind whether there is a DELETE, which no definition tells.
     fn verbs(&self) -> Verbs {
         if !self.kind.is_unreviewed() {
             return self.version.verbs;
         }
-        (zaffre_catalog::kind_names().iter())
+        let mut known = (zaffre_catalog::kind_names().iter())
             .filter(|name| name.arm_type.eq_ignore_ascii_case(self.arm_type()))
-            .flat_map(|name| name.load().versions)
-            .find(|version| version.api_version.eq_ignore_ascii_case(self.api_version()))
-            .map_or_else(|| self.verbs_of_definition(), |version| version.verbs)
-    }
-
-    fn verbs_of_definition(&self) -> Verbs {
+            .flat_map(|name| name.load().versions);
+        if let Some(same) = known.clone().find(|version| version.api_version.eq_ignore_ascii_case(self.api_version())) {
+            return same.verbs;
+        }
         let definition = zaffre_catalog::arm::resource_type(self.arm_type(), self.api_version());
-        Verbs { get: definition.is_none_or(|definition| definition.is_readable), ..self.version.verbs }
+        Verbs {
+            get: definition.is_none_or(|definition| definition.is_readable),
+            delete: known.clone().next().is_none() || known.any(|version| version.verbs.delete),
+            ..self.version.verbs
+        }
     }
 }

@@ -153,7 +153,7 @@ async fn defaults_may_come_and_go_but_fixed_fields_do_not_change() {
     let identity =
         object("AzureClusterIdentity", json!({"type": "WorkloadIdentity", "clientID": "a", "tenantID": "b"}));
     let cluster_template = template_of(&object("AzureCluster", json!({"location": "westus2"})))
-        .with("/spec/template/spec/identityRef/namespace", "one");
+        .with("/spec/template/spec/identityRef", json!({"kind": "AzureClusterIdentity", "namespace": "one"}));
     let (cluster, machine, bare) = (defaulted_cluster(), defaulted_machine(), cluster().with("/metadata/name", "elm"));
     let machine_template = template_of(&machine);
     world.apply_all(&[&cluster, &machine, &bare].map(having_reached_azure)).await;
@@ -233,11 +233,15 @@ async fn the_contract_decides_the_label_and_only_the_first_start_writes_the_poli
         assert_eq!(installed["metadata"]["labels"], labels);
     }
     let printed = world.zaffre(&["crds", "--crd-pattern=*/AzureMachineTemplate", "--admission-policies"]).await.ok();
-    let [_, policy, binding] = &yaml(&printed)[..] else { panic!("{printed}") };
-    for object in [policy, binding] {
+    let [_, policies @ ..] = &yaml(&printed)[..] else { panic!("{printed}") };
+    assert!(policies.len() >= 2, "{printed}");
+    for object in policies {
         assert_eq!(world.get(object).await["metadata"]["annotations"], object["metadata"]["annotations"]);
     }
-    assert_eq!(world.log().matches("installed an admission policy").count(), 10, "only the first start writes them");
+    let stored =
+        world.kubectl(&["get", "validatingadmissionpolicies,validatingadmissionpolicybindings", "--output=name"]).await;
+    let written = world.log().matches("installed an admission policy").count();
+    assert_eq!(written, stored.lines().count(), "only the first start writes them");
     let operator = world.spawn_operator(&[], &["--crd-management=none", "--provider-contract=v1beta1"]);
     world.eventually("the operator to exit", async || operator.process().status()).await;
     assert!(operator.process().log().contains("declares another contract"));
@@ -255,7 +259,8 @@ fn served_objects(file: &Path) -> Vec<Value> {
     while let Some(start) = text.rfind("${") {
         let end = start + text[start..].find('}').unwrap();
         let variable = &text[start + 2..end];
-        let default = variable.split_once(":=").or(variable.split_once(":-")).map_or("oak", |(_, default)| default);
+        let made_up = if variable == "KUBERNETES_VERSION" { "v1.34.1" } else { "oak" };
+        let default = variable.split_once(":=").or(variable.split_once(":-")).map_or(made_up, |(_, default)| default);
         text = format!("{}{default}{}", &text[..start], &text[end + 1..]);
     }
     let is_served =

@@ -213,7 +213,7 @@ async fn the_flags_of_capz_take_effect_or_are_noted_or_refused() {
     assert!(
         ["--azuremachine-concurrency has no", "--profiler-address has no"].iter().all(|it| world.log().contains(it))
     );
-    for flag in ["--tls-min-version=VersionTLS13", "--tls-cipher-suites=A", "--disable-controllers-or-webhooks=B"] {
+    for flag in ["--tls-min-version=VersionTLS14", "--tls-cipher-suites=A", "--disable-controllers-or-webhooks=B"] {
         let run = world.zaffre(&["run", flag]).await;
         assert!(run.code == Some(1) && run.stderr.contains("zaffre"), "{run:?}");
     }
@@ -226,7 +226,8 @@ async fn secure_metrics_are_for_those_whom_kubernetes_allows() {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("tls.crt"), own.cert.pem()).unwrap();
     std::fs::write(folder.path().join("tls.key"), own.signing_key.serialize_pem()).unwrap();
-    let flags = ["--secure-metrics", "--metrics-cert-dir", folder.path().to_str().unwrap()];
+    let flags =
+        ["--secure-metrics", "--tls-min-version=VersionTLS13", "--metrics-cert-dir", folder.path().to_str().unwrap()];
     let url = world.second_operator(&[], &flags).await.metrics_url().replace("http:", "https:");
 
     let mut tokens = Vec::new();
@@ -239,10 +240,13 @@ async fn secure_metrics_are_for_those_whom_kubernetes_allows() {
     world.kubectl(&["create", "clusterrolebinding", role, "--clusterrole", role, &scraper]).await;
 
     let root = reqwest::Certificate::from_der(own.cert.der()).unwrap();
-    let client = reqwest::Client::builder().no_proxy().tls_certs_only([root]).build().unwrap();
+    let client = reqwest::Client::builder().no_proxy().tls_certs_only([root.clone()]).build().unwrap();
     let scrape = async |token: &str| client.get(&url).bearer_auth(token.trim()).send().await.unwrap().status();
     world.eventually("the scraper to get in", async || (scrape(&tokens[0]).await == 200).then_some(())).await;
     assert_eq!(scrape(&tokens[1]).await, 403);
     assert_eq!(scrape("unknown").await, 401);
     assert_eq!(client.get(&url).send().await.unwrap().status(), 401);
+    let older =
+        reqwest::Client::builder().no_proxy().tls_certs_only([root]).tls_version_max(reqwest::tls::Version::TLS_1_2);
+    assert!(older.build().unwrap().get(&url).send().await.is_err());
 }

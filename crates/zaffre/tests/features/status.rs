@@ -31,13 +31,14 @@ async fn a_new_or_edited_object_never_looks_done_before_azure_is() {
     world.apply_ready([&group("rg")]).await;
     let network = vnet("net", "rg");
     let history = world.history(&network).await;
-    for (generation, team) in [(1, "first"), (2, "second")] {
+    // The write that adds the finalizer also fills in azureName, which counts as a generation.
+    for (generation, team) in [(2, "first"), (3, "second")] {
         let mark = world.mark();
         world.cloud().inject(Fault::new("PUT", "/net", Effect::HoldOperation));
         world.apply(&(&network).with("/spec/tags/team", team)).await;
         world.wait_request(mark, "PUT", "/net").await;
         // A new object's first condition may be held back for a moment. That of an edit never is.
-        if generation == 1 {
+        if team == "first" {
             world.wait_reason(&network, "Reconciling").await;
         }
         let working = Condition::ready(&world.get(&network).await).unwrap();

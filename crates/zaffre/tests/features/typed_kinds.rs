@@ -9,10 +9,10 @@ const SAMPLE: usize = 40;
 
 #[tokio::test]
 async fn a_typed_kind_is_gated_then_written_once_exported_from_and_deleted() {
-    let world = World::setup().more_crds("Microsoft.Relay/namespaces").start().await;
+    let world = World::setup().private_cluster().more_crds("Microsoft.Relay/namespaces").start().await;
     let export = json!([{"name": "relay", "key": "sku", "value": "self.status.sku.name"}]);
     let spec = json!({"owner": {"name": "rg"}, "location": "westeurope", "sku": {"name": "Standard"}});
-    let relay = json!({"apiVersion": "microsoft.relay.zaffre.dev/v20240101", "kind": "Namespace"})
+    let relay = json!({"apiVersion": "microsoft.relay.zaffre.dev/v20260101", "kind": "Namespace"})
         .with("/metadata/name", "teal-relay")
         .with("/spec", spec.with("/operatorSpec/configMapExpressions", export));
     world.apply_all([&group("rg"), &relay]).await;

@@ -136,7 +136,7 @@ async fn an_export_at_any_version_can_be_created_again() {
         let mark = world.mark();
         send(&world, second, &exported).await;
         assert_version(&world, &manifest, NEW).await;
-        assert_eq!(world.get(&manifest).await["spec"], manifest["spec"], "{name}");
+        assert_eq!(world.get(&manifest).await["spec"], (&manifest["spec"]).with("/azureName", name), "{name}");
         assert_eq!(world.writes_since(mark), NOTHING, "{name}");
 
         let newer = network(name, NEWEST).with(NEW_FIELD, 10).with_policy("detach-on-delete");

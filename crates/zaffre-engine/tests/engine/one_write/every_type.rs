@@ -5,12 +5,15 @@ use std::collections::BTreeMap;
 use serde_json::{Value, json};
 use zaffre_catalog::{Kind, arm, typed};
 use zaffre_emulator::SUBSCRIPTION_ID;
+use zaffre_engine::End;
 use zaffre_model::{ArmId, Removal, Rules};
 
 use super::specs::Author;
 use super::trial::Trial;
 use super::{RICHNESS, Tally};
 use crate::rig::{Fixed, group, on_paused_clock};
+
+const GUID: &str = "11111111-1111-1111-1111-111111111111";
 
 #[test]
 fn a_resource_of_every_type_is_written_once_is_quiet_and_is_deleted() {
@@ -59,12 +62,12 @@ fn place(trial: &mut Trial, kind: &Kind) {
     cloud.settings.accept_unknown_types = true;
     for (end, _) in kind.arm_type.match_indices('/').skip(1) {
         let arm_type = &kind.arm_type[..end];
-        let parent = typed::name_of(arm_type).map(|name| name.load().storage);
-        let name = parent.and_then(|parent| parent.fixed_name).unwrap_or(name_for(arm_type));
+        let name = name_for(arm_type);
         let id = ArmId::build(above.as_ref(), arm_type, name).unwrap();
         let location = if arm_type.ends_with("nsZones") { "global" } else { "westus2" };
         let network = json!({"addressSpace": {"addressPrefixes": ["10.0.0.0/16"]}});
-        cloud.put(id.as_str(), json!({"location": location, "properties": network})).ok();
+        let bodies = [json!({"location": location, "properties": network}), json!({"location": location})];
+        let _is_made = bodies.into_iter().any(|body| cloud.put(id.as_str(), body).is_ok());
         above = Some(id);
     }
     cloud.settings.accept_unknown_types = false;
@@ -83,20 +86,31 @@ fn place(trial: &mut Trial, kind: &Kind) {
 }
 
 fn name_for(arm_type: &str) -> &'static str {
+    let definition = arm::api_versions(arm_type).last().and_then(|version| arm::resource_type(arm_type, version));
+    let listed = definition.and_then(|it| it.fixed_name.or(it.name_limits.values.first()?.as_str()));
+    if let Some(name) = listed {
+        return name;
+    }
     match arm_type.rsplit('/').next().unwrap() {
+        "SOA" => "@",
+        "updateDomains" => "0",
         "dnsZones" | "privateDnsZones" => "a.example",
         "locations" => "westus2",
-        "roleAssignments" | "roleDefinitions" => "11111111-1111-1111-1111-111111111111",
+        "roleAssignments" | "roleDefinitions" => GUID,
+        _ if definition.is_some_and(|it| it.name_limits.min_length == Some(36)) => GUID,
         _ => "subject",
     }
 }
 
 async fn delete(trial: &Trial) -> Result<(), String> {
     let wanted = trial.recipe().unwrap().preview().clone();
-    let recipe = Fixed { absent: vec![Removal::new(wanted.id.clone(), &wanted.api_version)], ..Fixed::default() };
+    let (has_get, has_delete) = (trial.subject().has_get(), trial.subject().has_delete());
+    let removal = Removal { has_get, has_delete, ..Removal::new(wanted.id.clone(), &wanted.api_version) };
+    let recipe = Fixed { absent: vec![removal], ..Fixed::default() };
     let pass = trial.rig.settle(&recipe, &Rules::default(), &trial.ledger).await;
     let is_gone = trial.rig.azure.cloud().get(wanted.id.as_str()).is_none();
-    is_gone
+    // What has no DELETE goes with its parent, and its object is let go.
+    (is_gone || (!has_delete && pass.resources[0].result == Ok(End::Settled)))
         .then_some(())
         .ok_or_else(|| format!("not deleted: {:.300}", format!("{:?}", pass.resources.first().map(|it| &it.result))))
 }

@@ -83,7 +83,9 @@ async fn try_kind(kind: &'static Kind, author: &mut Author, story: &mut Vec<Stri
     {
         return Ok(false);
     }
-    match without(&set, &leaves(&trial.shown)).as_slice() {
+    // A key that one api-version shows is hidden at another, though the write has carried it.
+    let hidden: Vec<_> = leaves(&trial.sent).into_iter().filter(|(path, _)| path.ends_with("key")).collect();
+    match without(&without(&set, &leaves(&trial.shown)), &hidden).as_slice() {
         [] => Ok(true),
         lost => Err(format!("the edit of {edited} has lost {lost:?}")),
     }

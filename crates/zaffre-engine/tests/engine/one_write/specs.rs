@@ -7,7 +7,8 @@ use zaffre_catalog::{Field, Limits, Object, Role, Shape, Version, arm};
 use super::surroundings::{POOL, identity};
 
 /// Fields that are by design no difference, and the switches that make a count such a field.
-const NEVER_COMPARED: [&str; 5] = ["etag", "provisioningState", "enableAutoScaling", "optimizedAutoscale", "autoScale"];
+const NEVER_COMPARED: [&str; 6] =
+    ["etag", "provisioningState", "enableAutoScaling", "optimizedAutoscale", "autoScale", "autoGrow"];
 const TRIES_FOR_ANOTHER_VALUE: usize = 8;
 
 /// Makes values. No two texts are the same, so that no two list items are.
@@ -139,7 +140,11 @@ impl Author {
             (Shape::Array(..), Some(Role::IdentityMap)) => {
                 (0..count).map(|next| json!({"reference": {"armId": identity((pick + next) % POOL)}})).collect()
             }
-            (Shape::Array(item, _), _) => (0..count).map(|_| self.value(name, *item, role, depth)).collect(),
+            // An item that sets nothing would stand for any item that Azure has.
+            (Shape::Array(item, _), _) => {
+                let items = (0..count).map(|_| self.value(name, *item, role, depth));
+                items.filter(|item| count == 1 || *item != json!({})).collect()
+            }
             (Shape::Map(entry), _) => {
                 (0..count).map(|key| (format!("key{key}"), self.value("", *entry, role, depth))).collect()
             }
@@ -152,8 +157,14 @@ impl Author {
             (Shape::String(_), _) if name.to_lowercase().contains("addressprefix") => {
                 format!("10.0.{}.0/24", serial % 256).into()
             }
+            (Shape::String(_), _) if name == "location" && self.is_typed() => "westus2".into(),
+            (Shape::Any, _) if name == "properties" => json!({"key": format!("text{serial}")}),
             (Shape::String(_) | Shape::Any, _) => format!("text{serial}").into(),
         }
+    }
+
+    fn is_typed(&self) -> bool {
+        self.definitions.first().is_some_and(Option::is_some)
     }
 
     fn number(&mut self, limits: &Limits) -> i64 {

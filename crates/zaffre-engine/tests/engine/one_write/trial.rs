@@ -24,6 +24,8 @@ pub struct Trial {
     applied: Option<Value>,
     /// What Azure showed after it.
     pub shown: Value,
+    /// The body of the last write.
+    pub sent: Value,
 }
 
 impl Trial {
@@ -41,7 +43,16 @@ impl Trial {
         surroundings::make_identities(&mut rig.azure.cloud());
         let mut object = json!({"metadata": {"namespace": "tests", "name": "subject", "uid": "uid"}});
         object["spec"] = spec;
-        Self { kind, version, object, rig, ledger: Notebook::default(), applied: None, shown: Value::Null }
+        Self {
+            kind,
+            version,
+            object,
+            rig,
+            ledger: Notebook::default(),
+            applied: None,
+            shown: Value::Null,
+            sent: Value::Null,
+        }
     }
 
     /// None if the spec is refused.
@@ -49,9 +60,12 @@ impl Trial {
         self.render().ok()
     }
 
+    pub fn subject(&self) -> Subject<'_> {
+        Subject { kind: self.kind, version: self.version, object: &self.object }
+    }
+
     fn render(&self) -> Result<ObjectRecipe, Problem> {
-        let (subject, inputs) =
-            (Subject { kind: self.kind, version: self.version, object: &self.object }, Inputs::new());
+        let (subject, inputs) = (self.subject(), Inputs::new());
         let context = Context { subscription: SUBSCRIPTION_ID, allow_other_subscriptions: false };
         ObjectRecipe::new(&subject, locate(&subject, &inputs, &context)?.id, &inputs, Mode::Write)
     }
@@ -102,6 +116,7 @@ impl Trial {
         }
         if let Some(write) = writes.first().filter(|_| recipe.known_later().next().is_none()) {
             self.judge(write, rendered)?;
+            self.sent = write.body.clone();
         }
         (self.applied, self.shown) = (Some(rendered.clone()), live);
 

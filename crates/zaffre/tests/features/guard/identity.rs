@@ -22,7 +22,9 @@ async fn a_renamed_copy_of_an_export_stands_for_a_resource_of_its_own() {
     let world = World::start().await;
     world.apply_ready([&group("live")]).await;
     let export = world.get(&group("live")).await;
-    let fields = ["/status", "/metadata/uid", "/metadata/resourceVersion", "/metadata/managedFields"];
+    // An export names the resource in Azure, as under ASO, so a copy has to drop that name too.
+    let fields =
+        ["/spec/azureName", "/status", "/metadata/uid", "/metadata/resourceVersion", "/metadata/managedFields"];
     let copy = fields.into_iter().fold(export, Edit::without).with("/metadata/name", "trial");
     world.annotate(&group("live"), RECONCILE_POLICY, "skip").await;
     world.kubectl_with_input(&["create", "-f", "-"], &copy.to_string()).await.ok();

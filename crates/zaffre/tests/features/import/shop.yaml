@@ -70,7 +70,7 @@ metadata:
     zaffre.dev/imported: "true"
   name: orders
 spec:
-  apiVersion: "2024-01-01"
+  apiVersion: "2026-01-01"
   azureName: orders
   body:
     location: westeurope

@@ -1,7 +1,3 @@
-apiVersion: sql.azure.com/v1
-kind: User
-metadata: {name: reader}
----
 apiVersion: resources.azure.com/v1api20200601storage
 kind: ResourceGroup
 metadata: {name: ancient}

@@ -46,3 +46,16 @@ async fn the_modes_of_a_vault_key_that_need_the_data_plane_are_refused() {
         run.ending_with(1).saying(option).saying(allowed);
     }
 }
+
+#[tokio::test]
+async fn a_field_that_only_the_newest_version_has_survives_a_write_that_does_not_name_it() {
+    let azure = Azure::start().await;
+    let is_needed = |object: &Value| ["ResourceGroup", "StorageAccount"].iter().any(|kind| object["kind"] == *kind);
+    let mut objects: Vec<_> = estate().into_iter().filter(is_needed).collect();
+    azure.apply(&objects.iter().collect::<Vec<_>>()).await;
+    let whole = objects.clone();
+    objects[1]["spec"].as_object_mut().unwrap().remove("allowCrossTenantDelegationSas").unwrap();
+    objects[1]["spec"]["tags"] = json!({"team": "plum"});
+    assert_eq!(azure.apply(&objects.iter().collect::<Vec<_>>()).await.writes.len(), 1);
+    azure.plan(&[], &whole.iter().collect::<Vec<_>>()).await.ending_with(0);
+}
