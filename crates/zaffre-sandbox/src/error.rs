@@ -13,6 +13,12 @@ pub enum Error {
     NotReady { program: String, seconds: u64, output: String },
     #[error("cannot install etcd and kube-apiserver; put them in a folder and set KUBEBUILDER_ASSETS to it")]
     Install(#[source] Box<Error>),
+    #[error("cannot install the database server; put {programs} on PATH")]
+    InstallServer { programs: String, source: Box<Error> },
+    #[error("micromamba is not on PATH")]
+    NoMicromamba,
+    #[error("cannot run a statement on {dialect}")]
+    Statement { dialect: crate::Dialect, source: Box<dyn std::error::Error + Send + Sync> },
     #[error("neither XDG_CACHE_HOME nor HOME is set")]
     NoCacheFolder,
     #[error("micromamba is not on PATH, and the envtest release has no build for this system")]

@@ -37,10 +37,14 @@ pub struct Supervisor {
 impl Supervisor {
     /// Creates the folder under the system's temporary one.
     pub fn new() -> Result<Self, Error> {
+        Self::under(&std::env::temp_dir())
+    }
+
+    pub(crate) fn under(parent: &Path) -> Result<Self, Error> {
         let folder = tempfile::Builder::new()
             .prefix("zaffre-sandbox-")
             .permissions(Permissions::from_mode(0o700))
-            .tempdir()
+            .tempdir_in(parent)
             .map_err(Error::io("create a temporary folder"))?;
         let shell = |script: &str, input: Stdio, output: Stdio| {
             Command::new("/bin/sh")
@@ -130,6 +134,15 @@ impl Process {
         self.signal(Signal::CONT);
     }
 
+    /// Sends SIGQUIT, and gives the program a second to end.
+    pub(crate) fn quit(&self) {
+        self.signal(Signal::QUIT);
+        let deadline = Instant::now() + Duration::from_secs(1);
+        while self.status().is_none() && Instant::now() < deadline {
+            std::thread::sleep(POLL / 10);
+        }
+    }
+
     fn signal(&self, signal: Signal) {
         let mut child = self.child();
         // Once the child has been waited for, its id may be another process's.
@@ -157,6 +170,12 @@ impl Process {
                 None => tokio::time::sleep(POLL).await,
             }
         }
+    }
+
+    /// Waits for the program to end, which it must do with success.
+    pub(crate) async fn succeeded(&self) -> Result<(), Error> {
+        let status = self.ended().await;
+        if status.success() { Ok(()) } else { Err(self.failure(status)) }
     }
 
     /// Fails, with the end of its output, if the program has ended.

@@ -2,6 +2,7 @@
 
 mod conda;
 mod envtest;
+pub(crate) mod servers;
 #[cfg(test)]
 mod tests;
 
@@ -19,6 +20,8 @@ use envtest::Release;
 /// Written last, so that an installation which was cut short is not taken for a whole one.
 const COMPLETE: &str = ".complete";
 const CONDA_FOLDER: &str = "kubernetes-1.34";
+/// Unlike the envtest release, these include the controller manager.
+const CONDA_PACKAGES: [&str; 3] = ["kubernetes-server=1.34", "kubernetes-client=1.34", "etcd>=3.4"];
 const ENVTEST_FOLDER: &str = "envtest-1.34.1";
 
 /// Where the Kubernetes programs are.
@@ -35,16 +38,14 @@ impl Programs {
     ///
     /// `tell` is given a line for the user before anything slow.
     pub async fn find_or_install(tell: impl Fn(&str)) -> Result<Self, Error> {
-        let variable = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
         let assets = variable("KUBEBUILDER_ASSETS");
         if let Some(assets) = assets.as_ref().filter(|assets| Self::find(&[assets]).is_none()) {
             tell(&format!("KUBEBUILDER_ASSETS ({}) lacks etcd or kube-apiserver; looking elsewhere", assets.display()));
         }
         let path = env::var_os("PATH").unwrap_or_default();
-        let cache = variable("XDG_CACHE_HOME").or_else(|| Some(variable("HOME")?.join(".cache")));
         let search = Search {
             folders: assets.into_iter().chain(env::split_paths(&path)).collect(),
-            cache: cache.and_then(|cache| path::absolute(cache.join("zaffre")).ok()),
+            cache: cache_folder(),
             release: Release::pinned(),
         };
         search.find_or_install(&tell).await
@@ -58,6 +59,21 @@ impl Programs {
             kubectl: find_program(folders, "kubectl"),
         })
     }
+}
+
+fn variable(name: &str) -> Option<PathBuf> {
+    env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+}
+
+fn cache_folder() -> Option<PathBuf> {
+    let cache = variable("XDG_CACHE_HOME").or_else(|| Some(variable("HOME")?.join(".cache")))?;
+    path::absolute(cache.join("zaffre")).ok()
+}
+
+fn clear(folder: &Path) -> Result<(), Error> {
+    fs::remove_dir_all(folder)
+        .or_else(|error| if error.kind() == ErrorKind::NotFound { Ok(()) } else { Err(error) })
+        .map_err(Error::io(format!("clear {}", folder.display())))
 }
 
 fn find_program(folders: &[impl AsRef<Path>], name: &str) -> Option<PathBuf> {
@@ -93,12 +109,10 @@ impl Search {
         if let Some(programs) = installed(&folder) {
             return Ok(programs);
         }
-        fs::remove_dir_all(&folder)
-            .or_else(|error| if error.kind() == ErrorKind::NotFound { Ok(()) } else { Err(error) })
-            .map_err(Error::io(format!("clear {}", folder.display())))?;
+        clear(&folder)?;
         if let Some(micromamba) = micromamba {
             tell(&format!("Installing Kubernetes from conda-forge into {}, once", folder.display()));
-            conda::install(&micromamba, &folder).await?;
+            conda::install(&micromamba, &folder, &CONDA_PACKAGES).await?;
         } else {
             let release = self.release.as_ref().ok_or(Error::NoRelease)?;
             tell(&format!("Installing {} into {}, once", release.url, folder.display()));
@@ -124,7 +138,7 @@ async fn lock(cache: &Path, tell: &impl Fn(&str)) -> Result<File, Error> {
             Err(TryLockError::Error(error)) => return Err(failed()(error)),
             Err(TryLockError::WouldBlock) => {
                 if !std::mem::replace(&mut told, true) {
-                    tell("Waiting for another process that is installing Kubernetes");
+                    tell("Waiting for another process that is installing programs");
                 }
                 tokio::time::sleep(Duration::from_millis(200)).await;
             }

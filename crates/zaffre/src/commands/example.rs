@@ -16,7 +16,7 @@ macro_rules! examples {
 
 /// The crate's `examples` is a link to the repository's, which `cargo package` follows.
 const EXAMPLES: &[(&str, &str)] =
-    &examples!["cluster", "machine-pool", "private-dns", "shared-zone", "two-clusters-one-zone"];
+    &examples!["cluster", "machine-pool", "passwordless", "private-dns", "shared-zone", "two-clusters-one-zone"];
 
 #[derive(clap::Args)]
 #[command(after_help = USAGE)]

@@ -14,6 +14,7 @@ mod cluster_api_crds;
 mod clusters;
 mod crashes;
 mod credentials;
+mod database_users;
 mod deletion_order;
 mod deletion_protection;
 mod differences;

@@ -9,7 +9,7 @@ use kube::config::{KubeConfigOptions, Kubeconfig};
 use rustix::process::{Pid, Signal, kill_process};
 use tempfile::TempDir;
 use tokio::io::{AsyncBufReadExt, BufReader};
-use zaffre_sandbox::Programs;
+use zaffre_sandbox::{Dialect, Programs};
 
 use crate::harness::clusters::{azure_cluster, azure_machine, cluster, machine};
 use crate::harness::{DEADLINE, Edit, Run, Value, ZAFFRE, group, json, secret, subnet, vnet, zone};
@@ -43,9 +43,14 @@ fn is_empty(folder: &Path) -> bool {
 
 #[tokio::test]
 async fn every_example_becomes_ready() {
+    for dialect in [Dialect::Postgres, Dialect::MySql] {
+        dialect.install(|line| eprintln!("{line}")).await.unwrap();
+    }
     let examples = PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("../../examples");
-    let manifests = zaffre_manifest::read(&[&examples]).unwrap();
-    let (command, temporary) = sandbox(&["--once", "-f", examples.to_str().unwrap()]).await;
+    // The users that no example has come along, to spare a second sandbox.
+    let users = PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("tests/features/database_users/sandbox.yaml");
+    let manifests = zaffre_manifest::read(&[&examples, &users]).unwrap();
+    let (command, temporary) = sandbox(&["--once", "-f", examples.to_str().unwrap(), users.to_str().unwrap()]).await;
     let run = Run::of(command, "").await;
 
     assert_eq!(run.code, Some(0), "{}", run.stderr);
@@ -92,6 +97,15 @@ async fn once_names_what_cannot_become_ready_and_accepts_the_files_credentials()
     for group in ["default/rg", "a/by-secret", "b/by-token"] {
         assert!(progress.contains(&format!("ResourceGroup {group}: Ready")), "{progress}");
     }
+}
+
+#[tokio::test]
+async fn it_runs_a_size_that_azure_offers_and_takes_feature_gates() {
+    let example = include_str!("../../../../examples/cluster.yaml").replace("Standard_D2s_v3", "Standard_D4as_v5");
+    let run = once(&crate::harness::yaml(&example), &["--feature-gates", "EdgeZone=true"]).await;
+    assert_eq!(run.code, Some(0), "{}", run.stderr);
+    let run = once(&[group("rg")], &["--feature-gates", "EdgeZone=perhaps"]).await;
+    assert!(run.code != Some(0) && run.stderr.contains("EdgeZone"), "{run:?}");
 }
 
 #[tokio::test]

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::net::SocketAddr;
+use std::sync::Arc;
 
 use anyhow::Context;
 use base64::Engine;
@@ -9,12 +11,12 @@ use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE_NO_PAD};
 use serde_json::{Value, json};
 use zaffre_emulator::{CLIENT_ID, CLIENT_SECRET, Emulator, Options, Principal, Settings, TENANT_ID};
 use zaffre_operator::credentials::{DEFAULT_SERVICE_ACCOUNT, SERVICE_ACCOUNT};
-use zaffre_sandbox::Supervisor;
+use zaffre_sandbox::{Certificate, Supervisor};
 
 const SUBJECT: &str = "system:serviceaccount:default:zaffre";
 
 pub struct Azure {
-    emulator: Emulator,
+    pub emulator: Arc<Emulator>,
     /// What a client needs to reach it.
     pub environment: BTreeMap<&'static str, String>,
 }
@@ -27,7 +29,17 @@ impl Azure {
         fs::rename(emulator.ca_file(), &ca_file).context("cannot move the emulator's CA certificate")?;
         let mut environment = emulator.environment();
         environment.extend(["REQUESTS_CA_BUNDLE", "SSL_CERT_FILE"].map(|name| (name, ca_file.display().to_string())));
-        Ok(Self { emulator, environment })
+        Ok(Self { emulator: emulator.into(), environment })
+    }
+
+    /// Sends clients of the certificate's host to this address, and has them trust it.
+    pub fn route(&mut self, certificate: &Certificate, address: SocketAddr) -> anyhow::Result<()> {
+        let routes = self.environment.entry("ZAFFRE_DATABASE_ADDRESSES").or_default();
+        let route = format!("{}={address}", certificate.host);
+        *routes = if routes.is_empty() { route } else { format!("{routes},{route}") };
+        let file = &self.environment["SSL_CERT_FILE"];
+        let added = fs::read_to_string(file).and_then(|old| fs::write(file, old + "\n" + &certificate.authority));
+        added.context("cannot add a database server's CA certificate")
     }
 
     /// Lets the credentials in these Secrets sign in, so that manifests for a real tenant work unchanged.
@@ -69,6 +81,10 @@ pub fn federated_token() -> String {
 }
 
 fn value(secret: &Value, key: &str) -> Option<String> {
+    exact_value(secret, key).map(|text| text.trim().to_owned())
+}
+
+pub fn exact_value(secret: &Value, key: &str) -> Option<String> {
     let decoded = || String::from_utf8(BASE64_STANDARD.decode(secret["data"][key].as_str()?).ok()?).ok();
-    secret["stringData"][key].as_str().map(str::to_owned).or_else(decoded).map(|text| text.trim().to_owned())
+    secret["stringData"][key].as_str().map(str::to_owned).or_else(decoded)
 }

@@ -2,6 +2,7 @@
 
 mod azure;
 mod clusters;
+mod databases;
 mod files;
 mod progress;
 
@@ -28,6 +29,7 @@ use zaffre_pass::settings::WORKLOAD_IDENTITY_MODE;
 use zaffre_sandbox::{Cluster, CoreStandIn, Operator, Programs};
 
 use self::azure::Azure;
+use self::databases::Databases;
 use self::files::{Files, Key};
 use self::progress::{Progress, Verdict};
 
@@ -119,8 +121,9 @@ async fn serve(args: &Args, files: &Files, crd_pattern: &str) -> anyhow::Result<
     let programs = Programs::find_or_install(|line| tell(line)).await?;
     tell("Starting etcd and kube-apiserver");
     let cluster = Cluster::start(programs).await?;
-    let azure = Azure::start(cluster.supervisor()).await?;
+    let mut azure = Azure::start(cluster.supervisor()).await?;
     azure.trust(&files.credentials());
+    let mut databases = Databases::start(files, &mut azure).await?;
     let objects = cluster.objects().await?;
     let pattern: Pattern = crd_pattern.parse()?;
     let has_clusters = pattern.kinds().any(|name| (name.group, name.kind) == (CLUSTER_API_GROUP, "AzureCluster"));
@@ -171,6 +174,7 @@ async fn serve(args: &Args, files: &Files, crd_pattern: &str) -> anyhow::Result<
         }
         cluster.check()?;
         operator.process().check()?;
+        databases.follow(&azure).await?;
         match progress.verdict(Instant::now()) {
             Verdict::AllReady if !announced => {
                 tell(progress.summary());
