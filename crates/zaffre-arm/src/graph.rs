@@ -89,7 +89,11 @@ impl Session {
             retry_after: Some(wait),
             has_effect: false,
         };
-        if let Some(wait) = paused_until.lock().and_then(|end| end.checked_duration_since(Instant::now())).filter(|wait| !wait.is_zero()) {
+        if let Some(wait) = paused_until
+            .lock()
+            .and_then(|end| end.checked_duration_since(Instant::now()))
+            .filter(|wait| !wait.is_zero())
+        {
             return Err(throttled(wait));
         }
         let mut message = http_request(request, url)?;

@@ -213,3 +213,57 @@ impl Named {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+    use zaffre_model::Rules;
+    use zaffre_plan::decide::{Situation, Step};
+
+    use super::*;
+
+    fn ready(kind: &str, spec: &Value, annotations: &Value) -> Converted {
+        let kind = zaffre_catalog::kind("dbformysql.azure.com", kind).unwrap();
+        let object = json!({
+            "apiVersion": format!("{}/{}", kind.group, kind.storage.name), "kind": kind.name, "spec": spec,
+            "metadata": { "namespace": "shop", "name": "app", "generation": 1, "annotations": annotations },
+            "status": { "conditions": [{ "type": "Ready", "status": "True", "observedGeneration": 1 }] },
+        });
+        Converted { kind, version: kind.storage, object }
+    }
+
+    #[test]
+    fn a_user_of_aso_counts_as_made_and_gets_its_password_only_once_that_changes() {
+        let server_id = "/subscriptions/s/resourceGroups/g/providers/Microsoft.DBforMySQL/flexibleServers/db";
+        let server = ready(
+            "FlexibleServer",
+            &json!({ "azureName": "db", "owner": { "name": "g" } }),
+            &json!({ record::RESOURCE_ID: server_id }),
+        );
+        let local = json!({ "serverAdminUsername": "me", "password": { "name": "app", "key": "password" } });
+        let spec = json!({ "owner": { "name": "app" }, "privileges": ["select"], "localUser": local });
+        let user = ready("User", &spec, &json!({}));
+        let mut around = Named::of(&[(name_of(&server.object), server)].into());
+        let secret = ("shop".to_owned(), Dependency::Secret("app".into()));
+        let holding = |password: &str| Input { uid: "uid".into(), data: [("password".into(), password.into())].into() };
+        around.inputs.insert(secret.clone(), holding("old"));
+
+        let Remembered { memory, new_id } = around.of_principal(&user, Principal::MySqlUser, "").unwrap();
+        let id = new_id.unwrap();
+        assert_eq!(id.as_str(), format!("{server_id}/users/app"));
+        let properties = json!({ "signIn": "Local", "privileges": [{ "name": "SELECT" }], "databasePrivileges": [] });
+        let live = json!({ "properties": properties, "systemData": Principal::marking(false) });
+        for (password, is_settled) in [("old", true), ("new", false)] {
+            around.inputs.insert(secret.clone(), holding(password));
+            let lookup =
+                Surroundings { world: &around.world, namespace: "shop", inputs: &around.inputs, demand: Demand::Ids };
+            let recipe = ObjectRecipe::new(&user.subject(), id.clone(), &lookup, Mode::Write).unwrap();
+            let (rules, now) = (&Rules::default(), jiff::Timestamp::UNIX_EPOCH);
+            let decision = decide::converge(
+                Situation { desired: recipe.preview(), live: Some(&live), rules, now },
+                memory.clone(),
+            );
+            assert_eq!((decision.step == Step::Settled, decision.memory.is_made()), (is_settled, true));
+        }
+    }
+}

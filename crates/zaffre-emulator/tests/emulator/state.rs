@@ -147,6 +147,22 @@ async fn a_change_is_saved_even_if_its_answer_is_lost() {
 }
 
 #[tokio::test]
+async fn the_directory_is_there_after_a_kill() {
+    let place = Place::new();
+    let (first, token) = (place.session().await, "Bearer any");
+    first.emulator.cloud().settings.accept_any_token = true;
+    let create = first.client.post(format!("{}/v1.0/applications", first.emulator.url()));
+    let (status, made) = send(create.header("authorization", token).json(&json!({ "displayName": "web" }))).await;
+    assert_eq!(status, 201, "{made}");
+
+    let copy = Place::copy_of(&place.file);
+    let second = copy.session().await;
+    second.emulator.cloud().settings.accept_any_token = true;
+    let list = second.client.get(format!("{}/v1.0/applications", second.emulator.url()));
+    assert_eq!(send(list.header("authorization", token)).await.1["value"], json!([made]));
+}
+
+#[tokio::test]
 async fn a_file_of_version_1_opens() {
     let place = Place::holding(&version_1().await);
     let session = place.session().await;
@@ -225,7 +241,7 @@ async fn a_file_that_cannot_be_read_is_refused_and_left_as_it_is() {
     let cases = [
         (good.replace("\"version\": 1", "\"version\": 0"), "version is damaged"),
         (good.replacen("\"body\": {", "\"body\": \"hush\", \"more\": {", 1), "damaged at line"),
-        (good.replace("\"version\": 1", "\"version\": 2, \"more\": 1"), "format version 2"),
+        (good.replace("\"version\": 1", "\"version\": 3, \"more\": 1"), "format version 3"),
         (good[..good.len() / 2].to_owned(), "damaged at line"),
         (good.replace("\"presence\": \"written\"", "\"presence\": \"hush\""), "damaged at line"),
         (good.replace("\"ticks\"", "\"hush\": 1, \"ticks\""), "damaged at line"),

@@ -74,21 +74,27 @@ impl Stage<'_> {
         self.put(place, object);
     }
 
-    /// Stores an object that is meant to exist. `earlier` is the same object in a base that the operator has applied.
+    /// Stores an object that is meant to exist. `earlier` is the same object in a base that the operator has applied,
+    /// with its id if only a search could tell that.
     ///
     /// Unless it `reads_keys`, it exports to no Secret, since reading keys takes more than the Reader role.
-    pub fn cast(&self, task: &Task, earlier: Option<&Task>, reads_keys: bool) {
+    pub fn cast(&self, task: &Task, earlier: Option<(&Task, Option<&ArmId>)>, reads_keys: bool) {
         let mut object = self.as_stored(task);
         if let Some(Value::Object(exports)) = object.pointer_mut("/spec/operatorSpec").filter(|_| !reads_keys) {
             exports.retain(|field, _| !SECRET_EXPORTS.contains(&field.as_str()));
         }
-        let has_written = |earlier: &&Task| earlier.managed_id().is_some() || earlier.leader.is_some();
+        let (earlier, found) = (earlier.map(|it| it.0), earlier.and_then(|it| it.1));
+        let has_written = |earlier: &&Task| {
+            earlier.managed_id().is_some() || earlier.leader.is_some() || found.is_some() && !earlier.only_reads()
+        };
         if let Some(written) = earlier.filter(has_written).and_then(Task::preview) {
-            let (id, intent) =
-                (Some(&written.id).filter(|id| id.is_known()), Some(Intent::new(compare::fingerprint(written))));
+            let (id, intent) = (
+                Some(&written.id).filter(|id| id.is_known()).or(found),
+                Some(Intent::new(compare::fingerprint(written))),
+            );
             let intent =
                 memory::annotation(&object, id, &Memory { intent, origin: Some(Origin::Made), ..Memory::default() });
-            let annotations = json!({ record::INTENT: intent, record::RESOURCE_ID: id });
+            let annotations = json!({ record::INTENT: intent, record::for_id(id.unwrap_or(&written.id)): id });
             merge(&mut object, &json!({ "metadata": { "annotations": annotations }, "status": { "id": id } }));
         }
         self.enter(task, object, task.ids());

@@ -25,7 +25,10 @@ use super::work::{Shape, Task, Work};
 const BOOTING: [&str; 2] = ["Microsoft.Compute/virtualMachines", "Microsoft.Compute/virtualMachineScaleSets"];
 
 /// A pipeline seldom has a way to a database, or its admin's password, and must still get a plan for all else.
-const OUT_OF_REACH: [Reason; 3] = [Reason::ServerUnreachable, Reason::ResourceStopped, Reason::SecretNotFound];
+pub(super) fn is_out_of_reach(id: &ArmId, problem: &Problem) -> bool {
+    [Reason::ServerUnreachable, Reason::ResourceStopped, Reason::SecretNotFound].contains(&problem.reason)
+        && Principal::of(id).is_some()
+}
 
 /// A stage whose writes are recorded and never sent.
 pub(super) struct Planner<'a> {
@@ -49,11 +52,12 @@ impl Plan {
         let planner = Planner::new(azure, work.setting(Command::of_files(false)));
         base.namespaces.iter().for_each(|namespace| planner.stage.put_stored(namespace.object.clone()));
         planner.stage.cast_surroundings(work);
-        for task in &work.tasks {
-            planner.stage.cast(task, base.task(&task.record.key), false);
-        }
         let is_dropped = |task: &Task| work.task(&task.record.key).is_none();
-        let located = Self::locating(azure, base).await;
+        let located = Self::locating(azure, base, is_dropped).await;
+        for task in &work.tasks {
+            let earlier = base.task(&task.record.key).map(|earlier| (earlier, located.found_in_entra(earlier)));
+            planner.stage.cast(task, earlier, false);
+        }
         planner.stage.cast_deletions(base, &located, is_dropped);
         let mut plan = planner.keep_all(work).await;
         plan.conceal_secrets_of(base);
@@ -246,7 +250,7 @@ fn settle(task: &Task, account: &Account, plan: &mut Plan) -> Result<Option<Prob
             Ok(End::Settled | End::Released(_)) => continue,
             Ok(End::Left(problem)) if problem.reason == Reason::DuplicateResource => return Err(problem.clone()),
             Ok(End::Left(problem)) => plan.hold_up(task, format!("{}: {problem}", label(id))),
-            Err(setback) if OUT_OF_REACH.contains(&setback.problem.reason) && Principal::of(id).is_some() => {
+            Err(setback) if is_out_of_reach(id, &setback.problem) => {
                 plan.hold_up(task, format!("{} is not planned: {}", label(id), setback.problem));
             }
             Err(setback) if setback.nature == Nature::Progress => {

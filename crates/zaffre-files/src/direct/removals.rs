@@ -13,7 +13,7 @@ use zaffre_pass::{Command, Place, label};
 
 use super::azure::Azure;
 use super::plan::{Action, Change, Plan};
-use super::planning::Planner;
+use super::planning::{Planner, is_out_of_reach};
 use super::stage::Stage;
 use super::work::{Shape, Task, Work};
 
@@ -113,7 +113,8 @@ impl Planner<'_> {
         let held_up: Vec<_> =
             held_up.chain(own_id.iter().zip(&account.setbacks).filter(|_| account.resources.is_empty())).collect();
         for (id, setback) in &held_up {
-            let needs_parent = (setback.nature != Nature::Progress).then(|| setback.problem.clone());
+            let may_pass = setback.nature == Nature::Progress || is_out_of_reach(id, &setback.problem);
+            let needs_parent = (!may_pass).then(|| setback.problem.clone());
             if needs_parent.is_none() {
                 plan.hold_up(task, format!("{}: {}", label(id), setback.problem));
             }
@@ -159,7 +160,7 @@ impl Plan {
     pub async fn of_deleting(azure: &Azure, work: &Work) -> Self {
         let planner = Planner::new(azure, work.setting(Command::of_files(false)));
         planner.stage.cast_surroundings(work);
-        let located = Self::locating(azure, work).await;
+        let located = Self::locating(azure, work, |_| true).await;
         planner.stage.cast_deletions(work, &located, |_| true);
         planner.remove_all(work).await.after(located.findings)
     }

@@ -23,6 +23,8 @@ const SCENES: [(u8, &[Thing]); 11] = [
     (2, &[Group, Guest]),
 ];
 
+const OF_PRINCIPALS: [(u8, &[Thing]); 2] = [(50, &[Group, Database, Login]), (50, &[Team])];
+
 const OF_NAMESPACES: [Setting; 8] = [Manage, Skip, Detach, Detach, Protect, Unprotect, ConsentToAdopted, ConsentToAll];
 const OF_OBJECTS: [Setting; 7] = [Skip, Detach, Protect, Mistyped, Waive, RefuseAdoption, ReportDrift];
 
@@ -37,8 +39,17 @@ struct Author {
 
 impl Story {
     pub fn of(seed: u64) -> Self {
+        Self::in_one_of(&SCENES, seed)
+    }
+
+    /// A story of a database user or of a group in Entra.
+    pub fn of_principals(seed: u64) -> Self {
+        Self::in_one_of(&OF_PRINCIPALS, seed)
+    }
+
+    fn in_one_of(scenes: &[(u8, &'static [Thing])], seed: u64) -> Self {
         let mut rng = Rng::with_seed(seed);
-        let scenes = SCENES.iter().flat_map(|(share, things)| std::iter::repeat_n(*things, usize::from(*share)));
+        let scenes = scenes.iter().flat_map(|(share, things)| std::iter::repeat_n(*things, usize::from(*share)));
         let things = scenes.cycle().nth(rng.usize(..100)).unwrap();
         let edition = rng.u8(..EDITIONS);
         let mut author = Author { rng, things, stacks: Vec::new(), edition, steps: Vec::new() };

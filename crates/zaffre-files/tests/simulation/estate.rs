@@ -13,6 +13,7 @@ use self::Thing::*;
 pub const EDITIONS: u8 = 9;
 pub const PASSWORD_SECRET: &str = "password";
 const INFRASTRUCTURE: &str = "infrastructure.cluster.x-k8s.io";
+const TEAM_ID: &str = "/providers/Microsoft.Graph/groups/team";
 const LOCATION: &str = "westus2";
 
 /// One set of objects. The objects of every stack name the same resources.
@@ -46,6 +47,10 @@ pub enum Thing {
     Guest,
     /// A machine of `Cluster`. Its resource is its VM.
     Machine,
+    /// A user on `Database`, with the same password.
+    Login,
+    /// A group in Entra. Its id here stands for whichever one Entra or zaffre has chosen.
+    Team,
 }
 
 /// An optional field, by its JSON Pointers in a spec and in Azure.
@@ -96,13 +101,13 @@ impl Facts {
         let tag = if thing.is_of_cluster() { "/additionalTags/team" } else { "/tags/team" };
         let tag = Field { in_spec: tag, in_azure: "/tags/team", values: ["a".into(), "b".into()] };
         let takes_tags = body.get("location").is_some() && !thing.is_of_cluster();
-        let fields = takes_tags.then_some(tag).into_iter().chain(thing.field()).collect();
+        let fields = takes_tags.then_some(tag).into_iter().chain(thing.field()).chain(thing.members()).collect();
         let suffix = if matches!(thing, Cluster | Guest) { "-vnet" } else { "" };
         Self {
             thing,
             sort: Sort::Own(group, kind),
             name,
-            id: id(&format!("{collection}{name}{suffix}")),
+            id: if thing == Team { TEAM_ID.parse().unwrap() } else { id(&format!("{collection}{name}{suffix}")) },
             spec,
             body,
             fields,
@@ -111,8 +116,9 @@ impl Facts {
 }
 
 impl Thing {
-    pub const ALL: [Self; 14] =
-        [Group, Net, Front, Back, Files, Logs, Zone, Record, Link, Database, Cache, Cluster, Guest, Machine];
+    pub const ALL: [Self; 16] = [
+        Group, Net, Front, Back, Files, Logs, Zone, Record, Link, Database, Cache, Cluster, Guest, Machine, Login, Team,
+    ];
 
     /// The API group, the kind, the name in Azure, and the path that leads from the subscription's groups to that name.
     fn names(self) -> (&'static str, &'static str, &'static str, String) {
@@ -141,6 +147,8 @@ impl Thing {
             Cluster => of_cluster("AzureCluster", "demo", "Network/virtualNetworks"),
             Guest => (INFRASTRUCTURE, "AzureCluster", "guest", in_group("Network/virtualNetworks")),
             Machine => of_cluster("AzureMachine", "worker", "Compute/virtualMachines"),
+            Login => ("dbformysql.azure.com", "User", "app", in_group("DBforMySQL/flexibleServers/database/users")),
+            Team => ("entra.azure.com", "SecurityGroup", "team", String::new()),
         }
     }
 
@@ -161,6 +169,8 @@ impl Thing {
             Link => (json!({ "virtualNetwork": { "id": hub() }, "registrationEnabled": false }), global),
             Database => (json!({ "administratorLogin": "me" }), located),
             Cache => (json!({ "sku": { "name": "Basic", "family": "C", "capacity": 0 } }), located),
+            Login => (json!({}), json!({})),
+            Team => (json!({ "displayName": "team", "mailNickname": "team" }), json!({})),
             Cluster => (json!({ "identityRef": identity }), located),
             Guest => (json!({ "identityRef": identity, "resourceGroup": "main" }), located),
             Machine => {
@@ -188,8 +198,15 @@ impl Thing {
                 in_azure: "/tags/team",
                 values: ["a".into(), "b".into()],
             }),
+            Login => field("/properties/privileges", [json!(["SELECT"]), json!(["INSERT"])]),
+            Team => field("/properties/description", ["a".into(), "b".into()]),
             Group | Zone | Link | Machine => None,
         }
+    }
+
+    fn members(self) -> Option<Field> {
+        let values = [1, 2].map(|last| json!([{ "objectID": format!("00000000-0000-4000-8000-00000000000{last}") }]));
+        (self == Team).then_some(Field { in_spec: "/members", in_azure: "/properties/members", values })
     }
 
     fn facts(self) -> &'static Facts {
@@ -198,13 +215,16 @@ impl Thing {
 
     /// The thing that the spec of an object names.
     pub fn of(object: &Value) -> Option<Self> {
-        let name = object["spec"]["azureName"].as_str().or(object["metadata"]["name"].as_str())?;
+        let spec = &object["spec"];
+        let name =
+            spec["azureName"].as_str().or(spec["displayName"].as_str()).or(object["metadata"]["name"].as_str())?;
         let is_it =
             |facts: &&Facts| facts.name == name && matches!(facts.sort, Sort::Own(_, kind) if object["kind"] == kind);
         FACTS.iter().find(is_it).map(|facts| facts.thing)
     }
 
     pub fn at(id: &ArmId) -> Option<Self> {
+        let id = if id.is_of_type("Microsoft.Graph/groups") { Team.id() } else { id };
         FACTS.iter().find(|facts| facts.id == *id).map(|facts| facts.thing)
     }
 
@@ -231,7 +251,8 @@ impl Thing {
 
     pub fn owner(self) -> Option<Self> {
         match self {
-            Group | Cluster | Guest | Machine => None,
+            Group | Cluster | Guest | Machine | Team => None,
+            Login => Some(Database),
             Front | Back => Some(Net),
             Record | Link => Some(Zone),
             Net | Files | Logs | Zone | Database | Cache => Some(Group),
@@ -288,11 +309,15 @@ impl Stack {
         if let Some(owner) = thing.owner() {
             spec["owner"] = json!({ "name": self.name_of(owner) });
         }
-        if self == Self::Renamed {
+        if self == Self::Renamed && thing != Team {
             spec["azureName"] = thing.name().into();
         }
+        let password = json!({ "name": PASSWORD_SECRET, "key": "value" });
         if thing == Database {
-            spec["administratorLoginPassword"] = json!({ "name": PASSWORD_SECRET, "key": "value" });
+            spec["administratorLoginPassword"] = password;
+        } else if thing == Login {
+            spec["localUser"] =
+                json!({ "serverAdminUsername": "me", "serverAdminPassword": password, "password": password });
         }
         if matches!(thing, Files | Logs) && edition % 2 == 1 {
             spec["operatorSpec"] = json!({ "secrets": { "key1": { "name": name, "key": "key" } } });
@@ -312,7 +337,7 @@ impl Stack {
         };
         let mut companions = vec![object_at(&Sort::Namespace.at("", self.namespace()), json!({}))];
         match thing {
-            Database => companions.push(secret(PASSWORD_SECRET, "Zmlyc3Q=")),
+            Database | Login => companions.push(secret(PASSWORD_SECRET, "Zmlyc3Q=")),
             Cluster | Guest => companions.push(core(json!({}))),
             Machine => {
                 let spec =

@@ -55,11 +55,15 @@ fn outermost(deeds: impl IntoIterator<Item = Deed>) -> BTreeSet<Deed> {
 }
 
 fn deeds_of(plan: &Plan) -> impl Iterator<Item = Deed> {
-    plan.entries().filter_map(|entry| match entry.change.action {
-        Action::Create => Some(Deed::Create(entry.change.id.clone())),
-        Action::Update => Some(Deed::Update(entry.change.id.clone())),
-        Action::Delete => Some(Deed::Delete(entry.change.id.clone())),
-        Action::Keep | Action::None => None,
+    plan.entries().filter_map(|entry| {
+        let id =
+            Thing::at(&entry.change.id).filter(|it| *it == Thing::Team).map_or(&entry.change.id, |it| it.id()).clone();
+        match entry.change.action {
+            Action::Create => Some(Deed::Create(id)),
+            Action::Update => Some(Deed::Update(id)),
+            Action::Delete => Some(Deed::Delete(id)),
+            Action::Keep | Action::None => None,
+        }
     })
 }
 
@@ -149,7 +153,8 @@ impl Play {
         let pruned = (!reading.pruned.is_empty()).then(|| "pruned".to_owned());
         let scope = Scope { pruned, is_every_namespace: true, defaults: self.defaults() };
         let clock = self.azure.clone();
-        let azure = Azure::with_clock(session(&self.azure), std::sync::Arc::new(move || clock.now()));
+        let mut azure = Azure::with_clock(session(&self.principals), std::sync::Arc::new(move || clock.now()));
+        azure.databases = self.principals.clone();
         live::plan(&azure, &reading, (&source, manifests.into()), &scope)
             .await
             .map_err(|error| format!("no plan: {error:#}"))

@@ -630,3 +630,39 @@ fn an_object_follows_the_one_that_its_writer_follows() {
         ],
     );
 }
+
+#[test]
+fn a_lost_create_does_not_tie_a_group_to_the_key_of_a_deleted_one() {
+    holds(69, Weather { azure_faults: 40, ..Weather::default() }, &[Apply(Shop, Team, 2), Settle, Remove(Team)]);
+}
+
+#[test]
+fn an_object_finds_the_successor_of_a_group_that_was_deleted_during_its_write() {
+    let steps = [Make(Team), Apply(Shop, Team, 8), Apply(Blue, Team, 3), Make(Team), Remove(Team)];
+    holds(3, Weather { server_faults: 15, ..Weather::default() }, &steps);
+}
+
+#[test]
+fn a_user_whose_admin_password_went_with_its_namespace_says_how_to_go_on() {
+    let steps = [
+        Make(Login),
+        Apply(Shop, Database, 6),
+        Apply(Shop, Group, 6),
+        Apply(Shop, Login, 6),
+        Settle,
+        DeleteNamespace(Shop),
+    ];
+    holds(62, Weather::default(), &steps);
+}
+
+#[test]
+fn a_plan_reads_the_admin_password_of_a_user_that_is_pruned() {
+    let steps =
+        [Apply(Shop, Login, 8), Apply(Shop, Group, 8), Apply(Shop, Database, 8), Plan, Delete(Shop, Login, Background)];
+    holds(83, Weather::default(), &steps);
+}
+
+#[test]
+fn members_that_leave_the_spec_as_a_whole_are_no_change() {
+    holds(92, Weather::default(), &[Apply(Shop, Team, 5), Plan, Apply(Shop, Team, 2)]);
+}

@@ -18,6 +18,7 @@ mod author;
 mod azure;
 mod collector;
 mod diary;
+mod entra;
 mod estate;
 mod foresight;
 mod found;
@@ -26,6 +27,7 @@ mod operator;
 mod outsiders;
 mod people;
 mod play;
+mod principals;
 #[path = "../../../zaffre-engine/tests/engine/rig/seeds.rs"]
 mod seeds;
 mod server;
@@ -38,9 +40,18 @@ const MOST_TOLD: usize = 12;
 
 #[test]
 fn every_story_loses_nothing_leaks_nothing_and_comes_to_rest() {
-    let (mut failures, seeds) = (Vec::new(), seeds::seeds(0..200));
+    play_all(seeds::seeds(0..200), Story::of);
+}
+
+#[test]
+fn so_does_each_story_of_users_and_groups() {
+    play_all(seeds::seeds(0..60), Story::of_principals);
+}
+
+fn play_all(seeds: std::ops::Range<u64>, story_of: fn(u64) -> Story) {
+    let mut failures = Vec::new();
     for seed in seeds.clone() {
-        let story = Story::of(seed);
+        let story = story_of(seed);
         if seeds.end == seeds.start + 1 {
             println!("{}", play::aloud(&story));
         }
@@ -56,7 +67,7 @@ fn every_story_loses_nothing_leaks_nothing_and_comes_to_rest() {
 
 #[test]
 fn a_seed_always_gives_the_same_events() {
-    for story in (0..8).map(Story::of) {
+    for story in (0..8).map(Story::of).chain((0..2).map(Story::of_principals)) {
         assert_eq!(play::aloud(&story), play::aloud(&story));
     }
 }

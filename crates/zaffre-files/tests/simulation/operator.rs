@@ -13,11 +13,12 @@ use zaffre_model::Problem;
 use zaffre_object::{Defaults, Key, Record};
 use zaffre_pass::settings::Settings;
 use zaffre_pass::sign_in::{Choice, Identity, Resolved};
-use zaffre_pass::{Controller, Edges, Level, PassResult, SignIn, Witness};
+use zaffre_pass::{Controller, Edges, Level, PassResult, SignIn, Sort, Witness};
 
-use crate::azure::{Azure, Line, credential};
+use crate::azure::credential;
 use crate::diary::Diary;
 use crate::estate::Thing;
+use crate::principals::Principals;
 use crate::server::Server;
 
 const MOST_PASSES: u32 = 5000;
@@ -28,22 +29,23 @@ pub struct Operator {
     task: JoinHandle<()>,
 }
 
-pub fn session(azure: &Arc<Azure>) -> Session {
-    Arm::new(Arc::new(Line(azure.clone()))).session(credential(SUBSCRIPTION_ID, CLIENT_ID))
+pub fn session(principals: &Arc<Principals>) -> Session {
+    Arm::new(principals.clone()).session(credential(SUBSCRIPTION_ID, CLIENT_ID))
 }
 
 impl Operator {
-    pub fn start(server: &Arc<Server>, azure: &Arc<Azure>, defaults: Defaults) -> Self {
-        let (clock, server) = (azure.clone(), server.clone());
+    pub fn start(server: &Arc<Server>, principals: &Arc<Principals>, defaults: Defaults) -> Self {
+        let (clock, server) = (principals.azure.clone(), server.clone());
         let edges = Edges {
             host: server.clone(),
             backend: Arc::new(Direct),
-            databases: Arc::new(zaffre_pass::Drivers::default()),
-            sign_in: Arc::new(OneCredential(session(azure))),
+            databases: principals.clone(),
+            sign_in: Arc::new(OneCredential(session(principals))),
             witness: Arc::new(Onlooker { diary: server.judge().diary(), passes: AtomicU32::new(0) }),
             engine: Engine::with_clock(move || clock.now()),
         };
-        let kinds = Thing::ALL.into_iter().filter_map(|thing| thing.sort().kind()).collect();
+        let others = ["Application", "ServicePrincipal"].map(|kind| Sort::Own("entra.azure.com", kind));
+        let kinds = Thing::ALL.into_iter().map(Thing::sort).chain(others).filter_map(Sort::kind).collect();
         let controller = Arc::new(Controller::new(Settings { defaults, ..Settings::default() }, kinds, edges, None));
         let own = controller.clone();
         let task = tokio::spawn(async move {

@@ -59,7 +59,7 @@ impl Play {
             }
             Step::Remove(thing) if self.is_idle(thing.id()) && !thing.is_of_cluster() => {
                 self.server.judge().hear_of_removal(thing.id());
-                self.is_disturbed |= self.azure.cloud().delete(thing.id().as_str()).is_ok();
+                self.is_disturbed |= self.principals.remove(thing);
             }
             _ => {}
         }
@@ -67,6 +67,9 @@ impl Play {
 
     /// Returns whether Azure has taken the change.
     fn set_field(&self, thing: Thing, pointer: &str, value: Value) -> bool {
+        if matches!(thing, Thing::Login | Thing::Team) {
+            return self.principals.drift(thing, &value);
+        }
         let change = |body: &mut Value| {
             set(body, pointer, value);
             // An edit stores all that it is given, and the users of a subnet are for Azure to list.
@@ -85,7 +88,7 @@ impl Play {
     }
 
     fn make(&self, thing: Thing, is_rivals: bool) {
-        let is_there = self.azure.cloud().get(thing.id().as_str()).is_some();
+        let is_there = self.principals.live(thing.id()).is_some();
         if is_there || thing.is_of_cluster() || !self.is_idle(thing.id()) || self.server.judge().is_named(thing) {
             return;
         }
@@ -95,7 +98,7 @@ impl Play {
         if is_rivals {
             body["tags"][OWNER_TAG] = RIVAL.into();
         }
-        if self.azure.cloud().put(thing.id().as_str(), body).is_ok() {
+        if self.principals.make(thing, body) {
             self.server.judge().hear_of_creation(thing, is_rivals);
         }
     }

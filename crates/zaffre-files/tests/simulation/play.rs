@@ -15,6 +15,7 @@ use crate::diary::Diary;
 use crate::estate::{self, Thing};
 use crate::judge::{INSTALLATION, Judge, Verdict};
 use crate::operator::Operator;
+use crate::principals::Principals;
 use crate::seeds::on_paused_clock;
 use crate::server::{Server, is_deleting};
 use crate::story::{Step, Story, Weather, Wish};
@@ -37,6 +38,7 @@ thread_local! {
 pub struct Play {
     pub server: Arc<Server>,
     pub azure: Arc<Azure>,
+    pub principals: Arc<Principals>,
     pub diary: Arc<Diary>,
     pub operator: Option<Operator>,
     pub backup: Option<Vec<Value>>,
@@ -100,19 +102,21 @@ fn play(story: &Story, keeps_diary: bool) -> (Verdict, String) {
 }
 
 impl Play {
-    fn new(&Story { seed, weather, .. }: &Story, diary: Diary) -> Self {
+    pub fn new(&Story { seed, weather, .. }: &Story, diary: Diary) -> Self {
         let operation_duration = Duration::from_secs(weather.operation.into());
         let settings = Settings { operation_duration, retry_after: weather.operation / 2 + 1, ..Settings::default() };
         let (azure, diary) = (Arc::new(Azure::new(settings, seed)), Arc::new(diary));
         azure.cloud().put(estate::id("hub").as_str(), json!({ "location": "westus2" })).unwrap();
         azure.cloud().put(estate::hub().as_str(), Thing::Net.body()).unwrap();
-        let server =
-            Arc::new(Server::new(seed, azure.clone(), Judge::new(azure.clone(), diary.clone(), weather.tags_its_own)));
+        let principals = Arc::new(Principals::new(azure.clone(), seed));
+        let judge = Judge::new(principals.clone(), diary.clone(), weather.tags_its_own);
+        let server = Arc::new(Server::new(seed, azure.clone(), judge));
         for fixture in estate::fixtures() {
             server.add(&fixture);
         }
         tokio::spawn(collector::run(server.clone()));
-        let mut play = Self { server, azure, diary, operator: None, backup: None, is_disturbed: false, weather };
+        let mut play =
+            Self { server, azure, principals, diary, operator: None, backup: None, is_disturbed: false, weather };
         play.revive();
         play
     }
@@ -167,6 +171,9 @@ impl Play {
                 self.azure.catch_up();
                 self.act_outside(step);
                 self.act(step).await;
+                if matches!(step, Step::Make(Thing::Team) | Step::MakeAsRival(Thing::Team)) {
+                    sleep(Settings::default().graph_delay).await;
+                }
             }
         }
         Ok(())
@@ -174,13 +181,14 @@ impl Play {
 
     fn set_weather(&self, weather: Weather) {
         self.azure.misbehave(weather.azure_faults);
+        self.principals.misbehave(weather.azure_faults);
         self.server.set_weather(weather);
     }
 
     fn revive(&mut self) {
         if self.operator.is_none() {
             self.server.judge().hear_of_start();
-            self.operator = Some(Operator::start(&self.server, &self.azure, self.defaults()));
+            self.operator = Some(Operator::start(&self.server, &self.principals, self.defaults()));
         }
     }
 

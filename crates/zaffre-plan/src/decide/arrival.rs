@@ -51,6 +51,9 @@ pub(super) fn read_back(
             let sight = Sight { situation, live, written: &written, differences };
             // Entra takes as long to show an edit as to show a new object.
             let is_current = age >= if sight.is_of_principal() { VISIBLE_WITHIN } else { CURRENT_WITHIN };
+            if !is_current && sight.may_predate_write(memory, wanted) {
+                return Err(wait(memory, written, reconciling("Entra may not show the last write yet")));
+            }
             match sight.learn(memory, wanted, is_current) {
                 None => return Ok(()),
                 Some(failure) if is_current => failure,
@@ -79,6 +82,16 @@ impl Sight<'_> {
     /// Neither a database nor Entra respells a value, so no difference there may ever pass for a leftover.
     fn is_of_principal(&self) -> bool {
         zaffre_model::Principal::of(&self.situation.desired.id).is_some()
+    }
+
+    /// Entra gives no ETag and no state, so only a field that the write has changed can date a read. None does once the
+    /// spec has been edited again, or while a field that was taken back still shows.
+    fn may_predate_write(&self, memory: &Memory, wanted: &Fingerprint) -> bool {
+        let mut unsent = memory.intent.iter().flat_map(|intent| &intent.unsent);
+        zaffre_model::Principal::of(&self.situation.desired.id).is_some_and(|it| !it.is_user())
+            && self.written.purpose == Purpose::Update
+            && (self.written.digest.as_ref().is_some_and(|digest| *digest != wanted.digest)
+                || unsent.any(|path| compare::is_shown(path, self.live)))
     }
 
     /// Gives the failure, if the write is not known to have arrived. A read that `is_current` can no longer be stale.

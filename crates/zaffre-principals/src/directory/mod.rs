@@ -167,6 +167,16 @@ impl Directory {
         }
         outcome
     }
+
+    /// It is done only when no read shows the object, which an object that is applied anew would otherwise adopt.
+    async fn delete(&self, shown: &Value, request: &Request) -> Result<(), ArmError> {
+        self.ask(request, Method::DELETE, self.path_of(shown), None).await?;
+        if let Ok(None) = self.ask(request, Method::GET, self.path_of(shown), None).await {
+            return Ok(());
+        }
+        let problem = Problem::info(Reason::Deleting, "Waiting for Entra to stop showing the object");
+        Err(ArmError::Service { problem: problem.into(), retry_after: None, has_effect: true })
+    }
 }
 
 #[async_trait]
@@ -184,9 +194,7 @@ impl Service for Directory {
         match (request.body.as_ref().map(|body| &body["properties"]), shown) {
             (Some(wanted), None) => self.create(&id, wanted, &request).await?,
             (Some(wanted), Some(shown)) => self.update(&shown, wanted, &request).await?,
-            (None, Some(shown)) => {
-                self.ask(&request, Method::DELETE, self.path_of(&shown), None).await?.ok_or_else(not_replicated)?;
-            }
+            (None, Some(shown)) => self.delete(&shown, &request).await?,
             // No read has shown an object that the guard could have weighed.
             (None, None) => {}
         }

@@ -51,7 +51,8 @@ pub async fn plan(
     let involved = objects.involved(&world);
     dependants::warn_of_owners(&mut findings, &objects, &involved);
     batch.manifests = objects.manifests(&involved)?;
-    batch.manifests.extend(objects.absent_stores(&involved, &snapshot, &mut findings).await?);
+    let readers = involved.iter().chain(objects.going_users()).cloned().collect();
+    batch.manifests.extend(objects.absent_stores(&readers, &snapshot, &mut findings).await?);
     batch.elsewhere = objects.elsewhere(&involved);
     // An owner that goes would be reported again, as missing.
     let contents = findings.errors.is_empty().then(|| source.render_batch(batch, Absent::Secrets, &mut findings));

@@ -90,6 +90,12 @@ impl Objects {
         staying.filter_map(|(name, object)| Some((name.clone(), cause(name, object)?))).collect()
     }
 
+    /// The database users that go. Theirs is the only deletion that needs a Secret, which is the admin's.
+    pub fn going_users(&self) -> impl Iterator<Item = &Name> {
+        let is_user = |live: &Arc<Record>| live.key.kind.principal().is_some_and(zaffre_model::Principal::is_user);
+        self.going.iter().filter(move |name| self.all[*name].live.iter().any(is_user))
+    }
+
     /// Puts every object on a stage, and marks those that go as deleted. `going` has the tasks for those.
     pub fn stage(&self, stage: &Stage<'_>, going: Option<&Work>) {
         // The Secrets and ConfigMaps come from the rendered files, which have decoded them.

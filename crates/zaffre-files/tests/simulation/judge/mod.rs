@@ -24,6 +24,7 @@ use self::view::{Policy, View, views};
 use crate::azure::{Azure, Write};
 use crate::diary::Diary;
 use crate::estate::Thing;
+use crate::principals::Principals;
 use crate::server::{FOREGROUND, Objects, is_deleting, listed, uid};
 
 pub const OWNER_TAG: &str = "zaffre-installation";
@@ -109,6 +110,7 @@ struct Mark {
 
 pub struct Judge {
     azure: Arc<Azure>,
+    principals: Arc<Principals>,
     diary: Arc<Diary>,
     /// The objects at each recent moment, with the time at which that moment began. The last one is the present.
     moments: VecDeque<(Instant, Objects)>,
@@ -162,9 +164,10 @@ fn describe(place: &Place, object: Option<&Value>) -> String {
 }
 
 impl Judge {
-    pub fn new(azure: Arc<Azure>, diary: Arc<Diary>, tags_its_own: bool) -> Self {
+    pub fn new(principals: Arc<Principals>, diary: Arc<Diary>, tags_its_own: bool) -> Self {
         Self {
-            azure,
+            azure: principals.azure.clone(),
+            principals,
             diary,
             moments: [(Instant::now(), Objects::new())].into(),
             lives: BTreeMap::new(),
@@ -211,7 +214,7 @@ impl Judge {
     }
 
     fn live(&self, id: &ArmId) -> Option<Value> {
-        self.azure.cloud().get(id.as_str())
+        self.principals.live(id)
     }
 
     /// Whether an object names the thing, or has done so until a moment ago.
@@ -422,7 +425,7 @@ impl Judge {
 
     /// Judges the writes that have reached Azure since the last call.
     pub fn hear_writes(&mut self) {
-        let writes = self.azure.take_writes();
+        let writes = self.principals.take_writes();
         for write in &writes {
             let Write { method, id, status, mishap, body, arrived, .. } = write;
             self.diary.note_at(*arrived, || {
@@ -434,6 +437,7 @@ impl Judge {
         }
         if !writes.is_empty() {
             self.record(self.check_marks());
+            self.record(ensure(self.principals.teams().len() < 2, || "a second group is made".to_owned()));
         }
     }
 
@@ -464,9 +468,9 @@ impl Judge {
         }
         resource.may_be_adopted = true;
         resource.has_our_tag |= body["tags"][OWNER_TAG] == INSTALLATION;
-        if let Some(password) =
-            body["properties"].get("administratorLoginPassword").filter(|_| write.is_applied() || !write.existed)
-        {
+        let password =
+            ["administratorLoginPassword", "password"].into_iter().find_map(|name| body["properties"].get(name));
+        if let Some(password) = password.filter(|_| write.is_applied() || !write.existed) {
             resource.password = Some(password.clone());
         }
         self.last_change = write.arrived;

@@ -33,7 +33,7 @@ fn password(view: View) -> Option<Value> {
     let secret = view
         .all
         .get(&Sort::Secret.at(&view.place.namespace, PASSWORD_SECRET))
-        .filter(|_| view.thing == Thing::Database)?;
+        .filter(|_| matches!(view.thing, Thing::Database | Thing::Login))?;
     Some(String::from_utf8(BASE64_STANDARD.decode(secret["data"]["value"].as_str()?).unwrap()).unwrap().into())
 }
 
@@ -46,7 +46,7 @@ fn wish(view: View) -> Value {
 
 /// Whether an object shows a reason with which the operator cannot tell what it asks.
 fn may_be_unrendered(view: View) -> bool {
-    let has_input = view.thing == Thing::Database;
+    let has_input = matches!(view.thing, Thing::Database | Thing::Login);
     matches!(view.reason(), "InvalidSpec" | "InvalidPolicy")
         || has_input && matches!(view.reason(), "WaitingForOwner" | "SecretNotFound")
 }
@@ -61,7 +61,7 @@ impl Judge {
     pub fn at_rest(&mut self) -> Verdict {
         let ids: Vec<ArmId> = self.azure.cloud().ids().iter().map(|id| id.parse().unwrap()).collect();
         for (thing, resource) in self.resources.iter().filter(|(thing, _)| !thing.is_of_cluster()) {
-            let is_orphan = ids.contains(thing.id()) && !views(self.present()).any(|view| view.may_name(*thing));
+            let is_orphan = self.live(thing.id()).is_some() && !views(self.present()).any(|view| view.may_name(*thing));
             ensure(!is_orphan || resource.duty == Duty::None, || format!("{} has leaked", thing.name()))?;
         }
         self.check_leaks_of_clusters(&ids)?;
@@ -80,7 +80,9 @@ impl Judge {
     }
 
     fn check_deletion(&self, view: View) -> Verdict {
-        let is_loud = |view: View| view.is_deleting() && LOUD.contains(&view.reason());
+        let lacks_admin =
+            |view: View| view.thing == Thing::Login && view.reason() == "SecretNotFound" && password(view).is_none();
+        let is_loud = |view: View| view.is_deleting() && (LOUD.contains(&view.reason()) || lacks_admin(view));
         let may_wait_for_another =
             view.reason() == "Deleting" || view.with_owners().any(|it| it.has_finalizer(FOREGROUND));
         let is_explained = is_loud(view) || may_wait_for_another && views(view.all).any(is_loud);
@@ -113,7 +115,10 @@ impl Judge {
         for field in view.thing.fields() {
             let (wanted, shown) = (view.object["spec"].pointer(field.in_spec), live.pointer(field.in_azure));
             let is_shown = |value| shown == Some(&as_shown(value));
-            let may_linger = !resource.has_one_author || view.thing.is_of_cluster() || view.thing == Thing::Cache;
+            let may_linger = !resource.has_one_author
+                || view.thing.is_of_cluster()
+                || view.thing == Thing::Cache
+                || field.in_spec == "/members";
             let is_right = wanted.map_or(may_linger || !field.values.iter().any(is_shown), is_shown);
             ensure(is_right, || format!("is Ready, and Azure has {} for {}", json!(shown), json!(wanted)))?;
         }

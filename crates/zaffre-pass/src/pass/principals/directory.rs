@@ -61,11 +61,19 @@ impl Search<'_> {
                 .filter(|name| name.starts_with(app_id))
                 .unwrap_or_else(|| principal_name(app_id, tenant)));
         }
-        let is_being_made = memory.intent.as_ref().and_then(|intent| intent.created).is_some_and(|sent| {
-            memory.outcome.create_answered != Some(sent) || self.draft.controller.now() < sent + REPLICATED_WITHIN
-        });
+        let is_taken = memory.outcome.failure.as_ref().is_some_and(|it| it.problem.reason == Reason::UniqueNameTaken);
+        let sent = memory.intent.as_ref().and_then(|intent| intent.created);
+        let is_recent = sent.is_some_and(|sent| self.draft.controller.now() < sent + REPLICATED_WITHIN);
+        if is_taken && !is_recent {
+            // An earlier create whose answer was lost was refused too, or what it made has been deleted.
+            self.draft.findings().memory.outcome.create_answered = sent;
+        }
+        let is_being_made = is_recent || !is_taken && sent.is_some() && memory.outcome.create_answered != sent;
         if let Some(stored) = &stored
-            && (record.face.exists || is_being_made || memory.origin.is_some() && self.read(stored).await?.is_some())
+            && (record.face.exists
+                || is_being_made
+                || memory.outcome.in_flight.is_some()
+                || memory.origin.is_some() && self.read(stored).await?.is_some())
         {
             return Ok(stored.clone());
         }
@@ -91,9 +99,8 @@ impl Search<'_> {
             let message = "Entra has no service principal of this display name, and creating one needs spec.appId";
             return Err(Problem::warning(Reason::AzureResourceNotFound, message, Pace::Normal).into());
         }
-        let is_taken = memory.outcome.failure.is_some_and(|failure| failure.problem.reason == Reason::UniqueNameTaken);
         match stored {
-            Some(stored) if is_taken => Ok(key_of(&[&stored, &record.uid])),
+            Some(stored) if is_taken => self.key_after(&stored).await,
             Some(stored) if memory.origin.is_some() => Ok(stored),
             stored => self.new_key(stored).await,
         }
@@ -125,9 +132,20 @@ impl Search<'_> {
         let usual =
             key_of(&[&self.session.credential().tenant.to_lowercase(), &name, if is_apart { &record.uid } else { "" }]);
         let spare = key_of(&[&usual, &record.uid]);
-        // The usual key stays with an object that has been renamed since.
-        let is_free =
-            |found: Option<Value>| found.is_none_or(|it| text(&it["properties"]["displayName"]).to_lowercase() == name);
-        Ok(if stored.as_ref() != Some(&spare) && is_free(self.read(&usual).await?) { usual } else { spare })
+        Ok(if stored.as_ref() != Some(&spare) && self.is_free(&usual).await? { usual } else { spare })
+    }
+
+    /// The successor of a key that a deleted object holds. It goes by the time, so that objects which have shared the one
+    /// key come to share the next, and none has to try the key of each object that has ever had the name.
+    async fn key_after(&self, taken: &str) -> Result<String, Setback> {
+        let period = self.draft.controller.now().as_second() / REPLICATED_WITHIN.as_secs();
+        let next = key_of(&[taken, &period.to_string()]);
+        Ok(if self.is_free(&next).await? { next } else { key_of(&[taken, &self.draft.record.uid]) })
+    }
+
+    /// A key stays with an object that has been renamed since.
+    async fn is_free(&self, key: &str) -> Result<bool, Setback> {
+        let name = self.sought.display_name.as_deref().unwrap_or_default().to_lowercase();
+        Ok(self.read(key).await?.is_none_or(|it| text(&it["properties"]["displayName"]).to_lowercase() == name))
     }
 }

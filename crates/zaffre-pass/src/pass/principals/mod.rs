@@ -5,12 +5,15 @@ mod password;
 mod server;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use zaffre_arm::Session;
 use zaffre_engine::{Sight, Standing};
-use zaffre_model::names::record;
-use zaffre_model::{ArmId, Desired, Principal, Problem, Rules};
+use zaffre_model::names::{record, setting};
+use zaffre_model::{ArmId, Desired, Principal, Problem, Purpose, Rules};
+use zaffre_object::Meta;
 use zaffre_plan::ObjectRecipe;
+use zaffre_plan::principals::directory::RELATIONS;
 use zaffre_plan::principals::{Access, Account, Generation, Names, UserName};
 use zaffre_principals::{Directory, User, Users};
 
@@ -18,6 +21,9 @@ pub(super) use self::directory::locate;
 use self::password::Password;
 use super::draft::Draft;
 use super::neighbours::Neighbours;
+
+/// Entra may go on showing a deleted object for so long.
+const SHOWN_AFTER_DELETION: Duration = Duration::from_mins(1);
 
 /// The way to an object's resource, which for most kinds is just the session.
 pub(super) struct Reach {
@@ -48,6 +54,16 @@ fn was_set(draft: &Draft<'_>, field: &str) -> bool {
         .any(|it| it.starts_with(&path))
 }
 
+/// A group's list that the spec no longer has is left alone, as one is that it never had.
+fn forget_dropped_relations(draft: &Draft<'_>, desired: &Desired) {
+    let Some(intent) = &mut draft.findings().memory.intent else { return };
+    for list in RELATIONS.into_iter().filter(|list| desired.body["properties"][list].is_null()) {
+        let path = format!("properties.{list}");
+        intent.fingerprint.fields.retain(|field| !field.starts_with(&path));
+        intent.unsent.retain(|field| !field.starts_with(&path));
+    }
+}
+
 impl Reach {
     /// `desired` is none where the resource is only read or deleted. The Secrets must have been read.
     pub async fn of(
@@ -60,12 +76,15 @@ impl Reach {
             return Ok(Self { session: session.clone(), users: None, password });
         };
         if !principal.is_user() {
-            // A group's list that the spec no longer has is left alone, as one is that it never had.
+            desired.into_iter().for_each(|desired| forget_dropped_relations(draft, desired));
             let cares_for = |list: &str| {
                 let is_set = |desired: &Desired| !desired.body["properties"][list].is_null();
                 desired.is_some_and(|it| is_set(it) || principal == Principal::Application && was_set(draft, list))
             };
-            let was_there = draft.record.existing_id() == Some(id) && draft.memory().outcome.in_flight.is_none();
+            let was_there = match draft.memory().outcome.in_flight {
+                Some(written) => written.purpose == Purpose::Update,
+                None => draft.record.existing_id() == Some(id),
+            };
             let service = Directory::new(principal, session.clone(), cares_for, was_there);
             return Ok(Self { session: session.with_service(Arc::new(service)), users: None, password });
         }
@@ -75,9 +94,18 @@ impl Reach {
         {
             *set = set.take().or_else(|| (desired.is_some() && was_set(draft, field)).then(Names::default));
         }
+        let mut access = neighbours.look(|lookup| Access::of(&draft.subject(), lookup));
+        if let Some(Err(problem)) = access.admin_password.as_mut().filter(|_| Meta::of(&draft.object).is_deleting()) {
+            // A namespace that is being deleted loses its Secrets first, and takes no new one.
+            problem.message = format!(
+                "{}. To drop the user, restore it; to keep the user, annotate this object with {}=detach-on-delete",
+                problem.message,
+                setting::RECONCILE_POLICY
+            );
+        }
         let user = User {
             name: UserName::at(id),
-            access: neighbours.look(|lookup| Access::of(&draft.subject(), lookup)),
+            access,
             wish,
             installation: draft.controller.settings.defaults.installation_id.clone(),
             is_generated: password.is_some(),
@@ -101,6 +129,11 @@ impl Reach {
             && let Some(object_id) = live["systemData"]["objectId"].as_str().filter(|_| draft.findings().id.is_some())
         {
             draft.annotate(record::RESOURCE_ID, Some(object_id));
+            let is_young = |created| draft.controller.now() < created + SHOWN_AFTER_DELETION;
+            if !draft.record.face.exists || Meta::of(&draft.object).created().is_some_and(is_young) {
+                // What was found may have been deleted a moment before, and must not be Ready for a whole sync period.
+                draft.findings().due_in = Some(SHOWN_AFTER_DELETION);
+            }
         }
         match self.password.zip(self.users) {
             Some((password, users)) => password.finish(draft, users.has_set_password()).await,

@@ -1,6 +1,7 @@
 //! `zaffre migrate`, from what blocks it to the way back.
 
 mod applying;
+mod entra;
 mod old;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -159,7 +160,6 @@ fn version_of(manifest: &Value) -> &str {
 
 async fn every_blocker_is_named_and_nothing_changes(world: &World, old: &Old, migrate: impl AsyncFn(&[&str]) -> Run) {
     world.objects.ensure_namespace(ASO_NAMESPACE).await.unwrap();
-    world.apply(&aso_crd("sql.azure.com", "User", "users", &["v1"])).await;
     world.apply(&aso_crd("helm.toolkit.fluxcd.io", "HelmRelease", "helmreleases", &["v2"])).await;
     world.apply(&aso_crd("argoproj.io", "Application", "applications", &["v1alpha1"])).await;
     world.kubectl(&["wait", "--for=condition=Established", "crd", "--all"]).await;
@@ -173,7 +173,6 @@ async fn every_blocker_is_named_and_nothing_changes(world: &World, old: &Old, mi
     let before = world.get(&crd_of(&old.stored[0])).await;
     let run = migrate(&["--yes"]).await;
     for line in [
-        "/reader: database users are created over a SQL connection",
         "/ancient: zaffre lacks version v1beta20200601. Upgrade ASO if need be, and while it runs apply one of v1api",
         "/odd: zaffre's version v1api20200601 has no place for spec.$propertyBag.Colour",
         "/shop: an operation is in flight",
@@ -185,7 +184,7 @@ async fn every_blocker_is_named_and_nothing_changes(world: &World, old: &Old, mi
         "/aso: Flux would put the old operator back",
         "/platform: Argo CD would put the old operator back",
         "Helm release azureserviceoperator-system/aso would put the old operator back",
-        "12 blockers, so nothing was changed",
+        "11 blockers, so nothing was changed",
     ] {
         assert!(run.stdout.contains(line), "{line} is not in:\n{}{}", run.stdout, run.stderr);
     }

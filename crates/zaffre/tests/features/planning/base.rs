@@ -4,7 +4,7 @@ use super::{Azure, Run, save};
 use crate::harness::clusters::{azure_cluster, cluster};
 use crate::harness::*;
 
-async fn plan_after(azure: &Azure, base: &[&Value], objects: &[&Value]) -> Run {
+pub(super) async fn plan_after(azure: &Azure, base: &[&Value], objects: &[&Value]) -> Run {
     let file = tempfile::NamedTempFile::new().unwrap();
     save(file.path(), base);
     azure.plan(&["--base", file.path().to_str().unwrap()], objects).await

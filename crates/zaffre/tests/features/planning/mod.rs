@@ -7,6 +7,7 @@ mod base;
 mod conformance;
 mod deleting;
 mod deprecated;
+mod entra;
 mod exports;
 mod later_kinds;
 mod plans;
