@@ -76,7 +76,9 @@ impl Reach {
             return Ok(Self { session: session.clone(), users: None, password });
         };
         if !principal.is_user() {
-            desired.into_iter().for_each(|desired| forget_dropped_relations(draft, desired));
+            if let Some(desired) = desired {
+                forget_dropped_relations(draft, desired);
+            }
             let cares_for = |list: &str| {
                 let is_set = |desired: &Desired| !desired.body["properties"][list].is_null();
                 desired.is_some_and(|it| is_set(it) || principal == Principal::Application && was_set(draft, list))
