@@ -131,6 +131,10 @@ networkPolicies:
   enable: false
   kubernetesApiPort: 6443
   kubernetesApiCIDR: 0.0.0.0/0
+  # Where the servers of database users lie. An empty text closes the port.
+  mysqlCIDR: 0.0.0.0/0
+  postgresqlCIDR: 0.0.0.0/0
+  sqlCIDR: 0.0.0.0/0
   # More egress rules, as for a proxy or a collector of traces.
   extraEgress: []
 

@@ -21,6 +21,19 @@ spec:
     # Managed identities.
     - ports: [{port: 80}]
       to: [{ipBlock: {cidr: 169.254.169.254/32}}]
+    {{- with .mysqlCIDR }}
+    - ports: [{port: 3306}]
+      to: [{ipBlock: {cidr: {{ toJson . }}}}]
+    {{- end }}
+    {{- with .postgresqlCIDR }}
+    - ports: [{port: 5432}]
+      to: [{ipBlock: {cidr: {{ toJson . }}}}]
+    {{- end }}
+    {{- with .sqlCIDR }}
+    # Azure SQL's gateway sends clients inside Azure on to one of the higher ports.
+    - ports: [{port: 1433}, {port: 11000, endPort: 11999}]
+      to: [{ipBlock: {cidr: {{ toJson . }}}}]
+    {{- end }}
     {{- range .extraEgress }}
     - {{ toJson . }}
     {{- end }}

@@ -19,11 +19,6 @@
 {{- if $values.metrics.profiling }}
 - metrics.profiling: zaffre has no Go profiler; remove it
 {{- end }}
-{{- with $values.networkPolicies }}
-{{- if or .mysqlCIDR .postgresqlCIDR .sqlCIDR }}
-- networkPolicies.mysqlCIDR, postgresqlCIDR and sqlCIDR: zaffre connects to no database; remove them
-{{- end }}
-{{- end }}
 {{- if and (include "zaffre.credential" .) (not $values.createAzureOperatorSecret) }}
 - createAzureOperatorSecret is false, so the global credential belongs in your own Secret aso-controller-settings; remove it from the values
 {{- end }}

@@ -18,6 +18,7 @@ mod rig;
 mod targets;
 mod trial;
 mod unit;
+mod users;
 
 use std::path::{self, PathBuf};
 use std::process::Command;
@@ -74,6 +75,8 @@ enum Workload {
     Churn(churn::Options),
     /// A healthy namespace alone, beside objects whose sign-in hangs, and beside objects with costly expressions.
     Neighbours(neighbours::Options),
+    /// Many users on one real PostgreSQL, and then on one real MySQL.
+    Users(users::Options),
     /// `plan` of new objects and `render` of machines, each at two sizes.
     Commands(commands::Options),
     /// The operator's passes over up to 100,000 objects in memory, on a virtual clock.
@@ -115,6 +118,7 @@ pub async fn run(options: Options) -> Result<()> {
         Workload::Clusters(options) => clusters::run(&bench, &options).await?,
         Workload::Churn(options) => churn::run(&bench, &options).await?,
         Workload::Neighbours(options) => neighbours::run(&bench, &options).await?,
+        Workload::Users(options) => users::run(&bench, &options).await?,
         Workload::Commands(options) => commands::run(&bench, &options).await?,
         Workload::InMemory => unreachable!("it needs no binary, and has been run above"),
     };

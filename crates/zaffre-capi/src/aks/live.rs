@@ -163,10 +163,16 @@ fn overlay(target: &mut Value, wanted: &Value, last: &Value) {
     }
     for (key, value) in wanted.as_object().into_iter().flatten() {
         match value {
-            Value::Object(_) => overlay(&mut target[key], value, &last[key]),
+            Value::Object(_) if !is_reference(key, value) => overlay(&mut target[key], value, &last[key]),
             _ => set(target, key, Some(value.clone()).filter(|value| !value.is_null())),
         }
     }
+}
+
+/// A reference is one value, since its two forms exclude each other.
+fn is_reference(key: &str, value: &Value) -> bool {
+    let has = |field| value.get(field).is_some();
+    (key == "owner" || key.ends_with("eference")) && (has("armId") || has("name") && (key == "owner" || has("kind")))
 }
 
 fn unless_empty(value: Value) -> Option<Value> {

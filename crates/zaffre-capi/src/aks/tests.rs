@@ -247,3 +247,11 @@ fn a_pool_is_upgraded_after_its_control_plane() {
         assert_eq!(entry.object["spec"]["orchestratorVersion"], expected);
     }
 }
+
+#[test]
+fn a_reference_by_name_replaces_one_by_id_that_someone_else_has_stored() {
+    let by_name = json!({ "group": "network.azure.com", "kind": "VirtualNetworksSubnet", "name": "nodes" });
+    let mut object = json!({ "spec": { "subnetReference": { "armId": "/subscriptions/s" } } });
+    amend(&mut object, &cluster(&json!({ "subnetReference": by_name })));
+    assert_eq!(object["spec"]["subnetReference"], by_name);
+}

@@ -79,7 +79,8 @@ fn every_output_copied_from_status_names_a_status_field() {
 
 #[test]
 fn twins_feed_the_same_arm_path() {
-    for (name, version) in all_versions() {
+    // A generated password stands in for a given one, and neither goes to ARM.
+    for (name, version) in all_versions().filter(|(name, _)| !name.contains("sql.azure.com/User ")) {
         for_each_object(version.spec, &mut |object| {
             for field in object.fields {
                 if let Some(twin) = field.exclusive_with.or(field.overridden_by) {

@@ -28,6 +28,10 @@ impl Work {
             match verdict {
                 Ok(false) => {}
                 Ok(true) => {
+                    if !task.is_live && task.record.version.spec.field("tags").is_none() {
+                        let doubt = "the subnet exists in a borrowed network, so it is only read, even if an earlier apply made it";
+                        findings.warnings.push(task.resource.say(doubt));
+                    }
                     let manifest = &mut Arc::make_mut(&mut task.resource).manifest;
                     manifest.object["metadata"]["annotations"][RECONCILE_POLICY] = "skip".into();
                     task.controls.rules.policy = Policy::Skip;

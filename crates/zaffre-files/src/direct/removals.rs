@@ -3,11 +3,12 @@
 use std::collections::{BTreeSet, HashSet};
 
 use futures::future::try_join_all;
-use serde_json::Value;
-use zaffre_capi::contract;
+use serde_json::{Value, json};
+use zaffre_capi::{aks, contract};
 use zaffre_catalog::quirks;
 use zaffre_engine::{Nature, Standing};
-use zaffre_model::{Answer, ArmId, Problem, Query, QueryKind, Reason, Removal, Secrets};
+use zaffre_model::names::setting::RECONCILE_POLICY;
+use zaffre_model::{Answer, ArmId, Policy, Problem, Query, QueryKind, Reason, Removal, Secrets};
 use zaffre_object::gate::{Gate, Oversight, Why};
 use zaffre_pass::{Command, Place, label};
 
@@ -20,6 +21,17 @@ use super::work::{Shape, Task, Work};
 /// A Cluster that now names another AzureCluster stays when the former one goes.
 fn has_no_other_infrastructure(cluster: &Value, azure_cluster: &Task) -> bool {
     contract::infrastructure_of(cluster)["name"].as_str().is_none_or(|name| *name == *azure_cluster.record.key.name)
+}
+
+/// The operator's teardown of a holder detaches the pools of a ManagedCluster that it leaves in Azure.
+fn stays_with_its_cluster(pool: &Task, work: &Work, is_deleted: impl Fn(&Task) -> bool) -> bool {
+    let is_due = pool.resource.embedding.is_held && pool.controls.rules.policy == Policy::Manage;
+    let Some(id) = pool.preview().filter(|_| is_due && aks::is_agent_pool(pool.record.key.kind)).map(|it| &it.id)
+    else {
+        return false;
+    };
+    let is_its_cluster = |task: &&Task| task.preview().map(|it| &it.id) == id.parent().as_ref();
+    work.tasks.iter().filter(is_its_cluster).any(|it| is_deleted(it) && it.controls.rules.policy != Policy::Manage)
 }
 
 impl Stage<'_> {
@@ -36,6 +48,10 @@ impl Stage<'_> {
                 .chain(own.iter().flat_map(|_| located.changes_of(&task.resource)).map(|change| &change.id));
             self.cast_deleted(task, ids.find(|id| id.is_known()));
             self.tell_oversight(task, task.oversight);
+            if stays_with_its_cluster(task, work, &is_deleted) {
+                let policy = json!({ "annotations": { RECONCILE_POLICY: "detach-on-delete" } });
+                self.amend(&Place::of(&task.record.key), &policy);
+            }
             if let Shape::Many(provision) = &task.shape
                 && let Some(cluster) = Place::of_object(&provision.cluster).filter(|_| provision.node.is_none())
                 && self.find(&cluster).is_some_and(|stored| has_no_other_infrastructure(&stored, task))

@@ -16,6 +16,8 @@ use super::{Source, placeholders};
 /// What a holder says of an object that it embeds, beyond the object's manifest.
 #[derive(Clone, Default)]
 pub struct Embedding {
+    /// Whether a holder has the object at all.
+    pub is_held: bool,
     /// What the annotations of the holder and of its Cluster say.
     pub oversight: Oversight,
     /// The subscription that the object's AzureManagedControlPlane names.
@@ -169,6 +171,7 @@ impl<'a> Holder<'a> {
         let cluster_name = self.cluster_name.or(self.manifest.name()).unwrap_or_default();
         let place = |entry: Entry| {
             let embedding = Embedding {
+                is_held: true,
                 oversight,
                 subscription: subscription
                     .or(self.around.subscription)

@@ -197,6 +197,10 @@ pub(super) fn same_item<'v>(
     if place.name().is_some() || !item.is_object() {
         return partner;
     }
+    // An item that sets nothing matches every other, also one that the spec has just dropped.
+    if fields_of(item).is_empty() && live.len() > 1 {
+        return None;
+    }
     let keys: Vec<_> = quirks::item_keys().iter().filter(|key| !item[*key].is_null()).collect();
     let has_our_keys =
         |other: &&Value| keys.iter().all(|key| matches(&place.field(key, &item[*key]), &item[*key], &other[*key]));

@@ -155,6 +155,7 @@ async fn defaults_may_come_and_go_but_fixed_fields_do_not_change() {
     let cluster_template = template_of(&object("AzureCluster", json!({"location": "westus2"})))
         .with("/spec/template/spec/identityRef", json!({"kind": "AzureClusterIdentity", "namespace": "one"}));
     let (cluster, machine, bare) = (defaulted_cluster(), defaulted_machine(), cluster().with("/metadata/name", "elm"));
+    let [cluster, bare] = [cluster, bare].map(|it| it.with("/spec/networkSpec/privateDNSZoneName", "oak.example"));
     let machine_template = template_of(&machine);
     world.apply_all(&[&cluster, &machine, &bare].map(having_reached_azure)).await;
     let fresh = (&machine).with("/metadata/name", "fresh");

@@ -95,6 +95,6 @@ async fn every_case_becomes_ready_stays_quiet_and_is_deleted_without_remains() {
 
     let world = World::setup().private_cluster().crds("*.azure.com/*").start().await;
     let crds = world.kubectl(&["get", "customresourcedefinitions", "--output=name"]).await;
-    assert_eq!(crds.lines().count(), 302);
+    assert_eq!(crds.lines().count(), 308);
     assert_eq!(run(&world, objects_of(&cases)).await, 869);
 }

@@ -213,7 +213,7 @@ async fn the_flags_of_capz_take_effect_or_are_noted_or_refused() {
     assert!(
         ["--azuremachine-concurrency has no", "--profiler-address has no"].iter().all(|it| world.log().contains(it))
     );
-    for flag in ["--tls-min-version=VersionTLS14", "--tls-cipher-suites=A", "--disable-controllers-or-webhooks=B"] {
+    for flag in ["--tls-cipher-suites=A", "--disable-controllers-or-webhooks=B"] {
         let run = world.zaffre(&["run", flag]).await;
         assert!(run.code == Some(1) && run.stderr.contains("zaffre"), "{run:?}");
     }

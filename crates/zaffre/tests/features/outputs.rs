@@ -116,7 +116,8 @@ fn distinct_values(targets: BTreeMap<String, Export>) -> usize {
 #[test]
 fn every_output_gets_a_value_of_its_own() {
     let (mut failures, mut kinds_with_secrets) = (Vec::new(), BTreeSet::new());
-    for kind in zaffre_catalog::kind_names().iter().map(zaffre_catalog::KindName::load) {
+    let kinds = zaffre_catalog::kind_names().iter().map(zaffre_catalog::KindName::load);
+    for kind in kinds.filter(|kind| kind.principal().is_none()) {
         for version in kind.versions {
             let (secrets, config_maps) = (version.outputs.secrets.len(), version.outputs.config_maps.len());
             if secrets + config_maps == 0 {

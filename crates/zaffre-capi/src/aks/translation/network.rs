@@ -15,9 +15,15 @@ pub(super) fn ground(setting: &Setting<'_>) -> Vec<Value> {
         let spec = json!({ "azureName": name, "location": location, "tags": setting.tags(name, Some("common")) });
         setting.manifest(GROUP, name, &spec)
     };
+    // Two groups whose names differ only in punctuation would get one object, so the second is named by its id.
+    let owner = if second_group.is_some() || network_group.eq_ignore_ascii_case(own_group) {
+        json!({ "name": object_name(network_group) })
+    } else {
+        json!({ "armId": setting.id(network_group, "").split("/providers").next() })
+    };
     let vnet = json!({
         "azureName": name,
-        "owner": { "name": object_name(network_group) },
+        "owner": owner,
         "location": location,
         "addressSpace": { "addressPrefixes": [network["cidrBlock"]] },
         "tags": setting.tags(name, Some("common")),

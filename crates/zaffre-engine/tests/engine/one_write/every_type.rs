@@ -5,8 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::{Value, json};
 use zaffre_catalog::{Kind, arm, typed};
 use zaffre_emulator::SUBSCRIPTION_ID;
-use zaffre_engine::End;
-use zaffre_model::{ArmId, Removal, Rules};
+use zaffre_model::{ArmId, Reason, Removal, Rules};
 
 use super::specs::Author;
 use super::trial::Trial;
@@ -109,8 +108,10 @@ async fn delete(trial: &Trial) -> Result<(), String> {
     let recipe = Fixed { absent: vec![removal], ..Fixed::default() };
     let pass = trial.rig.settle(&recipe, &Rules::default(), &trial.ledger).await;
     let is_gone = trial.rig.azure.cloud().get(wanted.id.as_str()).is_none();
-    // What has no DELETE goes with its parent, and its object is let go.
-    (is_gone || (!has_delete && pass.resources[0].result == Ok(End::Settled)))
+    // What has no DELETE goes only with its parent, and has to say so.
+    let says_so =
+        matches!(&pass.resources[0].result, Err(it) if it.problem.reason == Reason::DeletionNotSupportedInAzure);
+    (is_gone || (!has_delete && says_so))
         .then_some(())
         .ok_or_else(|| format!("not deleted: {:.300}", format!("{:?}", pass.resources.first().map(|it| &it.result))))
 }

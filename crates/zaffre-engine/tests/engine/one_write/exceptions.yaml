@@ -26,3 +26,5 @@ The parent cannot be written, and the emulator does not make it by itself:
 A DELETE resets the setting, which stays:
   - Microsoft.Sql/servers/azureADOnlyAuthentications
   - Microsoft.Sql/servers/vulnerabilityAssessments
+Azure refuses to delete it:
+  - Microsoft.Network/privateDnsZones/SOA

@@ -140,11 +140,7 @@ impl Author {
             (Shape::Array(..), Some(Role::IdentityMap)) => {
                 (0..count).map(|next| json!({"reference": {"armId": identity((pick + next) % POOL)}})).collect()
             }
-            // An item that sets nothing would stand for any item that Azure has.
-            (Shape::Array(item, _), _) => {
-                let items = (0..count).map(|_| self.value(name, *item, role, depth));
-                items.filter(|item| count == 1 || *item != json!({})).collect()
-            }
+            (Shape::Array(item, _), _) => (0..count).map(|_| self.value(name, *item, role, depth)).collect(),
             (Shape::Map(entry), _) => {
                 (0..count).map(|key| (format!("key{key}"), self.value("", *entry, role, depth))).collect()
             }

@@ -28,7 +28,8 @@ fn clusters() -> BTreeMap<String, Vec<Value>> {
     }
     let is_paired = |flavor: &str| TOPOLOGIES.iter().any(|(_, class, topology)| [*class, *topology].contains(&flavor));
     for (flavor, text) in templates.iter().filter(|(flavor, _)| !is_paired(flavor)) {
-        let name = format!("my{flavor}");
+        // A cluster of the older kinds has the Secret `<name>-aso-kubeconfig`, which `my-aks-aso` would want too.
+        let name = if flavor == "-aks" { "my-old".to_owned() } else { format!("my{flavor}") };
         let objects = fleet::fill(text, &name);
         let is_whole = objects.iter().any(|object| object["kind"] == "Cluster" && object["spec"]["topology"].is_null());
         assert!(is_whole, "cluster-template{flavor}.yaml is no cluster by itself, and is not among TOPOLOGIES");

@@ -9,13 +9,12 @@ use super::{IMAGE, repository, with_path};
 use crate::harness::*;
 
 /// An assignment, and a word of its refusal.
-const REFUSED: [(&str, &str); 20] = [
+const REFUSED: [(&str, &str); 19] = [
     ("image.repositoryBase=", "image.repositoryBase is required"),
     ("image.repositoryBase=mirror.example/k8s/azureserviceoperator", "name zaffre's"),
     ("webhook.port=9443,go.memLimit=400MiB", "no webhooks; remove it\n- go: "),
     ("aadPodIdentity.enable=true", "useWorkloadIdentityAuth"),
     ("metrics.profiling=true", "no Go profiler"),
-    ("networkPolicies.sqlCIDR=10.0.0.0/8", "no database"),
     ("createAzureOperatorSecret=false,azureSubscriptionID=a", "your own Secret"),
     ("azureClientSecret=hidden", "azureSubscriptionID is empty"),
     ("strictCredentials=true,azureSubscriptionID=a", "strictCredentials allows"),

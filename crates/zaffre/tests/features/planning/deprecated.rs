@@ -56,3 +56,14 @@ async fn a_conversion_keeps_the_guard_of_the_group_and_prints_nothing_from_part_
     let run = azure.run(&["convert"], &Vec::from_iter(&objects[1..])).await.ending_with(1);
     assert_eq!(run.saying("add its Cluster").stdout, "");
 }
+
+#[tokio::test]
+async fn the_pools_of_a_detached_cluster_stay_with_it() {
+    let (azure, mut objects) = (Azure::start().await, manifests());
+    azure.apply(&Vec::from_iter(&objects)).await;
+    for object in objects.iter_mut().filter(|object| object["kind"] == "AzureManagedControlPlane") {
+        *object = object.clone().with_policy("detach-on-delete");
+    }
+    let run = azure.run(&["delete", "--yes"], &Vec::from_iter(&objects)).await.ending_with(0);
+    assert_eq!(run.writes, NOTHING);
+}

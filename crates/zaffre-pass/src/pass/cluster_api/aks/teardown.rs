@@ -28,7 +28,7 @@ pub(super) async fn run(
     }
     // A translation that fails lists nothing, so the policies of the holder would not reach its objects.
     if contract::is_translated(&tracked.object) {
-        refuse_mistakes("", &embedded.mistakes).or_else(|problem| {
+        refuse_mistakes("The deletion waits until this is corrected: ", &embedded.mistakes).or_else(|problem| {
             let holds_nothing = tracked.controller.store.held_by(&tracked.record.key).is_empty();
             if holds_nothing { Ok(()) } else { Err(problem) }
         })?;
