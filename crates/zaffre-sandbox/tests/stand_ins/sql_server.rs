@@ -140,6 +140,7 @@ async fn nothing_is_sent_to_a_server_that_is_not_trusted() {
 }
 
 #[tokio::test]
+#[ignore = "needs FreeTDS"]
 async fn freetds_is_understood_too() {
     let certificate = Certificate::new(HOST).unwrap();
     let server = start(Door::new(&certificate.pem, &certificate.key, |_| false).unwrap()).await;

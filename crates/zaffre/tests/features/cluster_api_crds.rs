@@ -155,9 +155,10 @@ async fn defaults_may_come_and_go_but_fixed_fields_do_not_change() {
     let cluster_template = template_of(&object("AzureCluster", json!({"location": "westus2"})))
         .with("/spec/template/spec/identityRef", json!({"kind": "AzureClusterIdentity", "namespace": "one"}));
     let (cluster, machine, bare) = (defaulted_cluster(), defaulted_machine(), cluster().with("/metadata/name", "elm"));
+    let unzoned = (&cluster).with("/metadata/name", "ash");
     let [cluster, bare] = [cluster, bare].map(|it| it.with("/spec/networkSpec/privateDNSZoneName", "oak.example"));
     let machine_template = template_of(&machine);
-    world.apply_all(&[&cluster, &machine, &bare].map(having_reached_azure)).await;
+    world.apply_all(&[&cluster, &machine, &bare, &unzoned].map(having_reached_azure)).await;
     let fresh = (&machine).with("/metadata/name", "fresh");
     world.apply_all([&fresh, &identity, &cluster_template, &machine_template]).await;
     assert_only_a_topology_may_try_a_change(&world, &machine_template).await;
@@ -171,7 +172,7 @@ async fn defaults_may_come_and_go_but_fixed_fields_do_not_change() {
         (&cluster, "controlPlaneEndpoint.host", json!("other"), refused),
         (&bare, "controlPlaneEndpoint.host", json!("first"), allowed),
         (&cluster, "bastionSpec.azureBastion", Value::Null, refused),
-        (&cluster, "networkSpec.apiServerLB", Value::Null, refused),
+        (&unzoned, "networkSpec.apiServerLB", Value::Null, refused),
         (&bare, "networkSpec.apiServerLB.frontendIPs", json!([{"name": "a", "privateIP": "10.0.0.9"}]), refused),
         (&cluster, "networkSpec.controlPlaneOutboundLB", json!({}), refused),
         (&cluster, "networkSpec.nodeOutboundLB.frontendIPs", json!([{"name": "other"}]), refused),
