@@ -128,6 +128,8 @@ reasons! {
     RightsNotApplied,
     /// The user cannot be dropped while it owns something, or has rights that its spec cannot name.
     UserStillNeeded,
+    /// The user is locked on its server, or its password has expired.
+    UserLocked,
     /// Several Entra objects have the display name.
     AmbiguousName,
     /// A deleted Entra object holds the key under which the new one was to be made.

@@ -103,6 +103,8 @@ pub struct Held {
     pub account: Account,
     /// Who has made it.
     pub mark: Mark,
+    /// Whether the server lets it sign in no more, whatever its password and its rights.
+    pub is_locked: bool,
     /// MySQL keeps a grant under a pattern. These are the patterns of each grant in the account.
     pub patterns: BTreeMap<String, Vec<String>>,
 }
@@ -127,6 +129,7 @@ pub struct Users {
     databases: Arc<dyn Databases>,
     shown: Mutex<Option<Held>>,
     has_set_password: AtomicBool,
+    is_locked: AtomicBool,
 }
 
 impl Users {
@@ -138,13 +141,18 @@ impl Users {
         session: Session,
         databases: Arc<dyn Databases>,
     ) -> Self {
-        let (shown, has_set_password) = Default::default();
-        Self { id, principal, user, server, session, databases, shown, has_set_password }
+        let (shown, has_set_password, is_locked) = Default::default();
+        Self { id, principal, user, server, session, databases, shown, has_set_password, is_locked }
     }
 
     /// Whether the server has taken the body's password in this pass.
     pub fn has_set_password(&self) -> bool {
         self.has_set_password.load(Ordering::Relaxed)
+    }
+
+    /// Whether the last read has shown a user who is locked.
+    pub fn is_locked(&self) -> bool {
+        self.is_locked.load(Ordering::Relaxed)
     }
 
     async fn login(&self) -> Result<Login, ArmError> {
@@ -284,6 +292,7 @@ impl Service for Users {
         if request.method.is_safe() {
             let held = self.databases.read(login, &self.user).await?;
             let body = held.as_ref().map(|held| self.body_of(held));
+            self.is_locked.store(held.as_ref().is_some_and(|held| held.is_locked), Ordering::Relaxed);
             *self.shown.lock() = held;
             return body.map(answer).ok_or_else(|| not_found("NotFound", "The server has no such user"));
         }

@@ -133,6 +133,7 @@ async fn release(draft: &Draft<'_>, why: Why) -> Result<(), Setback> {
 async fn leave(draft: &Draft<'_>, id: &ArmId, kept: &Kept) -> Result<(), Problem> {
     draft.account(|account| account.kept = Some(kept.words()));
     owned::cut_loose(draft).await?;
+    super::principals::keep_secret(draft).await?;
     match kept {
         Kept::HandedOver(heir) => {
             parting::hand_over(draft, id, &heir.key).await?;

@@ -111,6 +111,9 @@ fn check_user(principal: Principal, subject: &Subject) -> Result<(), Problem> {
     if name == admin(subject) || principal == Principal::SqlUser && name.eq_ignore_ascii_case(admin(subject)) {
         return Err(invalid("spec.azureName", "names the admin itself, which would lose its rights and its password"));
     }
+    if is_reserved(principal, &name) {
+        return Err(invalid("spec.azureName", format!("{name:?} is one of the server's own accounts or roles")));
+    }
     if let Some(given) = Generation::destination(subject) {
         let is_admins = given["name"] == spec["localUser"]["serverAdminPassword"]["name"];
         if is_admins || Generation::of(subject).is_none_or(|it| !zaffre_model::names::is_object_name(&it.secret)) {
@@ -128,6 +131,16 @@ fn check_user(principal: Principal, subject: &Subject) -> Result<(), Problem> {
         ));
     }
     Ok(())
+}
+
+fn is_reserved(principal: Principal, name: &str) -> bool {
+    let own: &[&str] = match principal {
+        Principal::PostgresUser if name.starts_with("pg_") => return true,
+        Principal::PostgresUser => &["azure_pg_admin", "azure_superuser", "azuresu", "replication"],
+        Principal::MySqlUser => &["azure_superuser", "mysql.infoschema", "mysql.session", "mysql.sys"],
+        _ => &["dbo", "guest", "information_schema", "sys"],
+    };
+    own.contains(&name) || principal == Principal::SqlUser && own.contains(&&*name.to_lowercase())
 }
 
 /// Refuses a name that the server would store as another one.

@@ -66,12 +66,13 @@ pub(super) async fn read(lease: &mut Lease, user: &User) -> Result<Option<Held>,
     let (name, host, has_marks) = (&user.name.name, &user.name.host, is_recent(lease));
     let mark = if has_marks { "JSON_UNQUOTE(JSON_EXTRACT(User_attributes, '$.metadata.madeBy'))" } else { "NULL" };
     let found = format!(
-        "SELECT plugin = 'aad_auth', {mark} FROM mysql.user WHERE User = {} AND Host = {}",
+        "SELECT plugin = 'aad_auth', {mark}, account_locked FROM mysql.user WHERE User = {} AND Host = {}",
         literal(name),
         literal(host)
     );
-    let Some([is_of_entra, mark, _]) = lease.read(&found).await?.pop() else { return Ok(None) };
+    let Some([is_of_entra, mark, locked]) = lease.read(&found).await?.pop() else { return Ok(None) };
     let mut held = Held { mark: if has_marks { Mark::read(&mark) } else { Mark::Impossible }, ..Held::default() };
+    held.is_locked = locked == "Y";
     // These tables compare without case, and accounts do not.
     let of_user = format!("CAST(GRANTEE AS BINARY) = CAST({} AS BINARY)", literal(&format!("'{name}'@'{host}'")));
     let grants = format!(

@@ -38,7 +38,8 @@ pub(super) async fn read(pool: &Pool, login: &Login, user: &User) -> Result<Opti
 async fn read_as(pool: &Pool, login: &Login, user: &User, wish: &Account) -> Result<Option<Held>, Problem> {
     // The creator of a role gets a membership in it that gives no right and cannot be revoked.
     let sql = format!(
-        r#"{} SELECT 'role', concat(rolcanlogin::int, rolcreaterole::int, rolcreatedb::int, rolreplication::int),
+        r#"{} SELECT 'role', concat(rolcanlogin::int, rolcreaterole::int, rolcreatedb::int, rolreplication::int,
+             (rolcanlogin AND coalesce(rolvaliduntil < now(), false))::int),
              shobj_description(oid, 'pg_authid') FROM u
            UNION ALL SELECT 'member', pg_get_userbyid(m.roleid)::text, NULL FROM u JOIN pg_auth_members m ON m.member = u.oid
              WHERE NOT to_jsonb(m) @> '{{"inherit_option": false, "set_option": false}}'
@@ -58,11 +59,13 @@ async fn read_as(pool: &Pool, login: &Login, user: &User, wish: &Account) -> Res
         (if_wished(&wish.database_privileges), if_wished(&wish.schema_privileges));
     let mut account = Account { database_privileges, schema_privileges, ..Account::default() };
     let (mut mark, mut roles, mut with_schemas) = (Mark::Absent, BTreeSet::new(), BTreeSet::new());
+    let mut is_locked = false;
     for [sort, first, second] in rows {
         match sort.as_str() {
             "role" => {
-                let [login, create_role, create_db, replication] =
+                let [login, create_role, create_db, replication, has_expired] =
                     std::array::from_fn(|at| first.get(at..=at) == Some("1"));
+                is_locked = has_expired;
                 (account.role_options, mark) =
                     (Some(RoleOptions { login, create_role, create_db, replication }), Mark::read(&second));
             }
@@ -90,7 +93,7 @@ async fn read_as(pool: &Pool, login: &Login, user: &User, wish: &Account) -> Res
             note(&mut account.schema_privileges, wish.schema_privileges.as_ref(), &sort, &grant);
         }
     }
-    Ok(Some(Held { account, mark, ..Held::default() }))
+    Ok(Some(Held { account, mark, is_locked, ..Held::default() }))
 }
 
 /// The server gets only a hash, so that none of its logs can hold the password.

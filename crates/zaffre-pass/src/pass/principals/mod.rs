@@ -10,7 +10,7 @@ use std::time::Duration;
 use zaffre_arm::Session;
 use zaffre_engine::{Sight, Standing};
 use zaffre_model::names::{record, setting};
-use zaffre_model::{ArmId, Desired, Principal, Problem, Purpose, Rules};
+use zaffre_model::{ArmId, Desired, Pace, Policy, Principal, Problem, Purpose, Reason, Rules};
 use zaffre_object::Meta;
 use zaffre_plan::ObjectRecipe;
 use zaffre_plan::principals::directory::RELATIONS;
@@ -19,6 +19,7 @@ use zaffre_principals::{Directory, User, Users};
 
 pub(super) use self::directory::locate;
 use self::password::Password;
+pub(super) use self::password::keep_secret;
 use super::draft::Draft;
 use super::neighbours::Neighbours;
 
@@ -137,9 +138,17 @@ impl Reach {
                 draft.findings().due_in = Some(SHOWN_AFTER_DELETION);
             }
         }
-        match self.password.zip(self.users) {
-            Some((password, users)) => password.finish(draft, users.has_set_password()).await,
-            None => Ok(()),
+        let Some(users) = self.users else { return Ok(()) };
+        if let Some(password) = self.password {
+            password.finish(draft, users.has_set_password()).await?;
         }
+        let is_settled = standing.is_some_and(|standing| standing.result.is_ok());
+        let is_managed = draft.controller.store.world(|world| world.policy(&draft.record)) != Some(Policy::Skip);
+        if is_settled && is_managed && users.is_locked() {
+            // Someone may have locked it on purpose, so it is not unlocked.
+            let message = "The user cannot sign in, since it is locked on the server, or its password has expired";
+            return Err(Problem::warning(Reason::UserLocked, message, Pace::Normal));
+        }
+        Ok(())
     }
 }

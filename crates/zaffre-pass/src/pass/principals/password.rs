@@ -10,7 +10,9 @@ use base64::Engine as _;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 use jiff::Timestamp;
 use k8s_openapi::api::core::v1::Secret;
+use serde_json::json;
 use uuid::Uuid;
+use zaffre_model::json::{items, text};
 use zaffre_model::names::record::PASSWORD_SET;
 use zaffre_model::{Pace, Problem, Reason, Rules};
 use zaffre_object::if_found;
@@ -122,6 +124,23 @@ impl Password {
         let (host, record) = (&*draft.controller.host, &draft.record);
         exports::write(host, &metadata::reference_to(record), &record.key.namespace, &exports).await
     }
+}
+
+/// Unties the Secret from an object that leaves its user on the server, since it has the only copy of the password.
+pub(in crate::pass) async fn keep_secret(draft: &Draft<'_>) -> Result<(), Problem> {
+    let Some(wish) = Generation::of(&draft.subject()).filter(|_| !draft.controller.is_command()) else { return Ok(()) };
+    let (host, place) = (&draft.controller.host, Sort::Secret.at(&draft.record.key.namespace, &wish.secret));
+    let untie = async {
+        let Some(secret) = if_found(host.get(&place).await)? else { return Ok(()) };
+        let owners = items(&secret["metadata"]["ownerReferences"]);
+        let others: Vec<_> = owners.iter().filter(|owner| owner["uid"] != *draft.record.uid).collect();
+        if others.len() == owners.len() {
+            return Ok(());
+        }
+        let version = text(&secret["metadata"]["resourceVersion"]);
+        host.patch_metadata(&place, version, json!({ "ownerReferences": others })).await.map(drop)
+    };
+    untie.await.map_err(|error| error.while_trying_to(&format!("keep Secret {}", wish.secret)))
 }
 
 fn next_key(wish: &Generation) -> String {

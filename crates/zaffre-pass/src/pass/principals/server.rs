@@ -8,6 +8,7 @@ use zaffre_catalog::quirks;
 use zaffre_model::{Answer, ArmId, Problem, Query, Reason, Secrets};
 use zaffre_plan::decide;
 use zaffre_plan::import::survey;
+use zaffre_plan::principals::UserName;
 use zaffre_principals::Server;
 
 use crate::pass::draft::Draft;
@@ -29,7 +30,9 @@ pub(super) async fn of(draft: &Draft<'_>, user: &ArmId, session: &Session) -> Se
         draft.read(session, &above.iter().map(query).collect::<Vec<_>>()).await
     };
     let usable = |answers: &[Answer]| match answers.last() {
-        Some(Answer::Found(body)) if !answers.contains(&Answer::NotFound) => state_of(server, body),
+        Some(Answer::Found(body)) if !answers.contains(&Answer::NotFound) => {
+            is_admin(user, &body["properties"]).unwrap_or_else(|| state_of(server, body))
+        }
         _ => Server::Gone,
     };
     let answers = match read(Some(SHARED_FOR)).await {
@@ -40,8 +43,15 @@ pub(super) async fn of(draft: &Draft<'_>, user: &ArmId, session: &Session) -> Se
     match answers {
         Ok(answers) => usable(&answers),
         // An admin needs no role in Azure, and users can be kept up while ARM is down.
-        Err(setback) => shown_name(draft, server).map_or(Server::Unusable(setback.problem), Server::At),
+        Err(setback) => as_shown(draft, server, user).unwrap_or(Server::Unusable(setback.problem)),
     }
+}
+
+/// A second admin could take the rights and the password of the server's own.
+fn is_admin(user: &ArmId, server: &Value) -> Option<Server> {
+    let admin = server["administratorLogin"].as_str()?;
+    let fault = "spec.azureName names the server's admin, which would lose its rights and its password";
+    admin.eq_ignore_ascii_case(&UserName::at(user).name).then(|| Server::Unusable(Problem::invalid(fault)))
 }
 
 fn state_of(id: &ArmId, body: &Value) -> Server {
@@ -58,14 +68,13 @@ fn state_of(id: &ArmId, body: &Value) -> Server {
     body["properties"]["fullyQualifiedDomainName"].as_str().map_or_else(unnamed, |name| Server::At(name.to_owned()))
 }
 
-/// The name that the server's object in the user's namespace shows.
-fn shown_name(draft: &Draft<'_>, server: &ArmId) -> Option<String> {
+/// The server as its object in the user's namespace shows it.
+fn as_shown(draft: &Draft<'_>, server: &ArmId, user: &ArmId) -> Option<Server> {
     let object = draft.controller.store.world(|world| {
         let mut own = world.at(server).filter(|it| it.key.namespace == draft.record.key.namespace);
         own.find(|it| it.existing_id() == Some(server)).cloned()
     })?;
-    object.object()["status"]["fullyQualifiedDomainName"]
-        .as_str()
-        .filter(|name| !name.contains(Secrets::MASK))
-        .map(str::to_owned)
+    let status = &object.object()["status"];
+    let name = status["fullyQualifiedDomainName"].as_str().filter(|name| !name.contains(Secrets::MASK));
+    is_admin(user, status).or(name.map(|name| Server::At(name.to_owned())))
 }

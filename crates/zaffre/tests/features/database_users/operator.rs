@@ -44,6 +44,29 @@ async fn story(dialect: Dialect) {
     world.check_now(&generated).await;
     world.eventually("the user's return", async || site.signs_in("job", &first).await.then_some(())).await;
 
+    let lock = site.pick(["VALID UNTIL '2020-01-01'", "VALID UNTIL 'infinity'"], ["ACCOUNT LOCK", "ACCOUNT UNLOCK"]);
+    for (change, reason) in lock.into_iter().zip(["UserLocked", "Succeeded"]) {
+        site.by_hand(&format!("ALTER USER app {change}")).await;
+        world.check_now(&user).await;
+        world.wait_reason(&user, reason).await;
+    }
+
+    // The server's admin and its own accounts are no users, whoever signs in.
+    let admin = user["spec"]["localUser"]["serverAdminUsername"].as_str().unwrap();
+    for (name, account) in [("usurper", admin), ("system", "azure_superuser")] {
+        let local = (&user["spec"]["localUser"]).with("/serverAdminUsername", "deputy");
+        let wrong = site.user(name).with("/spec/azureName", account).with("/spec/localUser", local);
+        world.apply(&wrong).await;
+        assert!(world.wait_reason(&wrong, "InvalidSpec").await.message.contains("azureName"));
+    }
+
+    // A user that is left on the server keeps the only copy of its password.
+    let left = site.user("left").with("/spec/localUser/generatePassword", json!({})).with_policy("detach-on-delete");
+    world.apply_ready([&left]).await;
+    world.remove(&left).await;
+    assert_eq!(world.get(&secret("left", &[])).await["metadata"].get("ownerReferences"), None);
+    assert!(site.signs_in("left", &world.secret_value("left", "password").await.unwrap()).await);
+
     // A right that cannot be given is named, and holds up no other.
     let (field, refused) = site.pick(("/spec/roles", "absent"), ("/spec/privileges", "FILE"));
     world
