@@ -86,7 +86,10 @@ impl Pool {
         let connection = {
             let idle = &mut server.state.lock().idle;
             let found = idle.iter().rposition(|(other, ..)| is_same(login, other)).map(|at| idle.remove(at).1);
-            idle.drain(..idle.len().saturating_sub(server.turns.available_permits()));
+            // Only a new connection needs room. Others whose turn has come may be about to take the idle ones.
+            if found.is_none() {
+                idle.drain(..idle.len().saturating_sub(server.turns.available_permits()));
+            }
             found
         };
         let mut lease = Lease {
