@@ -190,7 +190,7 @@ fn a_mistake_is_reported_once_with_its_place_and_nothing_is_printed() {
         (&[&GROUP.replace("v1api20200601", "v1")], "use one of v1api20200601"),
         (&[&GROUP.replace("resources.", "resource.")], "did you mean ResourceGroup in resources.azure.com?"),
         (&[&GROUP.replace("ResourceGroup", "Group2")], "resources.azure.com has no such kind"),
-        (&["{apiVersion: sql.azure.com/v1, kind: User, metadata: {name: u}}"], "SQL connection"),
+        (&["{apiVersion: sql.azure.com/v1, kind: User, metadata: {name: u}}"], "spec.owner: is required"),
         (&[GROUP, GROUP], "is also defined at"),
         (&[SERVER], r#":5: Server db: spec.owner: the files have no ResourceGroup.resources.azure.com "g""#),
         (&[SERVER, &GROUP.replace("{name: g}", "{name: g, namespace: other}")], "in namespace default"),
