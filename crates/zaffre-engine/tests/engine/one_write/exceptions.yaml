@@ -13,16 +13,6 @@ Only a scale set's capacity makes an instance:
   - Microsoft.Compute/virtualMachineScaleSets/virtualMachines/diagnosticRunCommands
   - Microsoft.Compute/virtualMachineScaleSets/virtualMachines/extensions
   - Microsoft.Compute/virtualMachineScaleSets/virtualMachines/runCommands
-The parent cannot be written, and the emulator does not make it by itself:
-  - Microsoft.AVS/privateClouds/workloadNetworks/dhcpConfigurations
-  - Microsoft.AVS/privateClouds/workloadNetworks/dnsServices
-  - Microsoft.AVS/privateClouds/workloadNetworks/dnsZones
-  - Microsoft.AVS/privateClouds/workloadNetworks/portMirroringProfiles
-  - Microsoft.AVS/privateClouds/workloadNetworks/publicIPs
-  - Microsoft.AVS/privateClouds/workloadNetworks/segments
-  - Microsoft.AVS/privateClouds/workloadNetworks/vmGroups
-  - Microsoft.Sql/servers/databases/sqlVulnerabilityAssessments/baselines
-  - Microsoft.Sql/servers/databases/sqlVulnerabilityAssessments/baselines/rules
 A DELETE resets the setting, which stays:
   - Microsoft.Sql/servers/azureADOnlyAuthentications
   - Microsoft.Sql/servers/vulnerabilityAssessments
