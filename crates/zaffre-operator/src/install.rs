@@ -172,6 +172,9 @@ async fn update(
     options: &CrdOptions,
     contract: Contract,
 ) -> Result<(), InstallError> {
+    if rights::keeps_its_crd(client, options, kind).await {
+        return Ok(());
+    }
     let name = crd_name(kind);
     let failed = |error: kube::Error| InstallError::Write { name: name.clone(), source: error.into() };
     let mut tries = 0;

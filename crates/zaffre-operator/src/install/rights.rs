@@ -1,12 +1,12 @@
-//! Leaves out the kinds of Cluster API where the operator has no rights to them.
+//! Passes over installed kinds to which the chart gives no rights, since its pattern does not name them.
 //!
-//! The chart gives none if a pattern is given and matches none of them. Their CRDs may be installed all the same, as by
+//! It gives none to the kinds of Cluster API if a pattern is given and matches none of them. Their CRDs may be installed all the same, as by
 //! another installation, and the first list of such a kind would never end.
 
 use k8s_openapi::api::authorization::v1::{ResourceAttributes, SelfSubjectAccessReview, SelfSubjectAccessReviewSpec};
 use kube::api::PostParams;
 use kube::{Api, Client};
-use zaffre_catalog::{CLUSTER_API_GROUP, Kind};
+use zaffre_catalog::{CLUSTER_API_GROUP, Kind, typed};
 
 use super::present::Present;
 use super::{CrdOptions, crd_name};
@@ -30,6 +30,17 @@ pub(super) async fn leave_out_forbidden(
         );
         chosen.retain(|(kind, _)| !kind.is_cluster_api());
     }
+}
+
+/// Whether this is a typed kind that has left the pattern. It is still served, with its CRD as it is.
+pub(super) async fn keeps_its_crd(client: &Client, options: &CrdOptions, kind: &Kind) -> bool {
+    let has_left = typed::is_group(kind.group) && !options.pattern.kinds().any(|asked| asked.group == kind.group);
+    let name = crd_name(kind);
+    let is_kept = has_left && is_forbidden(client, &name).await;
+    if is_kept {
+        tracing::warn!(name, "not upgrading a CRD, for lack of rights; add its provider to the chart's crdPattern");
+    }
+    is_kept
 }
 
 /// The right to the CRD comes and goes with those to the objects, and does not depend on the served namespaces.
