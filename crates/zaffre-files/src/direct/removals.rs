@@ -30,7 +30,8 @@ fn stays_with_its_cluster(pool: &Task, work: &Work, is_deleted: impl Fn(&Task) -
     else {
         return false;
     };
-    let is_its_cluster = |task: &&Task| task.preview().map(|it| &it.id) == id.parent().as_ref();
+    let cluster = id.parent();
+    let is_its_cluster = |task: &&Task| task.preview().map(|it| &it.id) == cluster.as_ref();
     work.tasks.iter().filter(is_its_cluster).any(|it| is_deleted(it) && it.controls.rules.policy != Policy::Manage)
 }
 

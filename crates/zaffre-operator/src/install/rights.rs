@@ -1,7 +1,7 @@
 //! Passes over installed kinds to which the chart gives no rights, since its pattern does not name them.
 //!
-//! It gives none to the kinds of Cluster API if a pattern is given and matches none of them. Their CRDs may be installed all the same, as by
-//! another installation, and the first list of such a kind would never end.
+//! It gives none to the kinds of Cluster API if a pattern is given and matches none of them. Their CRDs may be installed
+//! all the same, as by another installation, and the first list of such a kind would never end.
 
 use k8s_openapi::api::authorization::v1::{ResourceAttributes, SelfSubjectAccessReview, SelfSubjectAccessReviewSpec};
 use kube::api::PostParams;
@@ -34,9 +34,11 @@ pub(super) async fn leave_out_forbidden(
 
 /// Whether this is a typed kind that has left the pattern. It is still served, with its CRD as it is.
 pub(super) async fn keeps_its_crd(client: &Client, options: &CrdOptions, kind: &Kind) -> bool {
-    let has_left = typed::is_group(kind.group) && !options.pattern.kinds().any(|asked| asked.group == kind.group);
+    if !typed::is_group(kind.group) || options.pattern.kinds().any(|asked| asked.group == kind.group) {
+        return false;
+    }
     let name = crd_name(kind);
-    let is_kept = has_left && is_forbidden(client, &name).await;
+    let is_kept = is_forbidden(client, &name).await;
     if is_kept {
         tracing::warn!(name, "not upgrading a CRD, for lack of rights; add its provider to the chart's crdPattern");
     }

@@ -290,9 +290,9 @@ impl<'a> Place<'a> {
 
     pub(super) fn is_identity_map(&self) -> bool {
         // An OpenShift cluster has a block of this name with fields of its own.
-        let has_fields = matches!(self.shape, Some(Shape::Object(object)) if !object.get().properties.is_empty());
+        let has_fields = || matches!(self.shape, Some(Shape::Object(object)) if !object.get().properties.is_empty());
         matches!(self.from, Some((_, Segment::Key(key))) if key.eq_ignore_ascii_case("userAssignedIdentities"))
-            && !has_fields
+            && !has_fields()
     }
 
     pub(super) fn holds_children(&self) -> bool {
